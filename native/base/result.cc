@@ -1,0 +1,45 @@
+#include "base/result.h"
+
+#include <cerrno>
+#include <system_error>
+
+namespace stripeline {
+
+std::string_view ErrorName(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::kInvalidArgument:
+      return "invalid_argument";
+    case ErrorCode::kNotFound:
+      return "not_found";
+    case ErrorCode::kAlreadyExists:
+      return "already_exists";
+    case ErrorCode::kCorrupt:
+      return "corrupt";
+    case ErrorCode::kDisk:
+      return "disk";
+    case ErrorCode::kUnavailable:
+      return "unavailable";
+    case ErrorCode::kTimedOut:
+      return "timed_out";
+    case ErrorCode::kBusy:
+      return "busy";
+    case ErrorCode::kCancelled:
+      return "cancelled";
+    case ErrorCode::kProtocol:
+      return "protocol";
+    case ErrorCode::kUnrecoverable:
+      return "unrecoverable";
+  }
+  return "unknown";
+}
+
+Error Error::Within(std::string_view context) const {
+  return MakeError(code, "{}: {}", context, message);
+}
+
+Error ErrnoError(ErrorCode code, std::string_view what) {
+  const int number = errno;
+  return MakeError(code, "{}: {}", what, std::generic_category().message(number));
+}
+
+}  // namespace stripeline

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "coding/matrix.h"
+
+namespace stripeline {
+
+// A systematic linear code: blocks 0 to k-1 are data, and the next m are parity.
+class Code {
+ public:
+  // "rs-6-3", "rs-legacy-6-3", "xor-2-1" or an HDFS policy name such as "RS-6-3-1024k", in any
+  // letter case. The error lists the families and their limits.
+  static Result<Code> Parse(std::string_view name);
+
+  // In lower case, without the cell: "rs-6-3".
+  const std::string& name() const { return name_; }
+  // The cell that a policy name gave.
+  std::optional<uint64_t> policy_cell_bytes() const { return policy_cell_bytes_; }
+
+  int data_units() const { return static_cast<int>(generator_.front().size()); }
+  int parity_units() const { return units() - data_units(); }
+  int units() const { return static_cast<int>(generator_.size()); }
+
+  // Block `index` as a combination of the data blocks.
+  const Row& row(int index) const { return generator_.at(index); }
+
+ private:
+  Code(std::string name, Matrix generator, std::optional<uint64_t> policy_cell_bytes);
+
+  std::string name_;
+  Matrix generator_;
+  std::optional<uint64_t> policy_cell_bytes_;
+};
+
+}  // namespace stripeline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "coding/code.h"
+
+namespace stripeline {
+
+using Indices = std::vector<int>;
+
+// The shape of one block group: `data_bytes` dealt over the code's data blocks in cells. Shorter
+// blocks count as zero-padded, and blocks of no bytes do not exist, so they are known to be zero.
+class Stripe {
+ public:
+  // kInvalidArgument for a size of zero or beyond the stated limits.
+  static Result<Stripe> Make(Code code, uint64_t cell_bytes, uint64_t data_bytes);
+
+  const Code& code() const { return code_; }
+  uint64_t cell_bytes() const { return cell_bytes_; }
+  uint64_t data_bytes() const { return data_bytes_; }
+
+  uint64_t BlockBytes(int index) const;
+  // Whether `index` is in range and its block has any bytes.
+  bool Stores(int index) const;
+
+  // The coefficients that give each wanted block (a row) from `sources` (the columns).
+  // kUnrecoverable, naming both lists, if the sources do not determine them.
+  Result<Matrix> Decoder(const Indices& sources, const Indices& wanted) const;
+
+  // The earliest `candidates` that determine `wanted`, in their order, with none to spare.
+  Result<Indices> ChooseSources(const Indices& candidates, const Indices& wanted) const;
+
+ private:
+  Stripe(Code code, uint64_t cell_bytes, uint64_t data_bytes);
+
+  Code code_;
+  uint64_t cell_bytes_;
+  uint64_t data_bytes_;
+};
+
+}  // namespace stripeline

@@ -1,0 +1,2 @@
+stripeline_library(stripeline_plan PUBLIC stripeline_coding)
+stripeline_tests(plan_test stripeline_plan)

@@ -1,0 +1,63 @@
+// Planners that rebuild lost blocks. They are pure functions.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "coding/stripe.h"
+#include "plan/plan.h"
+#include "plan/topology.h"
+
+namespace stripeline {
+
+// One block group. Block `index` has the id `id + index`, as in HDFS.
+struct Group {
+  std::string store;
+  std::string pool;
+  int64_t id = 0;
+  uint64_t generation = 0;
+  Stripe stripe;
+
+  BlockRef Block(int index) const;
+  // "pool:blk_id", which names the group to operators and in the list of held groups.
+  std::string Name() const;
+};
+
+struct Holder {
+  int index = 0;
+  std::string node;
+};
+
+struct Target {
+  int index = 0;
+  std::string node;
+  Placement placement;
+};
+
+struct RepairTask {
+  Group group;
+  // In order of preference. An index may repeat, and the first copy is used. A node may hold
+  // several blocks and be a target too. Entries for blocks of no bytes are ignored.
+  std::vector<Holder> survivors;
+  std::vector<Target> targets;
+  // How many survivors beyond the sources are read for the cross-check.
+  int max_spares = 255;
+  uint32_t slice_bytes = kDefaultSliceBytes;
+  // The plan covers each block from this offset on.
+  uint64_t resume_offset = 0;
+};
+
+// Refuses indices out of range, a target that is also a survivor, repeats or has no bytes, no
+// target at all, and ids that overflow. Too few survivors is kUnrecoverable.
+Status ValidateTask(const RepairTask& task);
+
+// The names that PlanRepair accepts.
+const std::vector<std::string>& RepairSchemes();
+
+// Each source is read once, however many blocks are lost. Every sink's label is its block's index:
+// a kStagedBlock for each target, and a kFingerprint for each source and, in an optional step, each
+// spare. All fingerprints of survivors end where the longest target does.
+Result<Plan> PlanRepair(std::string_view scheme, const RepairTask& task, const Topology& topology);
+
+}  // namespace stripeline

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <string>
+#include <utility>
+
+namespace stripeline {
+
+inline constexpr double kUnlimited = std::numeric_limits<double>::infinity();
+
+// What limits a plan. Rates are in bytes a second, and hold for each direction by itself.
+struct Topology {
+  struct Host {
+    std::string rack = "/default-rack";
+    double link_rate = 125e6;
+    double disk_rate = kUnlimited;  // Reads and writes share it.
+  };
+
+  Host default_host;  // For nodes that `hosts` leaves out.
+  std::map<std::string, Host> hosts;
+
+  double default_uplink_rate = kUnlimited;
+  std::map<std::string, double> uplink_rates;  // By rack.
+
+  std::map<std::pair<std::string, std::string>, double> pair_rates;  // From one node to another.
+
+  const Host& HostOf(const std::string& node) const {
+    const auto found = hosts.find(node);
+    return found == hosts.end() ? default_host : found->second;
+  }
+};
+
+}  // namespace stripeline

@@ -1,0 +1,2 @@
+stripeline_library(stripeline_store PUBLIC stripeline_base)
+stripeline_tests(store_test stripeline_store)

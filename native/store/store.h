@@ -1,0 +1,69 @@
+// A store knows one on-disk format. Nothing else does.
+//
+// Every call here, destructors included, may block on a disk. One object serves one thread at a
+// time; a Store itself serves any number.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/block_ref.h"
+#include "base/bytes.h"
+#include "base/result.h"
+
+namespace stripeline {
+
+// How a block's bytes are checksummed. A rebuilt block takes its sources' layout.
+struct ChecksumLayout {
+  enum class Type : uint8_t { kNone = 0, kCrc32 = 1, kCrc32c = 2 };  // HDFS's numbers.
+
+  Type type = Type::kCrc32c;
+  uint32_t chunk_bytes = 512;
+
+  bool operator==(const ChecksumLayout&) const = default;
+};
+
+class BlockReader {
+ public:
+  virtual ~BlockReader() = default;
+
+  // Names the disk, so that its I/O can share one queue.
+  virtual const std::string& volume() const = 0;
+  virtual ChecksumLayout layout() const = 0;
+
+  // Fills `out` from a range inside the block, at any alignment. Every byte has been checked
+  // against its stored checksum; kCorrupt names the first chunk that disagrees.
+  virtual Status Read(uint64_t offset, MutableByteView out) = 0;
+};
+
+// A block that nobody can see until it is sealed. Destroying it unsealed removes it.
+class StagedBlock {
+ public:
+  virtual ~StagedBlock() = default;
+
+  virtual const std::string& volume() const = 0;
+
+  // Call once, before the first Append.
+  virtual Status Begin(ChecksumLayout layout) = 0;
+  // Any length will do, but large ones are best.
+  virtual Status Append(ByteView bytes) = 0;
+  // Makes bytes and checksums durable. Fails unless exactly the block's length was appended.
+  virtual Status Sync() = 0;
+  // Installs the block, never over another. Fails unless Sync succeeded.
+  virtual Status Seal() = 0;
+};
+
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // kNotFound if no finished block has this id, generation and length. kCorrupt if its checksum
+  // file is malformed, or the files are shorter than the store's own records say.
+  virtual Result<std::unique_ptr<BlockReader>> Open(const BlockRef& block) = 0;
+
+  // kAlreadyExists if the finished block is here. kBusy if someone else is staging it.
+  virtual Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block,
+                                                     const Placement& placement) = 0;
+};
+
+}  // namespace stripeline
