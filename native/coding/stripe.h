@@ -13,7 +13,7 @@ using Indices = std::vector<int>;
 // blocks count as zero-padded, and blocks of no bytes do not exist, so they are known to be zero.
 class Stripe {
  public:
-  // kInvalidArgument for a size of zero or beyond the stated limits.
+  // kInvalidArgument for a size of zero, a cell over 1 GiB or data over 1 PiB.
   static Result<Stripe> Make(Code code, uint64_t cell_bytes, uint64_t data_bytes);
 
   const Code& code() const { return code_; }

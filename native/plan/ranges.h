@@ -8,6 +8,8 @@
 
 namespace stripeline {
 
+inline constexpr uint64_t kMaxOffset = uint64_t{1} << 62;
+
 // `count` runs of `bytes` bytes, whose starts are `stride` apart.
 struct Extent {
   uint64_t offset = 0;

@@ -49,7 +49,8 @@ struct RepairTask {
 };
 
 // Refuses indices out of range, a target that is also a survivor, repeats or has no bytes, no
-// target at all, and ids that overflow. Too few survivors is kUnrecoverable.
+// target at all, a resume offset that leaves nothing to do, and ids that overflow. Too few
+// survivors is kUnrecoverable.
 Status ValidateTask(const RepairTask& task);
 
 // The names that PlanRepair accepts.

@@ -1,0 +1,130 @@
+#include "coding/code.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "base/bytes.h"
+
+namespace stripeline {
+namespace {
+
+// Hadoop's Reed-Solomon coders want fewer units than the field has elements.
+constexpr uint32_t kMaxUnits = 255;
+
+// Row i, column j: 1 / ((k + i) + j).
+Matrix CauchyParity(int k, int m) {
+  Matrix parity(m, Row(k));
+  for (int i = 0; i < m; ++i) {
+    for (int j = 0; j < k; ++j) parity[i][j] = GfInverse((k + i) ^ j);
+  }
+  return parity;
+}
+
+// Column j: x^(m+j) modulo the product of (x + 2^t) for t < m. Lowest powers come first.
+Matrix PolynomialParity(int k, int m) {
+  Row divisor = {1};
+  uint8_t root = 1;
+  for (int t = 0; t < m; ++t, root = GfMultiply(root, 2)) {
+    divisor.insert(divisor.begin(), 0);
+    for (int i = 0; i <= t; ++i) divisor[i] ^= GfMultiply(root, divisor[i + 1]);
+  }
+
+  Matrix parity(m, Row(k));
+  Row remainder(divisor.begin(), divisor.end() - 1);
+  for (int j = 0; j < k; ++j) {
+    for (int i = 0; i < m; ++i) parity[i][j] = remainder[i];
+    const uint8_t carry = remainder.back();
+    remainder.pop_back();
+    remainder.insert(remainder.begin(), 0);
+    for (int i = 0; i < m; ++i) remainder[i] ^= GfMultiply(carry, divisor[i]);
+  }
+  return parity;
+}
+
+Matrix XorParity(int k, int /*m*/) { return {Row(k, 1)}; }
+
+struct Family {
+  std::string_view name;
+  uint32_t max_parity_units;
+  Matrix (*parity_rows)(int k, int m);
+};
+
+constexpr std::array kFamilies = {
+    Family{"rs", kMaxUnits - 1, CauchyParity},
+    Family{"rs-legacy", kMaxUnits - 1, PolynomialParity},
+    Family{"xor", 1, XorParity},
+};
+
+Error BadName(std::string_view name, std::string_view fault) {
+  std::string forms;
+  for (const Family& family : kFamilies) {
+    forms += fmt::format("{}-K-{}, ", family.name, family.max_parity_units == 1 ? "1" : "M");
+  }
+  return MakeError(ErrorCode::kInvalidArgument,
+                   "the code \"{:.64}\" {}; use {}or an HDFS policy such as RS-6-3-1024k, with K "
+                   "and M at least 1 and K + M at most {}",
+                   name, fault, forms, kMaxUnits);
+}
+
+// Removes "-NUMBER" from the front of `text`.
+std::optional<uint32_t> TakeNumber(std::string_view& text) {
+  if (!text.starts_with('-')) return std::nullopt;
+  uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data() + 1, text.data() + text.size(), number);
+  if (error != std::errc()) return std::nullopt;
+  text.remove_prefix(end - text.data());
+  return number;
+}
+
+std::string LowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+Matrix Generator(const Family& family, int k, int m) {
+  Matrix generator(k, Row(k));
+  for (int i = 0; i < k; ++i) generator[i][i] = 1;
+  for (Row& row : family.parity_rows(k, m)) generator.push_back(std::move(row));
+  return generator;
+}
+
+}  // namespace
+
+Code::Code(std::string name, Matrix generator, std::optional<uint64_t> policy_cell_bytes)
+    : name_(std::move(name)),
+      generator_(std::move(generator)),
+      policy_cell_bytes_(policy_cell_bytes) {}
+
+Result<Code> Code::Parse(std::string_view name) {
+  const std::string lower = LowerCase(name);
+  for (const Family& family : kFamilies) {
+    if (!lower.starts_with(family.name)) continue;
+    std::string_view rest = std::string_view(lower).substr(family.name.size());
+    const std::optional<uint32_t> k = TakeNumber(rest);
+    const std::optional<uint32_t> m = TakeNumber(rest);
+    if (!k || !m) continue;
+
+    std::optional<uint64_t> cell_bytes;
+    if (!rest.empty()) {
+      const uint32_t cell_kib = TakeNumber(rest).value_or(0);
+      if (cell_kib == 0 || rest != "k") return BadName(name, "does not end in a cell size");
+      cell_bytes = cell_kib * kKiB;
+    }
+    if (*k == 0 || *m == 0 || uint64_t{*k} + *m > kMaxUnits) {
+      return BadName(name, "has too few or too many blocks");
+    }
+    if (*m > family.max_parity_units) {
+      return BadName(name, fmt::format("has more parity blocks than {} can make", family.name));
+    }
+    return Code(fmt::format("{}-{}-{}", family.name, *k, *m), Generator(family, *k, *m),
+                cell_bytes);
+  }
+  return BadName(name, "is unknown");
+}
+
+}  // namespace stripeline

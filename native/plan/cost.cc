@@ -1,0 +1,157 @@
+#include "plan/cost.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace stripeline {
+namespace {
+
+// One thing that bytes must pass through, at a rate of its own.
+struct Limit {
+  enum class Kind { kLinkIn, kLinkOut, kUplinkIn, kUplinkOut, kPair, kDisk };
+
+  Kind kind;
+  std::string name;  // A node or a rack.
+  std::string peer;  // The receiver of a kPair.
+  double rate;
+
+  bool operator<(const Limit& other) const {
+    return std::tie(kind, name, peer) < std::tie(other.kind, other.name, other.peer);
+  }
+};
+
+std::string Describe(const Limit& limit) {
+  switch (limit.kind) {
+    case Limit::Kind::kLinkIn:
+      return "the link into " + limit.name;
+    case Limit::Kind::kLinkOut:
+      return "the link out of " + limit.name;
+    case Limit::Kind::kUplinkIn:
+      return "the uplink into rack " + limit.name;
+    case Limit::Kind::kUplinkOut:
+      return "the uplink out of rack " + limit.name;
+    case Limit::Kind::kPair:
+      return "the path from " + limit.name + " to " + limit.peer;
+    case Limit::Kind::kDisk:
+      break;
+  }
+  return "the disk of " + limit.name;
+}
+
+// Adds up a plan's traffic. Send and UseDisk return the seconds that one slice spends there.
+class Ledger {
+ public:
+  Ledger(const Topology& topology, uint64_t slice_bytes)
+      : topology_(topology), slice_bytes_(slice_bytes) {}
+
+  // An empty `to` is whoever runs the plan, of whose links and rack nothing is known.
+  double Send(const std::string& from, const std::string& to, uint64_t bytes) {
+    if (from == to || bytes == 0) return 0;
+    sent_[{from, to}] += bytes;
+    cost_.network_bytes += bytes;
+    const Topology::Host& sender = topology_.HostOf(from);
+    double seconds = Load({Limit::Kind::kLinkOut, from, "", sender.link_rate}, bytes);
+    if (to.empty()) return seconds;
+
+    const auto pass = [&](const Limit& limit) { seconds = std::max(seconds, Load(limit, bytes)); };
+    const Topology::Host& receiver = topology_.HostOf(to);
+    pass({Limit::Kind::kLinkIn, to, "", receiver.link_rate});
+    if (sender.rack != receiver.rack) {
+      cost_.cross_rack_bytes += bytes;
+      pass({Limit::Kind::kUplinkOut, sender.rack, "", UplinkRate(sender.rack)});
+      pass({Limit::Kind::kUplinkIn, receiver.rack, "", UplinkRate(receiver.rack)});
+    }
+    const auto pair = topology_.pair_rates.find({from, to});
+    if (pair != topology_.pair_rates.end()) pass({Limit::Kind::kPair, from, to, pair->second});
+    return seconds;
+  }
+
+  double UseDisk(const std::string& node, uint64_t bytes) {
+    if (bytes == 0) return 0;
+    cost_.disk_bytes[node] += bytes;
+    return Load({Limit::Kind::kDisk, node, "", topology_.HostOf(node).disk_rate}, bytes);
+  }
+
+  Cost Close(double path_seconds) && {
+    for (const auto& [pair, bytes] : sent_) {
+      cost_.transfers.push_back({pair.first, pair.second, bytes});
+    }
+    for (const auto& [limit, bytes] : loads_) {
+      const double seconds = static_cast<double>(bytes) / limit.rate;
+      if (seconds <= cost_.seconds) continue;
+      cost_.seconds = seconds;
+      cost_.bottleneck = Describe(limit);
+    }
+    cost_.seconds += path_seconds;
+    return std::move(cost_);
+  }
+
+ private:
+  double Load(const Limit& limit, uint64_t bytes) {
+    loads_[limit] += bytes;
+    return static_cast<double>(std::min(bytes, slice_bytes_)) / limit.rate;
+  }
+
+  double UplinkRate(const std::string& rack) const {
+    const auto found = topology_.uplink_rates.find(rack);
+    return found == topology_.uplink_rates.end() ? topology_.default_uplink_rate : found->second;
+  }
+
+  const Topology& topology_;
+  uint64_t slice_bytes_;
+  std::map<std::pair<std::string, std::string>, uint64_t> sent_;
+  std::map<Limit, uint64_t> loads_;
+  Cost cost_;
+};
+
+double Deliver(Ledger& ledger, const std::string& node, const Sink& sink, uint64_t bytes) {
+  switch (sink.kind) {
+    case Sink::Kind::kStagedBlock:
+      return ledger.UseDisk(node, sink.block.bytes);
+    case Sink::Kind::kAddToBase:
+      return ledger.UseDisk(node, sink.base.bytes + sink.block.bytes);
+    case Sink::Kind::kOrderedStream:
+      return ledger.Send(node, "", bytes);
+    case Sink::Kind::kFingerprint:
+      break;
+  }
+  return 0;
+}
+
+}  // namespace
+
+Cost EstimateCost(const Plan& plan, const Topology& topology) {
+  struct Departure {
+    const std::string* node;
+    double seconds;  // When the stream's first slice is ready.
+  };
+  std::map<uint32_t, Departure> departures;
+  Ledger ledger(topology, plan.slice_bytes);
+  double path_seconds = 0;
+
+  for (const Step& step : plan.steps) {
+    double ready_seconds = 0;
+    for (const Input& input : step.inputs) {
+      double arrival_seconds = 0;
+      if (const auto* read = std::get_if<BlockRead>(&input.from)) {
+        arrival_seconds = ledger.UseDisk(step.node, BytesBefore(read->ranges, read->block.bytes));
+      } else {
+        const Departure& from = departures.at(std::get<Stream>(input.from).id);
+        arrival_seconds = from.seconds + ledger.Send(*from.node, step.node, TotalBytes(input.at));
+      }
+      ready_seconds = std::max(ready_seconds, arrival_seconds);
+    }
+    for (const Output& output : step.outputs) {
+      if (const auto* sink = std::get_if<Sink>(&output.to)) {
+        const double sink_seconds = Deliver(ledger, step.node, *sink, TotalBytes(output.at));
+        path_seconds = std::max(path_seconds, ready_seconds + sink_seconds);
+      } else {
+        departures[std::get<Stream>(output.to).id] = {&step.node, ready_seconds};
+      }
+    }
+  }
+  return std::move(ledger).Close(path_seconds);
+}
+
+}  // namespace stripeline

@@ -1,0 +1,106 @@
+#include "plan/repair.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <set>
+
+#include "plan/planners/planners.h"
+#include "plan/planners/repair_builder.h"
+
+namespace stripeline {
+namespace {
+
+struct Scheme {
+  std::string_view name;
+  Result<Plan> (*plan)(const RepairTask&, const Topology&);
+};
+
+constexpr std::array kSchemes = {
+    Scheme{"chain", PlanChain},
+    Scheme{"conventional", PlanConventional},
+    Scheme{"ppr", PlanPpr},
+};
+
+Status CheckPlace(const Code& code, int index, const std::string& node) {
+  if (index < 0 || index >= code.units()) {
+    return MakeError(ErrorCode::kInvalidArgument, "{} has blocks 0 to {}, but no block {}",
+                     code.name(), code.units() - 1, index);
+  }
+  if (node.empty()) return MakeError(ErrorCode::kInvalidArgument, "block {} has no node", index);
+  return {};
+}
+
+Status CheckBlocks(const RepairTask& task) {
+  const Stripe& stripe = task.group.stripe;
+  if (task.targets.empty()) return MakeError(ErrorCode::kInvalidArgument, "the task has no target");
+  std::set<int> alive;
+  for (const Holder& survivor : task.survivors) {
+    SL_TRY(CheckPlace(stripe.code(), survivor.index, survivor.node));
+    alive.insert(survivor.index);
+  }
+
+  std::set<int> lost;
+  uint64_t longest_bytes = 0;
+  for (const Target& target : task.targets) {
+    SL_TRY(CheckPlace(stripe.code(), target.index, target.node));
+    const auto refuse = [&](std::string_view fault) {
+      return MakeError(ErrorCode::kInvalidArgument, "target block {} {}", target.index, fault);
+    };
+    if (!stripe.Stores(target.index)) return refuse("has no bytes in a group this short");
+    if (alive.contains(target.index)) return refuse("is also a survivor");
+    if (!lost.insert(target.index).second) return refuse("is listed twice");
+    longest_bytes = std::max(longest_bytes, stripe.BlockBytes(target.index));
+  }
+  if (task.resume_offset >= longest_bytes) {
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "the task resumes at byte {}, but its longest target has {} bytes",
+                     task.resume_offset, longest_bytes);
+  }
+  return {};
+}
+
+}  // namespace
+
+BlockRef Group::Block(int index) const {
+  return {store, pool, id + index, generation, stripe.BlockBytes(index)};
+}
+
+std::string Group::Name() const { return fmt::format("{}:blk_{}", pool, id); }
+
+Status ValidateTask(const RepairTask& task) {
+  const int last_index = task.group.stripe.code().units() - 1;
+  if (task.group.id > std::numeric_limits<int64_t>::max() - last_index) {
+    return MakeError(ErrorCode::kInvalidArgument, "the ids of group {} overflow", task.group.id);
+  }
+  SL_TRY(CheckBlocks(task));
+  SL_TRY(PreferredSources(task));
+  return {};
+}
+
+const std::vector<std::string>& RepairSchemes() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all;
+    all.reserve(kSchemes.size());
+    for (const Scheme& scheme : kSchemes) all.emplace_back(scheme.name);
+    return all;
+  }();
+  return names;
+}
+
+Result<Plan> PlanRepair(std::string_view scheme, const RepairTask& task, const Topology& topology) {
+  for (const Scheme& known : kSchemes) {
+    if (known.name != scheme) continue;
+    SL_TRY(ValidateTask(task));
+    SL_ASSIGN(Plan plan, known.plan(task, topology));
+    plan.scheme = known.name;
+    SL_TRY(ValidatePlan(plan));
+    return plan;
+  }
+  return MakeError(ErrorCode::kInvalidArgument, "the scheme \"{:.64}\" is unknown; use one of {}",
+                   scheme, fmt::join(RepairSchemes(), ", "));
+}
+
+}  // namespace stripeline

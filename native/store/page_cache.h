@@ -1,0 +1,18 @@
+// Keeps background I/O from evicting the pages that clients use. All of it is advice: a file system
+// that does not take it loses nothing but speed.
+#pragma once
+
+#include "base/file.h"
+
+namespace stripeline {
+
+// Whether most of a sample of the file's first `bytes` bytes is in the page cache.
+bool IsMostlyCached(const Fd& file, uint64_t bytes);
+
+// Drops the clean pages of a range, and those just before it that an earlier call had to leave.
+void DropPages(const Fd& file, uint64_t offset, uint64_t bytes);
+
+// Starts writing a range to the disk, and does not wait for it.
+void StartWriteback(const Fd& file, uint64_t offset, uint64_t bytes);
+
+}  // namespace stripeline
