@@ -1,0 +1,1 @@
+"""Builds Stripeline and runs local clusters of it, for scripts/ and it-tests/."""

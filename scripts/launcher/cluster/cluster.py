@@ -1,0 +1,217 @@
+"""Starts, stops and kills a cluster's processes."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+
+from launcher import paths
+from launcher.cluster.block_files import BlockFiles, finalized_files
+from launcher.cluster.hadoop_conf import write_conf
+from launcher.cluster.hadoop_services import DataNode, NameNode
+from launcher.cluster.hdfs_client import BUILT_IN_POLICIES, BlockGroup, HdfsClient
+from launcher.cluster.layout import Layout
+from launcher.cluster.ports import reserved_ports
+from launcher.cluster.process import stop_all
+from launcher.cluster.service import Service
+from launcher.cluster.spec import Hosts, Settings, Spec
+from launcher.cluster.stripeline_services import Coordinator, Helper, Redis
+from launcher.errors import LauncherError
+from launcher.shell import exclusive
+from launcher.signals import uninterrupted
+from launcher.waiting import wait_for
+
+_READY_SECONDS = 300
+
+
+class Cluster:
+    """All state is in the folder, so any script can take over from the one that ran `up`."""
+
+    def __init__(self, layout: Layout) -> None:
+        spec = layout.spec
+        nodes = range(spec.datanodes)
+        self.layout = layout
+        self.hdfs = HdfsClient(layout)
+        self.namenode = NameNode(layout)
+        self.coordinator = Coordinator(layout)
+        self.redis = Redis(layout)
+        self.datanodes = [DataNode(layout, node) for node in nodes if spec.with_hdfs]
+        self.helpers = [Helper(layout, node) for node in nodes if spec.with_stripeline]
+        masters = {
+            self.redis: spec.with_stripeline and not spec.private_redis,
+            self.coordinator: spec.with_stripeline,
+            self.namenode: spec.with_hdfs,
+        }
+        self._masters = [service for service, is_used in masters.items() if is_used]
+        self.services: list[Service] = [*self._masters, *self.helpers, *self.datanodes]
+
+    @staticmethod
+    def open(directory: Path) -> "Cluster":
+        layout = Layout.load(directory.resolve())
+        if layout is None:
+            raise LauncherError(f"there is no cluster in {directory}; run `up` first")
+        return Cluster(layout)
+
+    @staticmethod
+    def up(directory: Path, spec: Spec, hosts: Hosts | None = None) -> "Cluster":
+        """Starts whatever is not running, and returns when all of it is ready.
+
+        On failure it stops what it started.
+        """
+        directory = directory.resolve()
+        if ":" in str(directory):
+            raise LauncherError(f"Java cannot have {directory} on a class path: it holds a colon")
+        with exclusive(directory / "lock"):
+            saved = Layout.load(directory)
+            ports: AbstractContextManager[int]
+            if saved and Cluster(saved).running():
+                if saved.spec != spec:
+                    raise LauncherError(f"{directory} is up with other options; run `down` first")
+                ports = nullcontext(saved.base_port)
+            else:
+                ports = reserved_ports(saved.base_port if saved else None)
+            with ports as base_port:
+                cluster = Cluster(Layout(directory, spec, base_port, hosts))
+                cluster._bring_up()
+        return cluster
+
+    def down(self) -> None:
+        # Masters go last, so that no node waits for one while it shuts down.
+        with uninterrupted():
+            stop_all([service.process for service in self.services if service not in self._masters])
+            for master in reversed(self._masters):
+                stop_all([master.process])
+
+    def service(self, name: str) -> Service:
+        for service in self.services:
+            if service.name == name:
+                return service
+        names = ", ".join(service.name for service in self.services)
+        raise LauncherError(f"this cluster has no process {name}; it has {names}")
+
+    def running(self) -> list[Service]:
+        return [service for service in self.services if service.process.is_running()]
+
+    def start(
+        self,
+        *services: Service,
+        settings: Settings | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        """Returns when the services are ready and known to those others that are running."""
+        running = self.running()
+        self.namenode.expected_datanodes = sum(
+            datanode in running or datanode in services for datanode in self.datanodes
+        )
+        # Nodes back off from a master that is not there yet, so masters go first.
+        for master in (service for service in self._masters if service in services):
+            master.launch(settings, env)
+            self._await_logged([master], master.ready_line)
+        nodes = [service for service in services if service not in self._masters]
+        for node in nodes:
+            node.launch(settings, env)
+        for node in nodes:
+            self._await_logged([node], node.ready_line)
+        if self.namenode.process.is_running():
+            self._await_hdfs(services)
+        if self.coordinator.process.is_running():
+            self._await("the helpers and plugins to report", self._helpers_report, services)
+
+    def restart(
+        self,
+        *services: Service,
+        settings: Settings | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        stop_all([service.process for service in services])
+        self.start(*services, settings=settings, env=env)
+
+    def block_files(self, group: BlockGroup, index: int) -> BlockFiles:
+        """The files of a live replica."""
+        return finalized_files(self.datanodes[group.holders[index]], group, index)
+
+    def _bring_up(self) -> None:
+        layout = self.layout
+        layout.save()
+        write_conf(layout, layout.client_conf, {}, {}, "WARN")
+        if self.datanodes and self.helpers:
+            layout.plugin_jar.parent.mkdir(exist_ok=True)
+            layout.plugin_jar.unlink(missing_ok=True)
+            shutil.copy(paths.PLUGIN_JAR, layout.plugin_jar)
+        stopped = [service for service in self.services if not service.process.is_running()]
+        try:
+            self.start(*stopped)
+            if self.namenode in stopped:
+                for policy in BUILT_IN_POLICIES:
+                    self.hdfs.enable_policy(policy)
+        except BaseException:
+            with uninterrupted():
+                for service in stopped:
+                    service.process.kill()
+            raise
+
+    def _await_hdfs(self, started: Sequence[Service]) -> None:
+        datanodes = [datanode for datanode in self.datanodes if datanode in started]
+        self._await_logged(datanodes, DataNode.reported_line)
+        namenode = self.namenode
+        if namenode in started:
+            self._await(
+                "the DataNodes to register and safe mode to end",
+                lambda: (
+                    namenode.live_datanodes() >= namenode.expected_datanodes
+                    and not namenode.is_in_safe_mode()
+                ),
+                started,
+            )
+
+    def _helpers_report(self) -> bool:
+        """Whether each running helper is alive, with a plugin if its DataNode runs."""
+        running = self.running()
+        alive = {h["name"]: h for h in self.coordinator.status()["helpers"] if h["alive"]}
+        return all(
+            helper.name in alive
+            and (
+                alive[helper.name]["datanode_id"]
+                or not (self.datanodes and self.datanodes[helper.node] in running)
+            )
+            for helper in self.helpers
+            if helper in running
+        )
+
+    def _await_logged(self, services: Sequence[Service], line: str) -> None:
+        for service in services:
+            logged = partial(service.has_logged, line)
+            self._await(f'{service.name} to log "{line}"', logged, services)
+
+    def _await(self, what: str, holds: Callable[[], bool], needed: Sequence[Service]) -> None:
+        """Fails at once if one of the `needed` dies."""
+
+        def probe() -> bool:
+            for service in needed:
+                service.check_running()
+            return holds()
+
+        wait_for(f"{what} in {self.layout.directory}", probe, timeout_seconds=_READY_SECONDS)
+
+
+@contextmanager
+def running_cluster(directory: Path, spec: Spec, hosts: Hosts | None = None) -> Iterator[Cluster]:
+    cluster = Cluster.up(directory, spec, hosts)
+    try:
+        yield cluster
+    finally:
+        cluster.down()
+
+
+@contextmanager
+def scratch_directory(purpose: str) -> Iterator[Path]:
+    """A folder that is removed afterwards. It is under build/ because /tmp may be memory."""
+    paths.BUILD.mkdir(exist_ok=True)
+    directory = Path(tempfile.mkdtemp(prefix=f"{purpose}-", dir=paths.BUILD))
+    try:
+        yield directory
+    finally:
+        with uninterrupted():
+            shutil.rmtree(directory)

@@ -1,0 +1,113 @@
+"""The NameNode and the DataNodes.
+
+Their storage paths are relative to their own folders, since Hadoop splits such settings at commas
+and reads them as URIs.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from launcher.cluster import web
+from launcher.cluster.hadoop_conf import jvm_properties, write_conf
+from launcher.cluster.layout import Layout
+from launcher.cluster.service import Service
+from launcher.cluster.spec import Settings
+from launcher.shell import Command, capture
+from launcher.toolchain.hadoop import Hadoop
+
+
+class NameNode(Service):
+    ready_line = "Starting services required for active state"
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout, "namenode", layout.master)
+        self.http_address = layout.master_address("namenode-http")
+        self.name_dir = self.directory / "name"
+        # After a restart it orders no repair until this many have had time to report.
+        self.expected_datanodes = 0
+
+    def configure(self, overrides: Settings) -> Command:
+        layout = self.layout
+        is_new = not (self.name_dir / "current/VERSION").exists()
+        nodes = range(layout.spec.datanodes)
+        own: Settings = {
+            "dfs.namenode.name.dir": self.name_dir.name,
+            "dfs.namenode.datanode.registration.ip-hostname-check": False,
+            # Missing blocks must not keep the cluster in safe mode for good.
+            "dfs.namenode.safemode.threshold-pct": 0,
+            "dfs.namenode.safemode.min.datanodes": 0 if is_new else self.expected_datanodes,
+            "dfs.namenode.safemode.extension": 2000,
+            "net.topology.node.switch.mapping.impl": "org.apache.hadoop.net.StaticMapping",
+            "hadoop.configured.node.mapping": ",".join(
+                f"{layout.host_name(node)}={layout.rack(node)}" for node in nodes
+            ),
+        }
+        command = _daemon_command(self, "namenode.NameNode", own, overrides, [])
+        if is_new:
+            capture([*command, "-format", "-force"], cwd=self.directory)
+        return command
+
+    def bean(self, name: str) -> dict[str, Any]:
+        return web.jmx_bean(self.http_address, f"Hadoop:service=NameNode,name={name}")
+
+    def live_datanodes(self) -> int:
+        return int(self.bean("FSNamesystemState")["NumLiveDataNodes"])
+
+    def is_in_safe_mode(self) -> bool:
+        return bool(self.bean("FSNamesystemState")["FSState"] != "Operational")
+
+
+class DataNode(Service):
+    ready_line = "starting to offer service"
+    reported_line = "Successfully sent block report"
+
+    def __init__(self, layout: Layout, node: int) -> None:
+        super().__init__(layout, f"datanode-{node}", layout.host(node))
+        self.node = node
+        self.transfer_address = layout.node_address(node, "transfer")
+        self.http_address = layout.node_address(node, "http")
+        self.data_dir = self.directory / "data"
+
+    def configure(self, overrides: Settings) -> Command:
+        layout = self.layout
+        own = {
+            "dfs.datanode.data.dir": self.data_dir.name,
+            "dfs.datanode.hostname": layout.host_name(self.node),
+            "dfs.datanode.address": self.transfer_address,
+            "dfs.datanode.ipc.address": layout.node_address(self.node, "ipc"),
+            "dfs.datanode.http.address": self.http_address,
+        }
+        jars = []
+        if layout.spec.with_stripeline:
+            own["dfs.datanode.plugins"] = "io.stripeline.hdfs.StripelinePlugin"
+            own["dfs.datanode.stripeline.socket"] = layout.helper_socket(self.node)
+            jars.append(layout.plugin_jar)
+        return _daemon_command(self, "datanode.DataNode", own, overrides, jars)
+
+    def activity(self) -> dict[str, Any]:
+        """Hadoop's own counters, at most JMX_CACHE_SECONDS old."""
+        return web.jmx_bean(self.http_address, "Hadoop:service=DataNode,name=DataNodeActivity-*")
+
+    def info(self) -> dict[str, Any]:
+        return web.jmx_bean(self.http_address, "Hadoop:service=DataNode,name=DataNodeInfo")
+
+    def plugin(self) -> dict[str, Any]:
+        return web.jmx_bean(self.http_address, "io.stripeline:type=Plugin")
+
+
+def _daemon_command(
+    service: Service, main_class: str, own: Settings, overrides: Settings, jars: list[Path]
+) -> list[str]:
+    spec = service.layout.spec
+    conf = service.directory / "conf"
+    write_conf(service.layout, conf, own, overrides, "INFO")
+    # Jetty unpacks its pages here, and a killed JVM leaves them behind.
+    scratch = service.directory / "tmp"
+    scratch.mkdir(exist_ok=True)
+    return [
+        *Hadoop(spec.hadoop).java(conf, *jars),
+        *spec.jvm_options,
+        *jvm_properties(conf),
+        f"-Djava.io.tmpdir={scratch}",
+        f"org.apache.hadoop.hdfs.server.{main_class}",
+    ]

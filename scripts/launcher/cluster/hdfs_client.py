@@ -1,0 +1,154 @@
+"""A cluster's HDFS as a client sees it: over HTTP where possible, since a JVM starts slowly."""
+
+import getpass
+import math
+import re
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from launcher.cluster import web
+from launcher.cluster.hadoop_conf import jvm_properties
+from launcher.cluster.layout import Layout
+from launcher.shell import capture
+from launcher.toolchain.hadoop import QUICK_JVM, Hadoop
+from launcher.units import MIB
+from launcher.waiting import wait_for
+
+TOOLS = {
+    "dfs": "org.apache.hadoop.fs.FsShell",
+    "ec": "org.apache.hadoop.hdfs.tools.ECAdmin",
+    "fsck": "org.apache.hadoop.hdfs.tools.DFSck",
+    "dfsadmin": "org.apache.hadoop.hdfs.tools.DFSAdmin",
+    "debug": "org.apache.hadoop.hdfs.tools.DebugAdmin",
+}
+
+_FILE_LINE = re.compile(r"(/.*) \d+ bytes, ")
+_GROUP_LINE = re.compile(r"\d+\. (\S+):blk_(-\d+)_(\d+) len=(\d+) ")
+_REPLICA = re.compile(r"blk_(-\d+):DatanodeInfoWithStorage\[([^,]+),[^\]]*\]\((\w+)")
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str
+    data_units: int
+    parity_units: int
+    cell_bytes: int
+
+    def indices(self, group_bytes: int) -> list[int]:
+        """Of the blocks that exist. A short group has no empty data blocks."""
+        data_blocks = min(self.data_units, math.ceil(group_bytes / self.cell_bytes))
+        return [*range(data_blocks), *range(self.data_units, self.data_units + self.parity_units)]
+
+
+BUILT_IN_POLICIES = [
+    Policy(f"{codec}-{data}-{parity}-1024k", data, parity, MIB)
+    for codec, data, parity in [
+        ("RS", 6, 3),
+        ("RS", 3, 2),
+        ("RS-LEGACY", 6, 3),
+        ("XOR", 2, 1),
+        ("RS", 10, 4),
+    ]
+]
+RS_6_3, RS_3_2 = BUILT_IN_POLICIES[:2]
+
+
+@dataclass(frozen=True)
+class Replica:
+    index: int
+    node: int
+    state: str  # fsck's word, such as LIVE, CORRUPT or DECOMMISSIONING.
+
+
+@dataclass(frozen=True)
+class BlockGroup:
+    """What the NameNode knew of an erasure-coded group when it was asked."""
+
+    path: str
+    pool: str
+    id: int
+    generation: int
+    data_bytes: int
+    replicas: tuple[Replica, ...]
+
+    @property
+    def name(self) -> str:
+        return f"{self.pool}:blk_{self.id}"
+
+    @property
+    def holders(self) -> dict[int, int]:
+        """A node with a live replica, for each index that has one."""
+        live = ("LIVE", "STALE_BLOCK_CONTENT", "STALE_NODE")
+        return {replica.index: replica.node for replica in self.replicas if replica.state in live}
+
+
+class HdfsClient:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._address = layout.master_address("namenode-http")
+
+    def tool_command(self, tool: str, *arguments: str, jvm_option: str | None = None) -> list[str]:
+        """One of TOOLS, with nothing of Stripeline's on the class path."""
+        conf = self._layout.client_conf
+        java = [*Hadoop(self._layout.spec.hadoop).java(conf), *QUICK_JVM, *jvm_properties(conf)]
+        return [*java, *([jvm_option] if jvm_option else []), TOOLS[tool], *arguments]
+
+    def tool(self, tool: str, *arguments: str) -> str:
+        return capture(self.tool_command(tool, *arguments))
+
+    def enable_policy(self, policy: Policy) -> None:
+        self._call("PUT", "/", "ENABLEECPOLICY", ecpolicy=policy.name)
+
+    def make_directory(self, path: str, policy: Policy) -> None:
+        self._call("PUT", path, "MKDIRS")
+        self._call("PUT", path, "SETECPOLICY", ecpolicy=policy.name)
+
+    def write(self, path: str, content: bytes) -> None:
+        self._call("PUT", path, "CREATE", body=content)
+
+    def read(self, path: str) -> bytes:
+        return self._call("GET", path, "OPEN")
+
+    def delete(self, path: str) -> None:
+        self._call("DELETE", path, "DELETE", recursive="true")
+
+    def groups(self, path: str) -> list[BlockGroup]:
+        """Of every erasure-coded file at or below `path`, in a stable order."""
+        flags = dict.fromkeys(["files", "blocks", "replicadetails"], 1)
+        query = {"ugi": getpass.getuser(), "path": path, **flags}
+        layout = self._layout
+        nodes = {layout.node_address(n, "transfer"): n for n in range(layout.spec.datanodes)}
+        groups = []
+        for line in web.request("GET", self._address, "/fsck", query).decode().splitlines():
+            if match := _FILE_LINE.match(line):
+                path = match[1]
+            elif match := _GROUP_LINE.match(line):
+                group_id, generation, data_bytes = map(int, match.groups()[1:])
+                replicas = tuple(
+                    Replica(int(block_id) - group_id, nodes[address], state)
+                    for block_id, address, state in _REPLICA.findall(line)
+                )
+                groups.append(
+                    BlockGroup(path, match[1], group_id, generation, data_bytes, replicas)
+                )
+        return groups
+
+    def group(self, path: str) -> BlockGroup:
+        """Of a file that has exactly one."""
+        (group,) = self.groups(path)
+        return group
+
+    def complete_group(self, path: str, policy: Policy) -> BlockGroup:
+        """The same, once all its blocks are reported: closing a file does not wait for that."""
+
+        def if_complete() -> BlockGroup | None:
+            group = self.group(path)
+            return group if sorted(group.holders) == policy.indices(group.data_bytes) else None
+
+        return wait_for(f"every block of {path}", if_complete)
+
+    def _call(
+        self, method: str, path: str, operation: str, body: bytes | None = None, **options: str
+    ) -> bytes:
+        query = {"op": operation, "user.name": getpass.getuser(), **options}
+        return web.request(method, self._address, f"/webhdfs/v1{quote(path)}", query, body)

@@ -1,0 +1,39 @@
+"""What a cluster is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from launcher.toolchain.hadoop import DEFAULT_VERSION, QUICK_JVM
+
+Settings = Mapping[str, str | int | bool]
+
+MAX_NODES = 100
+
+
+@dataclass(frozen=True)
+class Spec:
+    datanodes: int = 10  # Each has a helper beside it.
+    racks: int = 1
+    hadoop: str = DEFAULT_VERSION
+    hadoop_settings: Settings = field(default_factory=dict)
+    helper_settings: Settings = field(default_factory=dict)
+    with_hdfs: bool = True
+    with_stripeline: bool = True
+    private_redis: bool = False  # The coordinator runs its own, and there is no process `redis`.
+    jvm_options: list[str] = field(default_factory=lambda: list(QUICK_JVM))
+
+
+@dataclass(frozen=True)
+class Host:
+    address: str = "127.0.0.1"
+    namespace: str | None = None
+
+    def command_prefix(self) -> list[str]:
+        """Makes a command run on this host, under the process id that it was started with."""
+        return ["ip", "netns", "exec", self.namespace] if self.namespace else []
+
+
+@dataclass(frozen=True)
+class Hosts:
+    master: Host  # For the NameNode, the coordinator and Redis.
+    nodes: list[Host]

@@ -1,0 +1,100 @@
+"""The helpers, the coordinator and its Redis."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from launcher import paths
+from launcher.cluster import web
+from launcher.cluster.layout import Layout
+from launcher.cluster.service import Service
+from launcher.cluster.spec import Settings
+from launcher.shell import Command, capture
+
+
+class Redis(Service):
+    ready_line = "Ready to accept connections"
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout, "redis", layout.master)
+
+    def configure(self, overrides: Settings) -> Command:
+        host, _, port = self.layout.master_address("redis").partition(":")
+        settings = {"bind": host, "port": port, "appendonly": "yes", "save": '""', **overrides}
+        file = self.directory / "redis.conf"
+        file.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+        return ["redis-server", file]
+
+
+class Coordinator(Service):
+    ready_line = " is ready"
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout, "coordinator", layout.master)
+        self.address = layout.master_address("coordinator")
+
+    def configure(self, overrides: Settings) -> Command:
+        layout = self.layout
+        settings = {
+            "listen": self.address,
+            "metrics_listen": layout.master_address("coordinator-metrics"),
+        }
+        if not layout.spec.private_redis:
+            settings["redis_url"] = f"redis://{layout.master_address('redis')}"
+        return _daemon_command(self, paths.COORDINATOR, {**settings, **overrides})
+
+    def cli_environment(self) -> dict[str, str]:
+        return {**os.environ, "STRIPELINE_COORDINATOR": self.address}
+
+    def cli(self, *arguments: str) -> str:
+        return capture([paths.CLI, *arguments], env=self.cli_environment())
+
+    def status(self) -> dict[str, Any]:
+        return dict(json.loads(self.cli("status", "--json")))
+
+
+class Helper(Service):
+    ready_line = " is ready"
+
+    def __init__(self, layout: Layout, node: int) -> None:
+        super().__init__(layout, f"helper-{node}", layout.host(node))
+        self.node = node
+        self.address = layout.node_address(node, "helper")
+        self.metrics_address = layout.node_address(node, "helper-metrics")
+        self.socket = layout.helper_socket(node)
+        self.plain_dir = self.directory / "plain"
+
+    def configure(self, overrides: Settings) -> Command:
+        layout = self.layout
+        settings = {
+            "name": self.name,
+            "rack": layout.rack(self.node),
+            "listen": self.address,
+            "metrics_listen": self.metrics_address,
+            "socket": self.socket,
+            "coordinator": layout.master_address("coordinator"),
+            "plain_dir": str(self.plain_dir),
+            **layout.spec.helper_settings,
+            **overrides,
+        }
+        return _daemon_command(self, paths.HELPER, settings)
+
+    def metric(self, name: str, **labels: str) -> float:
+        """The sum of the series of `stripeline_NAME` that carry `labels`."""
+        return web.prometheus_sum(self.metrics_address, f"stripeline_{name}", labels)
+
+
+def _daemon_command(service: Service, program: Path, own: Settings) -> Command:
+    settings = {
+        "state_dir": str(service.directory / "state"),
+        "insecure": service.host.namespace is not None,
+        **own,
+    }
+    file = service.directory / "settings.toml"
+    # JSON's strings, numbers and booleans are also TOML's.
+    lines = (
+        f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
+    )
+    file.write_text("".join(lines), encoding="utf-8")
+    return [program, "--config", file]

@@ -1,0 +1,55 @@
+"""Plain HTTP to a cluster's daemons. It never goes through a proxy."""
+
+import json
+from collections.abc import Mapping
+from contextlib import closing
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from launcher.errors import LauncherError
+
+_TIMEOUT_SECONDS = 120
+
+
+def request(
+    method: str, address: str, path: str, query: Mapping[str, object], body: bytes | None = None
+) -> bytes:
+    """Follows one redirect, and sends `body` only there, as WebHDFS wants."""
+    status, location, answer = _exchange(method, address, f"{path}?{urlencode(query)}", None)
+    if status == HTTPStatus.TEMPORARY_REDIRECT:
+        url = urlsplit(location)
+        status, _, answer = _exchange(method, url.netloc, f"{url.path}?{url.query}", body)
+    if status not in (HTTPStatus.OK, HTTPStatus.CREATED):
+        raise LauncherError(f"{method} {address}{path} gave {status}: {answer[:500]!r}")
+    return answer
+
+
+def jmx_bean(address: str, pattern: str) -> dict[str, Any]:
+    """The attributes of the one MBean that matches `pattern`."""
+    beans = json.loads(request("GET", address, "/jmx", {"qry": pattern}))["beans"]
+    if len(beans) != 1:
+        raise LauncherError(f"{address} has {len(beans)} MBeans that match {pattern}")
+    return dict(beans[0])
+
+
+def prometheus_sum(address: str, name: str, labels: Mapping[str, str]) -> float:
+    """The sum of the series of a metric that carry all of `labels`."""
+    total = 0.0
+    for line in request("GET", address, "/metrics", {}).decode().splitlines():
+        series, _, value = line.rpartition(" ")
+        has_labels = all(f'{key}="{wanted}"' in series for key, wanted in labels.items())
+        if series.partition("{")[0] == name and has_labels:
+            total += float(value)
+    return total
+
+
+def _exchange(method: str, address: str, target: str, body: bytes | None) -> tuple[int, str, bytes]:
+    try:
+        with closing(HTTPConnection(address, timeout=_TIMEOUT_SECONDS)) as connection:
+            connection.request(method, target, body)
+            response = connection.getresponse()
+            return response.status, response.getheader("Location", ""), response.read()
+    except (OSError, HTTPException) as error:
+        raise LauncherError(f"{method} {address}{target}: {error}") from error

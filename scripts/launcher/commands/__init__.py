@@ -1,0 +1,1 @@
+"""One module for each script. Its `main` takes the arguments and returns the exit code."""

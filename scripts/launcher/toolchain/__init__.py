@@ -1,0 +1,1 @@
+"""Everything that must be installed, fetched or built before a cluster can run."""

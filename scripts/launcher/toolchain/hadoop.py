@@ -1,0 +1,94 @@
+"""Released Hadoop jars from Maven Central, and the command that runs a class from them."""
+
+import os
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from launcher import paths
+from launcher.shell import capture, exclusive, say
+
+DEFAULT_VERSION = "3.4.2"
+OTHER_VERSIONS = ("3.3.6", "3.5.0")
+
+_POM = Path(__file__).with_name("hadoop-pom.xml")
+# The daemons' web pages, and a rack mapping by host name: on loopback all nodes share one address.
+_TAKEN_FROM_TEST_JARS = ("webapps/", "org/apache/hadoop/net/StaticMapping")
+
+# For short or light work. These trade peak speed for start-up time, so never time a JVM with them.
+QUICK_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms24m", "-Xmx400m")
+FULL_SPEED_JVM = ("-Xmx1g",)
+
+
+@dataclass(frozen=True)
+class Hadoop:
+    version: str
+
+    @property
+    def cache(self) -> Path:
+        return paths.BUILD / "hadoop" / self.version
+
+    @property
+    def class_archive(self) -> Path:
+        """A CDS archive of the jars. The JVM does without it if it is absent or stale."""
+        return self.cache / "classes.jsa"
+
+    def jars(self) -> list[Path]:
+        """Hadoop's class path, fetched on first use."""
+        listing = self.cache / "classpath"
+        with exclusive(self.cache / "lock"):
+            if not (listing.exists() and all(jar.exists() for jar in _read_classpath(listing))):
+                listing.write_text(join_classpath(self._fetch()))
+            return _read_classpath(listing)
+
+    def java(self, *extra_classpath: Path) -> list[str]:
+        """A command that JVM options, a class and its arguments may follow."""
+        return [
+            java_program(),
+            # The JVM's own warnings would go to standard output, into the data of `dfs -cat`.
+            "-Xlog:disable",
+            "-XX:-UsePerfData",
+            # WebHDFS fails without this, which Hadoop's own scripts also pass.
+            "--add-opens=java.base/java.lang=ALL-UNNAMED",
+            f"-XX:SharedArchiveFile={self.class_archive}",
+            "-cp",
+            # The archive is used only while the jars come first.
+            join_classpath([*self.jars(), *extra_classpath]),
+        ]
+
+    def _fetch(self) -> list[Path]:
+        say(f"Fetching Hadoop {self.version}")
+        resolved = self.cache / "resolved"
+        resolved.unlink(missing_ok=True)
+        self.class_archive.unlink(missing_ok=True)
+        options = [f"-Dhadoop.version={self.version}", f"-Dmdep.outputFile={resolved}"]
+        capture(["mvn", "-B", "-q", "-f", _POM, "dependency:build-classpath", *options])
+        jars = _read_classpath(resolved)
+        test_jars = [jar for jar in jars if jar.name.endswith("-tests.jar")]
+        extras = self.cache / "extras.jar"
+        _copy_entries(test_jars, extras)
+        return [*(jar for jar in jars if jar not in test_jars), extras]
+
+
+def java_program() -> str:
+    home = os.environ.get("JAVA_HOME")
+    return f"{home}/bin/java" if home else "java"
+
+
+def join_classpath(entries: list[Path]) -> str:
+    return ":".join(map(str, entries))
+
+
+def _read_classpath(file: Path) -> list[Path]:
+    return [Path(entry) for entry in file.read_text().strip().split(":")]
+
+
+def _copy_entries(sources: list[Path], destination: Path) -> None:
+    entries = {}
+    for source in sources:
+        with zipfile.ZipFile(source) as jar:
+            wanted = (name for name in jar.namelist() if name.startswith(_TAKEN_FROM_TEST_JARS))
+            entries.update({name: jar.read(name) for name in wanted})
+    with zipfile.ZipFile(destination, "w") as jar:
+        for name, content in entries.items():
+            jar.writestr(name, content)
