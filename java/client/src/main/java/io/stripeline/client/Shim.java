@@ -1,0 +1,31 @@
+package io.stripeline.client;
+
+import io.stripeline.wire.HeldGroupNames;
+import io.stripeline.wire.Hello;
+import io.stripeline.wire.Tally;
+import java.util.Optional;
+
+/**
+ * The storage system's side of a {@link HelperLink}. The link's own threads call these methods, so
+ * none may wait for a disk or for a lock that is held across disk I/O.
+ */
+public interface Shim {
+  /** How the shim introduces itself, or nothing while it cannot yet. */
+  Optional<Hello.Builder> hello();
+
+  /** The totals that go with each ping. */
+  Tally tally();
+
+  void attached(String helperName);
+
+  /** An attempt to attach has failed. Another follows shortly. */
+  void unreachable(String reason);
+
+  /** Every handle is void. Called before any repair learns of the loss. */
+  void detached(HelperLostException cause);
+
+  void heldGroupsChanged(HeldGroupNames change);
+
+  /** Takes a call about a block, or one that this version does not know. */
+  void serve(IncomingCall call);
+}

@@ -1,0 +1,84 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.stripeline</groupId>
+    <artifactId>stripeline-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+  <artifactId>stripeline-hdfs-plugin</artifactId>
+  <name>Stripeline HDFS plugin</name>
+  <description>Hands a DataNode's erasure-coding repairs to its Stripeline helper.</description>
+
+  <properties>
+    <shipped.jar>${stripeline.output.dir}/lib/${project.artifactId}.jar</shipped.jar>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.stripeline</groupId>
+      <artifactId>stripeline-client</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-common</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-client</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>ship</id>
+            <phase>package</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target xmlns:if="ant:if">
+                <condition property="shippable">
+                  <equals arg1="${hadoop.version}" arg2="${hadoop.oldest.version}"/>
+                </condition>
+                <!-- A rename leaves running DataNodes with the file that they opened. -->
+                <copy if:set="shippable" overwrite="true" tofile="${shipped.jar}.new"
+                      file="${project.build.directory}/${project.build.finalName}.jar"/>
+                <exec if:set="shippable" executable="mv" failonerror="true">
+                  <arg value="${shipped.jar}.new"/>
+                  <arg value="${shipped.jar}"/>
+                </exec>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,80 @@
+package io.stripeline.hdfs;
+
+import io.stripeline.client.CallException;
+import io.stripeline.client.ErrorCode;
+import io.stripeline.client.IncomingCall;
+import io.stripeline.wire.BlockRef;
+import io.stripeline.wire.HelperMessage;
+import io.stripeline.wire.ReleaseBlock;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+
+/** Serves the helper's calls to open, stage, seal and release blocks, without waiting for any. */
+final class BlockService implements AutoCloseable {
+  private final LocalNode node;
+  private final SourceLender sources;
+  private final StagingArea staging;
+  // Never reused, so a handle from an earlier connection names nothing.
+  private final AtomicLong lastHandle = new AtomicLong();
+
+  BlockService(LocalNode node, SourceLender sources, StagingArea staging) {
+    this.node = node;
+    this.sources = sources;
+    this.staging = staging;
+  }
+
+  void serve(IncomingCall call) {
+    HelperMessage message = call.message();
+    try {
+      switch (message.getBodyCase()) {
+        case OPEN:
+          sources.open(call, lastHandle.incrementAndGet(), admit(message.getOpen().getBlock()));
+          break;
+        case STAGE:
+          staging.stage(call, lastHandle.incrementAndGet(), admit(message.getStage().getBlock()));
+          break;
+        case SEAL:
+          staging.seal(call, message.getSeal().getHandle());
+          break;
+        case RELEASE:
+          release(call, message.getRelease());
+          break;
+        default:
+          throw new CallException(ErrorCode.INVALID_ARGUMENT, "the plugin does not know this call");
+      }
+    } catch (CallException e) {
+      call.fail(e);
+    }
+  }
+
+  private ExtendedBlock admit(BlockRef block) throws CallException {
+    String stockReason = node.stockReason();
+    if (!stockReason.isEmpty()) {
+      throw new CallException(ErrorCode.UNAVAILABLE, "this DataNode stays stock: " + stockReason);
+    }
+    return Blocks.parse(block);
+  }
+
+  private void release(IncomingCall call, ReleaseBlock request) throws CallException {
+    if (!sources.release(call, request) && !staging.release(call, request)) {
+      call.succeed(); // It has been sealed or has expired.
+    }
+  }
+
+  /** Ends every handle, and starts removing every block that is not sealed. */
+  void releaseAll() {
+    staging.discard(block -> true);
+    sources.releaseAll();
+  }
+
+  int openHandles() {
+    return sources.size() + staging.size();
+  }
+
+  @Override
+  public void close() {
+    releaseAll();
+    sources.close();
+    staging.awaitRemovals();
+  }
+}

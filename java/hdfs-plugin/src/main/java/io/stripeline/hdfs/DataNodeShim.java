@@ -1,0 +1,82 @@
+package io.stripeline.hdfs;
+
+import io.stripeline.client.HelperLostException;
+import io.stripeline.client.IncomingCall;
+import io.stripeline.client.Shim;
+import io.stripeline.wire.HeldGroupNames;
+import io.stripeline.wire.Hello;
+import io.stripeline.wire.Tally;
+import java.util.Objects;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Passes what happens on the link to the parts of the plugin that it concerns. */
+final class DataNodeShim implements Shim {
+  private static final Logger LOG = LoggerFactory.getLogger(DataNodeShim.class);
+
+  private final String socketPath;
+  private final LocalNode node;
+  private final Counters counters;
+  private final HeldGroups held;
+  private final BlockService blocks;
+  private String lastComplaint = "";
+
+  DataNodeShim(
+      String socketPath, LocalNode node, Counters counters, HeldGroups held, BlockService blocks) {
+    this.socketPath = socketPath;
+    this.node = node;
+    this.counters = counters;
+    this.held = held;
+    this.blocks = blocks;
+  }
+
+  @Override
+  public Optional<Hello.Builder> hello() {
+    return node.hello();
+  }
+
+  @Override
+  public Tally tally() {
+    return counters.tally();
+  }
+
+  @Override
+  public void attached(String helperName) {
+    lastComplaint = "";
+    LOG.info("Stripeline plugin attached to helper {}", helperName);
+    if (node.stockReason().equals(LocalNode.SECURE_CLUSTER)) {
+      LOG.warn(
+          "Stripeline stays stock ({}): its connections would bypass this cluster's block tokens,"
+              + " SASL or wire encryption",
+          LocalNode.SECURE_CLUSTER);
+    }
+  }
+
+  @Override
+  public void unreachable(String reason) {
+    if (!Objects.equals(reason, lastComplaint)) {
+      lastComplaint = reason;
+      LOG.warn(
+          "Stripeline plugin cannot reach its helper at {}: {}. Stock repairs until it can.",
+          socketPath,
+          reason);
+    }
+  }
+
+  @Override
+  public void detached(HelperLostException cause) {
+    blocks.releaseAll();
+    LOG.warn("Stripeline plugin lost its helper: {}", cause.getMessage());
+  }
+
+  @Override
+  public void heldGroupsChanged(HeldGroupNames change) {
+    held.apply(change);
+  }
+
+  @Override
+  public void serve(IncomingCall call) {
+    blocks.serve(call);
+  }
+}

@@ -1,0 +1,145 @@
+package io.stripeline.hdfs;
+
+import io.stripeline.client.CallException;
+import io.stripeline.client.ErrorCode;
+import io.stripeline.client.IncomingCall;
+import io.stripeline.wire.Placement;
+import java.io.IOException;
+import java.nio.file.Files;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.server.datanode.CorruptMetaHeaderException;
+import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.datanode.FileIoProvider;
+import org.apache.hadoop.hdfs.server.datanode.LocalReplica;
+import org.apache.hadoop.hdfs.server.datanode.ReplicaAlreadyExistsException;
+import org.apache.hadoop.hdfs.server.datanode.ReplicaHandler;
+import org.apache.hadoop.hdfs.server.datanode.ReplicaInPipeline;
+import org.apache.hadoop.hdfs.server.datanode.fsdataset.FsVolumeSpi;
+import org.apache.hadoop.io.IOUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A temporary replica that the helper fills, with its reserved space and its volume reference. Only
+ * the thread that made it may use it.
+ */
+final class StagedReplica implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(StagedReplica.class);
+
+  private final DataNode datanode;
+  private final ExtendedBlock block;
+  private final ReplicaHandler handler;
+  private final ReplicaInPipeline replica;
+  private final FsVolumeSpi volume;
+  private StagedFile data;
+  private StagedFile meta;
+
+  StagedReplica(DataNode datanode, ExtendedBlock block, Placement placement) throws CallException {
+    this.datanode = datanode;
+    this.block = block;
+    Blocks.checkPool(datanode, block);
+    String storageId = placement.getStorageId().isEmpty() ? null : placement.getStorageId();
+    try {
+      handler =
+          datanode.getFSDataset().createTemporary(storageType(placement), storageId, block, false);
+    } catch (ReplicaAlreadyExistsException e) {
+      boolean finished = Blocks.isFinishedCopy(Blocks.replicaOf(datanode, block), block);
+      throw new CallException(
+          finished ? ErrorCode.ALREADY_EXISTS : ErrorCode.BUSY, "cannot stage " + block, e);
+    } catch (IOException e) {
+      throw new CallException(ErrorCode.DISK, "cannot stage " + block, e);
+    }
+    replica = handler.getReplica();
+    volume = replica.getReplicaInfo().getVolume();
+  }
+
+  private static StorageType storageType(Placement placement) throws CallException {
+    String name = placement.getStorageType();
+    try {
+      return name.isEmpty() ? StorageType.DEFAULT : StorageType.parseStorageType(name);
+    } catch (IllegalArgumentException e) {
+      throw new CallException(ErrorCode.INVALID_ARGUMENT, "unknown storage type", e);
+    }
+  }
+
+  /** Opens both files and answers with them. Returns whether the answer was sent. */
+  boolean lend(IncomingCall call, long handle) throws CallException {
+    LocalReplica files = (LocalReplica) replica.getReplicaInfo();
+    FileIoProvider io = datanode.getFileIoProvider();
+    try {
+      // The dataset has made a new data file. A checksum file left over might have a writer.
+      Files.deleteIfExists(files.getMetaFile().toPath());
+      data = new StagedFile(io, volume, files.getBlockFile());
+      meta = new StagedFile(io, volume, files.getMetaFile());
+      return call.answerWithFiles(
+          handle, volume.getStorageID(), data.descriptor(), meta.descriptor());
+    } catch (IOException e) {
+      checkDisk();
+      throw new CallException(ErrorCode.DISK, "cannot open the files of " + block, e);
+    }
+  }
+
+  /** Finalizes the replica if it is whole, and tells the NameNode. */
+  void seal(byte[] lastChecksum) throws CallException {
+    long bytes = block.getNumBytes();
+    try {
+      checkWhole();
+      replica.setNumBytes(bytes);
+      replica.setLastChecksumAndDataLen(bytes, lastChecksum.length == 0 ? null : lastChecksum);
+      datanode.getFSDataset().finalizeBlock(block, /* fsyncDir= */ true);
+    } catch (CorruptMetaHeaderException e) {
+      throw new CallException(ErrorCode.INVALID_ARGUMENT, block + " has no checksum header", e);
+    } catch (IOException e) {
+      checkDisk();
+      throw new CallException(ErrorCode.DISK, "cannot finalize " + block, e);
+    }
+    datanode.getMetrics().incrBlocksWritten();
+    for (long left = bytes; left > 0; left -= Integer.MAX_VALUE) {
+      datanode.getMetrics().incrBytesWritten((int) Math.min(left, Integer.MAX_VALUE));
+    }
+    datanode.notifyNamenodeReceivedBlock(
+        block, null, volume.getStorageID(), volume.isTransientStorage());
+  }
+
+  private void checkWhole() throws CallException, IOException {
+    if (!isInDataset() || !data.isInPlace() || !meta.isInPlace()) {
+      throw new CallException(ErrorCode.NOT_FOUND, "the staged " + block + " is gone");
+    }
+    checkLength("data", data.channel().size(), block.getNumBytes());
+    long metaBytes = Blocks.expectedMetaBytes(meta.channel(), block.getNumBytes());
+    checkLength("checksum", meta.channel().size(), metaBytes);
+  }
+
+  private void checkLength(String file, long actual, long expected) throws CallException {
+    if (actual != expected) {
+      throw new CallException(
+          ErrorCode.INVALID_ARGUMENT,
+          "the " + file + " file of " + block + " has " + actual + " bytes, not " + expected);
+    }
+  }
+
+  /** The dataset goes by block id, and would as readily finalize or remove stock's replica. */
+  private boolean isInDataset() {
+    return Blocks.replicaOf(datanode, block) == replica;
+  }
+
+  void checkDisk() {
+    datanode.checkDiskErrorAsync(volume);
+  }
+
+  /** Removes the replica unless it was sealed, and lets go of the volume. */
+  @Override
+  public void close() {
+    try {
+      if (isInDataset()) {
+        replica.releaseAllBytesReserved();
+        datanode.getFSDataset().unfinalizeBlock(block);
+      }
+    } catch (IOException e) {
+      LOG.warn("Cannot remove the staged {}", block, e);
+    } finally {
+      IOUtils.cleanupWithLogger(LOG, data, meta, handler);
+    }
+  }
+}

@@ -1,0 +1,128 @@
+package io.stripeline.hdfs;
+
+import io.stripeline.wire.Group;
+import io.stripeline.wire.Holder;
+import io.stripeline.wire.Node;
+import io.stripeline.wire.Placement;
+import io.stripeline.wire.RepairTask;
+import io.stripeline.wire.Target;
+import java.util.BitSet;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.server.datanode.erasurecode.ErasureCodingWorker;
+import org.apache.hadoop.hdfs.util.StripedBlockUtil;
+
+/** Reads Hadoop's reconstruction tasks, whose classes and fields are private, and changes none. */
+final class TaskReader {
+  private final float xmitWeight;
+  private final boolean useHostnames;
+  private final PrivateField<ExtendedBlock> blockGroup;
+  private final PrivateField<ErasureCodingPolicy> ecPolicy;
+  private final PrivateField<BitSet> excluded;
+  private final PrivateField<Object> reader;
+  private final PrivateField<byte[]> liveIndices;
+  private final PrivateField<DatanodeInfo[]> sources;
+  private final PrivateField<Integer> xmits;
+  private final PrivateField<Object> writer;
+  private final PrivateField<DatanodeInfo[]> targets;
+  private final PrivateField<StorageType[]> storageTypes;
+  private final PrivateField<String[]> storageIds;
+
+  /** Probes every field, so that an unknown Hadoop shows at start-up. */
+  TaskReader(float xmitWeight, boolean useHostnames) throws ReflectiveOperationException {
+    this.xmitWeight = xmitWeight;
+    this.useHostnames = useHostnames;
+    Class<?> base = hadoopClass("StripedReconstructor");
+    blockGroup = new PrivateField<>(base, "blockGroup", ExtendedBlock.class);
+    ecPolicy = new PrivateField<>(base, "ecPolicy", ErasureCodingPolicy.class);
+    excluded = new PrivateField<>(base, "excludeBitSet", BitSet.class);
+    reader = new PrivateField<>(base, "stripedReader", Object.class);
+    Class<?> readerClass = hadoopClass("StripedReader");
+    liveIndices = new PrivateField<>(readerClass, "liveIndices", byte[].class);
+    sources = new PrivateField<>(readerClass, "sources", DatanodeInfo[].class);
+    xmits = new PrivateField<>(readerClass, "xmits", Integer.class);
+    writer =
+        new PrivateField<>(hadoopClass("StripedBlockReconstructor"), "stripedWriter", Object.class);
+    Class<?> writerClass = hadoopClass("StripedWriter");
+    targets = new PrivateField<>(writerClass, "targets", DatanodeInfo[].class);
+    storageTypes = new PrivateField<>(writerClass, "targetStorageTypes", StorageType[].class);
+    storageIds = new PrivateField<>(writerClass, "targetStorageIds", String[].class);
+  }
+
+  private static Class<?> hadoopClass(String name) throws ClassNotFoundException {
+    Class<?> sibling = ErasureCodingWorker.class;
+    return Class.forName(
+        sibling.getPackage().getName() + "." + name, false, sibling.getClassLoader());
+  }
+
+  /** Throws a {@link RuntimeException} if the task is not of the kind that was probed. */
+  Repair read(Runnable stockTask) {
+    ExtendedBlock block = blockGroup.get(stockTask);
+    ErasureCodingPolicy policy = ecPolicy.get(stockTask);
+    RepairTask.Builder task = RepairTask.newBuilder().setGroup(group(block, policy));
+
+    Object stockReader = reader.get(stockTask);
+    byte[] live = liveIndices.get(stockReader);
+    DatanodeInfo[] holders = sources.get(stockReader);
+    BitSet notLost = (BitSet) excluded.get(stockTask).clone();
+    for (int i = 0; i < live.length; i++) {
+      task.addSurvivors(Holder.newBuilder().setIndex(live[i]).setNode(node(holders[i])));
+      notLost.set(live[i]);
+    }
+
+    // Stock's own list of indices leaves 0 in the slots of spare targets, so it is no use.
+    Object stockWriter = writer.get(stockTask);
+    int slots = targets.get(stockWriter).length;
+    int width = policy.getNumDataUnits() + policy.getNumParityUnits();
+    long longestBytes = 0;
+    for (int index = 0; index < width && task.getTargetsCount() < slots; index++) {
+      long bytes = StripedBlockUtil.getInternalBlockLength(block.getNumBytes(), policy, index);
+      if (!notLost.get(index) && bytes > 0) {
+        task.addTargets(target(stockWriter, task.getTargetsCount(), index));
+        longestBytes = Math.max(longestBytes, bytes);
+      }
+    }
+
+    long cells = (block.getNumBytes() - 1) / policy.getCellSize() + 1;
+    int sourceCount = (int) Math.min(cells, policy.getNumDataUnits());
+    int charged = Math.max((int) (xmits.get(stockReader) * xmitWeight), 1);
+    return new Repair(stockTask, task.build(), longestBytes, sourceCount, charged);
+  }
+
+  private static Group.Builder group(ExtendedBlock block, ErasureCodingPolicy policy) {
+    return Group.newBuilder()
+        .setStore(Blocks.STORE)
+        .setPool(block.getBlockPoolId())
+        .setId(block.getBlockId())
+        .setGeneration(block.getGenerationStamp())
+        .setCode(
+            policy.getCodecName()
+                + "-"
+                + policy.getNumDataUnits()
+                + "-"
+                + policy.getNumParityUnits())
+        .setCellBytes(policy.getCellSize())
+        .setDataBytes(block.getNumBytes());
+  }
+
+  private Target.Builder target(Object stockWriter, int slot, int index) {
+    String storageId = storageIds.get(stockWriter)[slot];
+    return Target.newBuilder()
+        .setIndex(index)
+        .setNode(node(targets.get(stockWriter)[slot]))
+        .setPlacement(
+            Placement.newBuilder()
+                .setStorageType(storageTypes.get(stockWriter)[slot].name())
+                .setStorageId(storageId == null ? "" : storageId));
+  }
+
+  private Node.Builder node(DatanodeInfo datanode) {
+    String rack = datanode.getNetworkLocation();
+    return Node.newBuilder()
+        .setId(datanode.getDatanodeUuid())
+        .setRack(rack == null ? "" : rack)
+        .setDatanodeAddress(datanode.getXferAddr(useHostnames));
+  }
+}
