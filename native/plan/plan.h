@@ -49,6 +49,7 @@ struct Sink {
   Placement placement;
   BlockRef base;
 
+  bool stages_block() const { return kind == Kind::kStagedBlock || kind == Kind::kAddToBase; }
   bool operator==(const Sink&) const = default;
 };
 
