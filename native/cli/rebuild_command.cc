@@ -1,0 +1,176 @@
+#include "cli/rebuild_command.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <iostream>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "cli/cluster_commands.h"
+#include "cli/exit_status.h"
+#include "cli/rebuild/rebuild.h"
+#include "store/checksum_file.h"
+
+namespace stripeline {
+namespace {
+
+using cli::RebuildReport;
+using cli::RebuildRequest;
+using cli::RebuiltBlock;
+
+constexpr uint64_t kDefaultCellBytes = kMiB;
+
+struct Arguments {
+  std::string format;
+  std::string code;
+  std::optional<uint64_t> cell_bytes;
+  uint64_t group_bytes = 0;
+  std::string out_folder;
+  std::string checksum;
+  std::optional<uint32_t> chunk_bytes;
+  std::vector<std::string> inputs;
+  bool json = false;
+};
+
+const std::map<std::string, ChecksumLayout::Type>& ChecksumTypes() {
+  static const std::map<std::string, ChecksumLayout::Type> types = {
+      {"crc32", ChecksumLayout::Type::kCrc32},
+      {"crc32c", ChecksumLayout::Type::kCrc32c},
+      {"none", ChecksumLayout::Type::kNone}};
+  return types;
+}
+
+Result<Stripe> ParseStripe(const Arguments& arguments) {
+  SL_ASSIGN(Code code, Code::Parse(arguments.code));
+  const uint64_t cell_bytes =
+      arguments.cell_bytes.value_or(code.policy_cell_bytes().value_or(kDefaultCellBytes));
+  if (code.policy_cell_bytes().value_or(cell_bytes) != cell_bytes) {
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "--cell {} contradicts the policy {}; leave --cell out, or use --code {}",
+                     cell_bytes, arguments.code, code.name());
+  }
+  return Stripe::Make(std::move(code), cell_bytes, arguments.group_bytes);
+}
+
+Result<std::map<int, std::string>> ParseInputs(const std::vector<std::string>& words,
+                                               const Code& code) {
+  std::map<int, std::string> paths;
+  for (const std::string& word : words) {
+    int index = 0;
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), index);
+    const std::string_view rest = std::string_view(word).substr(end - word.data());
+    if (error != std::errc() || rest.size() < 2 || rest.front() != '=') {
+      return MakeError(ErrorCode::kInvalidArgument,
+                       "\"{}\" is not INDEX=FILE; write, for example, 0=blk_-9223372036854775792",
+                       word);
+    }
+    if (index < 0 || index >= code.units()) {
+      return MakeError(ErrorCode::kInvalidArgument,
+                       "index {} is out of range; {} has blocks 0 to {}, data first", index,
+                       code.name(), code.units() - 1);
+    }
+    if (!paths.emplace(index, rest.substr(1)).second) {
+      return MakeError(ErrorCode::kInvalidArgument,
+                       "index {} is given twice, as {} and {}; keep one of them", index,
+                       paths[index], rest.substr(1));
+    }
+  }
+  return paths;
+}
+
+Result<RebuildRequest> ParseRequest(const Arguments& arguments) {
+  if (arguments.format != "hdfs") {
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "this version cannot rebuild the format \"{}\"; it has only --format hdfs",
+                     arguments.format);
+  }
+  if (arguments.out_folder.empty()) {
+    return MakeError(ErrorCode::kInvalidArgument, "--out is empty; name a folder");
+  }
+  SL_ASSIGN(Stripe stripe, ParseStripe(arguments));
+  RebuildRequest request{.stripe = std::move(stripe),
+                         .out_folder = arguments.out_folder,
+                         .chunk_bytes = arguments.chunk_bytes};
+  SL_ASSIGN(request.input_paths, ParseInputs(arguments.inputs, request.stripe.code()));
+  if (!arguments.checksum.empty()) request.checksum_type = ChecksumTypes().at(arguments.checksum);
+  return request;
+}
+
+void PrintJson(const nlohmann::json& object) {
+  // File names need not be UTF-8.
+  std::cout << object.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+}
+
+nlohmann::json ToJson(const RebuildReport& report) {
+  nlohmann::json rebuilt = nlohmann::json::array();
+  for (const RebuiltBlock& block : report.rebuilt) {
+    rebuilt.push_back({{"index", block.index}, {"path", block.path}, {"bytes", block.bytes}});
+  }
+  return {{"rebuilt", rebuilt},
+          {"sources", report.sources},
+          {"spares", report.spares},
+          {"without_checksums", report.without_checksums}};
+}
+
+void PrintText(const RebuildReport& report) {
+  for (const RebuiltBlock& block : report.rebuilt) {
+    std::cout << fmt::format("Rebuilt block {}: {} ({} bytes) and its .meta\n", block.index,
+                             block.path, block.bytes);
+  }
+  if (report.rebuilt.empty()) std::cout << "No block is missing.\n";
+  if (report.spares.empty()) {
+    std::cout << "There was no spare input to check the others against.\n";
+  } else {
+    std::cout << fmt::format("The spare inputs ({}) agree.\n", fmt::join(report.spares, ", "));
+  }
+  if (!report.without_checksums.empty()) {
+    std::cout << fmt::format("Inputs with no stored checksums: {}.\n",
+                             fmt::join(report.without_checksums, ", "));
+  }
+}
+
+int Run(const Arguments& arguments) {
+  const Result<RebuildRequest> request = ParseRequest(arguments);
+  if (!request.ok()) return cli::Fail(cli::kExitUsage, request.error().message, arguments.json);
+  const Result<RebuildReport> report = cli::Rebuild(*request);
+  if (!report.ok()) return cli::Fail(cli::kExitFailure, report.error().message, arguments.json);
+  if (arguments.json) {
+    PrintJson(ToJson(*report));
+  } else {
+    PrintText(*report);
+  }
+  return cli::kExitSuccess;
+}
+
+}  // namespace
+
+void AddRebuildCommand(CLI::App& app, int& exit_status) {
+  const auto arguments = std::make_shared<Arguments>();
+  const CLI::AsSizeValue size(/*kb_is_1000=*/false);
+  CLI::App& command = *app.add_subcommand(
+      "rebuild", "Rebuild a group's missing blocks from files, with no cluster");
+  command.add_option("--format", arguments->format, "The files' format: hdfs")->required();
+  command.add_option("--code", arguments->code, "Such as rs-6-3, xor-2-1 or RS-6-3-1024k")
+      ->required();
+  command.add_option("--cell", arguments->cell_bytes, "The cell size; 1 MiB or the policy's")
+      ->transform(size);
+  command.add_option("--group-bytes", arguments->group_bytes, "The group's data, without parity")
+      ->transform(size)
+      ->required();
+  command.add_option("--out", arguments->out_folder, "Creates or replaces DIR/INDEX and its .meta")
+      ->type_name("DIR")
+      ->required();
+  command.add_option("--checksum", arguments->checksum, "For the output; the inputs' or crc32c")
+      ->transform(CLI::IsMember(ChecksumTypes(), CLI::ignore_case));
+  command.add_option("--checksum-chunk", arguments->chunk_bytes, "In bytes; the inputs' or 512")
+      ->check(CLI::Range(uint32_t{1}, kMaxChunkBytes));
+  command.add_flag("--json", arguments->json, "Print the result as one JSON object");
+  command.add_option("inputs", arguments->inputs, "The surviving blocks, counted from 0")
+      ->type_name("INDEX=FILE")
+      ->required();
+  command.callback([arguments, &exit_status] { exit_status = Run(*arguments); });
+}
+
+}  // namespace stripeline
