@@ -1,0 +1,170 @@
+#include "helper/coordinator_link.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <atomic>
+#include <condition_variable>
+
+#include "base/log.h"
+#include "base/thread_group.h"
+#include "base/version.h"
+#include "wire/coordinator.grpc.pb.h"
+
+namespace stripeline {
+namespace {
+
+constexpr Metrics::Series kConnected = {"stripeline_coordinator_connected",
+                                        "Whether the last heartbeat was answered."};
+constexpr Millis kHeartbeatInterval{1000};
+constexpr Millis kShortestInterval{100};
+constexpr Millis kHeartbeatTimeout{3000};
+// Planning alone takes microseconds, so a coordinator that is slower than this is no help.
+constexpr Millis kPlanTimeout{1000};
+
+std::shared_ptr<grpc::Channel> OpenChannel(const Address& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  arguments.SetMaxReceiveMessageSize(2 * HeldGroups::kMaxRecords * HeldGroups::kMaxRecordBytes);
+  return grpc::CreateCustomChannel("dns:///" + address.ToString(),
+                                   grpc::InsecureChannelCredentials(), arguments);
+}
+
+void SetTimeout(grpc::ClientContext& context, Millis timeout) {
+  context.set_deadline(std::chrono::system_clock::now() + timeout);
+}
+
+}  // namespace
+
+class CoordinatorLink::Client {
+ public:
+  Client(const Address& address, HeldLedger& ledger, Metrics& metrics)
+      : address_(address.ToString()),
+        stub_(wire::Coordinator::NewStub(OpenChannel(address))),
+        ledger_(ledger),
+        metrics_(metrics) {}
+
+  Status Start(Describe describe) {
+    describe_ = std::move(describe);
+    SL_ASSIGN(thread_, StartThread([this] { BeatUntilStopped(); }));
+    return {};
+  }
+
+  void Stop() {
+    Signal(stopping_);
+    if (thread_.joinable()) thread_.join();
+  }
+
+  void Nudge() { Signal(nudged_); }
+
+  Result<wire::PlanRepairReply> PlanRepair(const wire::PlanRepairRequest& request) {
+    if (!connected_) return MakeError(ErrorCode::kUnavailable, "it does not answer heartbeats");
+    grpc::ClientContext context;
+    SetTimeout(context, kPlanTimeout);
+    wire::PlanRepairReply reply;
+    const grpc::Status status = stub_->PlanRepair(&context, request, &reply);
+    if (status.ok()) return reply;
+    if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) connected_ = false;
+    return Error{ErrorCode::kUnavailable, status.error_message()};
+  }
+
+ private:
+  void Signal(bool& flag) {
+    const std::lock_guard lock(mutex_);
+    flag = true;
+    changed_.notify_one();
+  }
+
+  void BeatUntilStopped() {
+    std::unique_lock lock(mutex_);
+    while (!stopping_) {
+      nudged_ = false;
+      lock.unlock();
+      Beat(/*last=*/false);
+      lock.lock();
+      changed_.wait_for(lock, kShortestInterval, [this] { return stopping_; });
+      changed_.wait_for(lock, kHeartbeatInterval - kShortestInterval,
+                        [this] { return stopping_ || nudged_; });
+    }
+    lock.unlock();
+    if (connected_) Beat(/*last=*/true);
+  }
+
+  void Beat(bool last) {
+    wire::HeartbeatRequest request = describe_();
+    request.set_protocol_version(kProtocolVersion);
+    request.set_stopping(last);
+    request.set_held_revision(held_revision_);
+    const HeldLedger::Records unshared = ledger_.Unshared();
+    request.mutable_held()->Add(unshared.begin(), unshared.end());
+
+    grpc::ClientContext context;
+    SetTimeout(context, last ? kPlanTimeout : kHeartbeatTimeout);
+    // Waiting for the channel is also what drives its reconnection.
+    context.set_wait_for_ready(!connected_);
+    wire::HeartbeatReply reply;
+    const grpc::Status status = stub_->Heartbeat(&context, request, &reply);
+    if (status.ok()) {
+      ledger_.MarkShared(unshared);
+      if (std::exchange(held_revision_, reply.held_revision()) != reply.held_revision()) {
+        ledger_.Merge({reply.held().begin(), reply.held().end()}, /*complete=*/true);
+      }
+    }
+    Report(status);
+  }
+
+  void Report(const grpc::Status& status) {
+    connected_ = status.ok();
+    metrics_.Set(kConnected, status.ok() ? 1 : 0);
+    if (std::exchange(reported_ok_, status.ok()) == status.ok()) return;
+    if (status.ok()) {
+      Log(LogLevel::kInfo, "registered with the coordinator at {}", address_);
+    } else {
+      Log(LogLevel::kWarning, "planning alone until the coordinator at {} answers: {}", address_,
+          status.error_message());
+    }
+  }
+
+  const std::string address_;
+  const std::unique_ptr<wire::Coordinator::Stub> stub_;
+  HeldLedger& ledger_;
+  Metrics& metrics_;
+  Describe describe_;
+  uint64_t held_revision_ = 0;
+  std::optional<bool> reported_ok_;
+  std::atomic<bool> connected_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool stopping_ = false;
+  bool nudged_ = false;
+  std::thread thread_;
+};
+
+CoordinatorLink::CoordinatorLink(const std::optional<Address>& address, HeldLedger& ledger,
+                                 Metrics& metrics)
+    : client_(address ? std::make_unique<Client>(*address, ledger, metrics) : nullptr) {}
+
+CoordinatorLink::~CoordinatorLink() { Stop(); }
+
+Status CoordinatorLink::Start(Describe describe) {
+  return client_ ? client_->Start(std::move(describe)) : Status();
+}
+
+void CoordinatorLink::Stop() {
+  if (client_) client_->Stop();
+}
+
+void CoordinatorLink::Nudge() {
+  if (client_) client_->Nudge();
+}
+
+Result<wire::PlanRepairReply> CoordinatorLink::PlanRepair(const wire::PlanRepairRequest& request) {
+  if (!client_) return MakeError(ErrorCode::kUnavailable, "none is set");
+  return client_->PlanRepair(request);
+}
+
+}  // namespace stripeline

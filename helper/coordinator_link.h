@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/address.h"
+#include "helper/repair/held_ledger.h"
+#include "wire/coordinator.pb.h"
+
+namespace stripeline {
+
+// Heartbeats to the coordinator, and requests for plans. Nothing depends on its answering.
+// Safe on any thread.
+class CoordinatorLink {
+ public:
+  // Fills in `helper`, `tallies` and `running`.
+  using Describe = std::function<wire::HeartbeatRequest()>;
+
+  // With no address there is no coordinator, and every request fails at once.
+  CoordinatorLink(const std::optional<Address>& address, HeldLedger& ledger, Metrics& metrics);
+  ~CoordinatorLink();
+
+  Status Start(Describe describe);
+  // Sends a last heartbeat. `describe` is not called once this returns.
+  void Stop();
+
+  // Brings the next heartbeat forward, since there is news.
+  void Nudge();
+
+  // Fails at once while heartbeats do, and otherwise within a second.
+  Result<wire::PlanRepairReply> PlanRepair(const wire::PlanRepairRequest& request);
+
+ private:
+  class Client;
+  std::unique_ptr<Client> client_;
+};
+
+}  // namespace stripeline

@@ -1,0 +1,347 @@
+#include "helper/driver/execution.h"
+
+#include <algorithm>
+
+#include "base/version.h"
+#include "helper/peer/heartbeat.h"
+#include "wire/convert.h"
+
+namespace stripeline {
+namespace {
+
+// How long End waits for an answer whose only use is that its connection can be pooled.
+constexpr Millis kPoolingPatience{500};
+
+wire::DriverMessage AdmitMessage(bool wait) {
+  wire::DriverMessage message;
+  message.mutable_admit()->set_wait(wait);
+  return message;
+}
+
+bool StagesBlock(const Step& step) {
+  return std::any_of(step.outputs.begin(), step.outputs.end(), [](const Output& output) {
+    const Sink* sink = std::get_if<Sink>(&output.to);
+    return sink != nullptr && sink->stages_block();
+  });
+}
+
+}  // namespace
+
+Execution::Execution(const DriverHost& host, ExecutionOrder order, JobControl& control)
+    : host_(host), order_(std::move(order)), control_(control) {
+  for (const std::string& node : NodesOf(order_.plan)) {
+    bool optional = true;
+    bool stages_blocks = false;
+    for (const Step& step : order_.plan.steps) {
+      if (step.node != node) continue;
+      optional &= step.optional;
+      stages_blocks |= StagesBlock(step);
+    }
+    participants_.emplace_back(node, order_.addresses.at(node), optional, stages_blocks);
+  }
+}
+
+Result<ExecutionReport> Execution::Run() {
+  Prepare();
+  SL_TRY(Admit());
+  wire::DriverMessage open;
+  open.mutable_open();
+  Tell(open, /*answered=*/true);
+  SL_TRY(AwaitAnswers());
+  SL_TRY(Start());
+  SL_TRY(AwaitSteps());
+  SL_TRY(AwaitOptionalSteps());
+  steps_finished_ = true;
+  return Report();
+}
+
+void Execution::Prepare() {
+  wire::DriverMessage message;
+  wire::Prepare& prepare = *message.mutable_prepare();
+  prepare.set_protocol_version(kProtocolVersion);
+  *prepare.mutable_plan() = Encode(order_.plan);
+  prepare.mutable_addresses()->insert(order_.addresses.begin(), order_.addresses.end());
+  prepare.set_priority(order_.priority);
+  prepare.set_credentials(order_.credentials);
+  for (Participant& participant : participants_) {
+    prepare.set_node(participant.node());
+    participant.Connect(host_.pool, order_.attempt);
+    participant.Send(message, /*answered=*/false);
+  }
+}
+
+// All nodes are tried at once. If one is full, the plan queues there holding only slots of lower
+// rank, so crossing plans can neither deadlock nor starve each other.
+Status Execution::Admit() {
+  const auto lacks_slot = [](const Participant& participant) {
+    return participant.connected() && !participant.admission().admitted();
+  };
+  wire::DriverMessage yield;
+  yield.mutable_yield();
+  while (true) {
+    for (Participant& participant : participants_) {
+      if (lacks_slot(participant)) participant.Send(AdmitMessage(false), /*answered=*/true);
+    }
+    SL_TRY(AwaitAnswers());
+    participants_.sort([](const Participant& a, const Participant& b) {
+      return a.admission().rank() < b.admission().rank();
+    });
+    const auto full = std::find_if(participants_.begin(), participants_.end(), lacks_slot);
+    if (full == participants_.end()) return {};
+    for (auto later = std::next(full); later != participants_.end(); ++later) {
+      if (later->admission().admitted()) later->Send(yield, /*answered=*/false);
+    }
+    full->Send(AdmitMessage(true), /*answered=*/true);
+    SL_TRY(AwaitAnswers());
+  }
+}
+
+Status Execution::Start() {
+  wire::DriverMessage message;
+  wire::Start& start = *message.mutable_start();
+  start.set_fingerprint_seed(fingerprint_seed_);
+  start.set_position_limit(told_limit_.emplace(control_.position_limit()));
+  for (const Step& step : order_.plan.steps) {
+    const Participant& holder =
+        *std::find_if(participants_.begin(), participants_.end(),
+                      [&step](const Participant& each) { return each.node() == step.node; });
+    if (!start.has_layout() && holder.ready().has_layout()) {
+      *start.mutable_layout() = holder.ready().layout();
+    }
+    for (const Output& output : step.outputs) {
+      const Sink* sink = std::get_if<Sink>(&output.to);
+      if (sink == nullptr || sink->kind != Sink::Kind::kOrderedStream) continue;
+      const StreamSpec spec{{order_.attempt, true, sink->label},
+                            step.node,
+                            TotalBytes(output.at),
+                            order_.plan.slice_bytes};
+      ordered_streams_.try_emplace(sink->label, spec, holder.address(), host_.pool,
+                                   host_.receive_cap);
+    }
+  }
+  Tell(message, /*answered=*/true);
+  for (auto& [label, stream] : ordered_streams_) {
+    const Status connected = stream.Connect();
+    if (!connected.ok()) return Fail({connected.error(), stream.blame().peer});
+  }
+  return {};
+}
+
+Status Execution::AwaitSteps() {
+  return Await([this] {
+    return ordered_streams_.empty() &&
+           std::none_of(participants_.begin(), participants_.end(),
+                        [](const Participant& each) { return each.awaited() && !each.optional(); });
+  });
+}
+
+Status Execution::AwaitOptionalSteps() {
+  const TimePoint deadline = Clock::now() + 2 * host_.stall_timeout;
+  return Await([this, deadline] {
+    bool awaited = false;
+    for (Participant& participant : participants_) {
+      if (participant.awaited() && Clock::now() >= deadline) {
+        participant.Drop(
+            MakeError(ErrorCode::kTimedOut, "{} did not finish in time", participant.address()));
+      }
+      awaited |= participant.awaited();
+    }
+    return !awaited;
+  });
+}
+
+Result<ExecutionReport> Execution::Report() {
+  ExecutionReport report{fingerprint_seed_};
+  for (const Participant& participant : participants_) {
+    if (!participant.finished()) {
+      const Mishap mishap = participant.mishap().value_or(
+          Mishap{MakeError(ErrorCode::kProtocol, "{} answered out of turn", participant.address()),
+                 participant.node()});
+      if (!participant.optional()) return Fail(mishap);
+      report.dropped.push_back(mishap);
+      continue;
+    }
+    const wire::Finished& finished = *participant.finished();
+    for (const auto& [label, bytes] : finished.digests()) {
+      Digest digest{};
+      if (bytes.size() != digest.size()) {
+        return Fail(
+            {MakeError(ErrorCode::kProtocol, "{} sent a malformed digest", participant.address()),
+             participant.node()});
+      }
+      std::copy(bytes.begin(), bytes.end(), digest.begin());
+      AddMultiple(report.digests[label], 1, digest);
+    }
+    for (const wire::Failure& failure : finished.dropped()) {
+      report.dropped.push_back(participant.ToMishap(failure));
+    }
+    for (const auto& [receiver, bytes] : finished.sent_bytes()) {
+      if (bytes > 0) report.transfers.push_back({participant.node(), receiver, bytes});
+    }
+    report.compute_nanos += finished.compute_nanos();
+    report.read_nanos = std::max(report.read_nanos, finished.read_nanos());
+    report.write_nanos = std::max(report.write_nanos, finished.write_nanos());
+  }
+  return report;
+}
+
+Status Execution::Seal() {
+  SL_TRY(control_.Check());
+  wire::DriverMessage message;
+  message.mutable_seal();
+  for (Participant& participant : participants_) {
+    if (participant.may_have_staged()) participant.Send(message, /*answered=*/true);
+  }
+  // Every answer counts, also after one target has failed.
+  SL_TRY(Await([this] {
+    return std::none_of(participants_.begin(), participants_.end(),
+                        [](const Participant& each) { return each.awaited() && !each.mishap(); });
+  }));
+  for (const Participant& participant : participants_) {
+    if (!participant.may_have_staged()) continue;
+    const wire::Sealed& sealed = participant.sealed();
+    if (sealed.has_failure()) return Fail(participant.ToMishap(sealed.failure()));
+    if (sealed.labels().empty() && participant.mishap()) return Fail(*participant.mishap());
+  }
+  return {};
+}
+
+std::vector<uint32_t> Execution::sealed_labels() const {
+  std::vector<uint32_t> labels;
+  for (const Participant& participant : participants_) {
+    const auto& sealed = participant.sealed().labels();
+    labels.insert(labels.end(), sealed.begin(), sealed.end());
+  }
+  std::sort(labels.begin(), labels.end());
+  return labels;
+}
+
+void Execution::End() {
+  ordered_streams_.clear();
+  const TimePoint start = Clock::now();
+  for (Participant& participant : participants_) {
+    const bool worth_waiting = participant.may_have_staged() || steps_finished_;
+    worth_waiting ? participant.End() : participant.Release(host_.pool);
+  }
+  while (true) {
+    WaitSet waits(Clock::now() + kPeerHeartbeat);
+    bool awaited = false;
+    for (Participant& participant : participants_) {
+      participant.Poll(host_.stall_timeout);
+      const bool holds_block =
+          participant.may_have_staged() && participant.sealed().labels().empty();
+      const Millis patience = holds_block ? order_.staging_lease : kPoolingPatience;
+      if (!participant.awaited() || Clock::now() >= start + patience) {
+        participant.Release(host_.pool);
+      }
+      participant.Await(waits);
+      awaited |= participant.connected();
+    }
+    if (!awaited) return;
+    waits.Wait();
+  }
+}
+
+Status Execution::AwaitAnswers() {
+  return Await([this] {
+    return std::none_of(participants_.begin(), participants_.end(),
+                        [](const Participant& each) { return each.awaited(); });
+  });
+}
+
+Status Execution::Await(const Condition& condition) {
+  while (true) {
+    WaitSet waits(Clock::now() + kPeerHeartbeat);
+    SL_TRY(PollParticipants(waits));
+    SL_TRY(PollOrderedStreams(waits));
+    if (condition()) return {};
+    if (const Status may_go_on = control_.Check(); !may_go_on.ok())
+      return Fail({may_go_on.error()});
+    if (told_limit_ && !steps_finished_) SL_TRY(CheckMovement());
+    if (told_limit_ && *told_limit_ != control_.position_limit()) {
+      wire::DriverMessage message;
+      message.mutable_advance()->set_position_limit(told_limit_.emplace(control_.position_limit()));
+      Tell(message, /*answered=*/false);
+    }
+    waits.Wait(control_.waker());
+  }
+}
+
+Status Execution::PollParticipants(WaitSet& waits) {
+  const Mishap* worst = nullptr;
+  uint64_t staged_bytes = 0;
+  for (Participant& participant : participants_) {
+    participant.Poll(host_.stall_timeout);
+    staged_bytes += participant.progress().staged_bytes();
+    if (const std::optional<Mishap>& mishap = participant.mishap()) {
+      const bool done_its_part = participant.finished() && !participant.may_have_staged();
+      if (participant.optional() || done_its_part) {
+        participant.Drop(mishap->error);
+      } else if (worst == nullptr || mishap->witness.empty()) {
+        worst = &*mishap;  // A node's own failure explains the broken streams that others report.
+      }
+    }
+    participant.Await(waits);
+  }
+  control_.staged_bytes = staged_bytes;
+  if (worst != nullptr && !steps_finished_) return Fail(*worst);
+  return {};
+}
+
+Status Execution::PollOrderedStreams(WaitSet& waits) {
+  for (auto& [label, stream] : ordered_streams_) {
+    if (stream.done()) continue;
+    const Result<ByteView> bytes = stream.Peek();
+    if (!bytes.ok()) return Fail({bytes.error(), stream.blame().peer});
+    if (bytes->empty()) {
+      Stall stall{waits};
+      stream.Await(stall);
+      continue;
+    }
+    const Status taken = order_.on_ordered_bytes(label, *bytes);
+    if (!taken.ok()) return Fail({taken.error()});
+    stream.Consume(bytes->size());
+    waits.Until(TimePoint());
+  }
+  std::erase_if(ordered_streams_, [](const auto& entry) { return entry.second.done(); });
+  return {};
+}
+
+// Catches what heartbeats cannot: nodes that all reach the driver, but not each other.
+Status Execution::CheckMovement() {
+  const auto waits_for = [this](const std::string& node) -> std::string {
+    for (const Participant& each : participants_) {
+      if (each.node() == node && each.awaited()) return each.progress().waiting_for();
+    }
+    return "";
+  };
+  const Millis limit = 2 * host_.stall_timeout;
+  std::optional<Mishap> stuck;
+  for (const Participant& participant : participants_) {
+    if (participant.optional()) continue;
+    if (Clock::now() - participant.last_advanced() <= limit) return {};
+    const std::string sender = waits_for(participant.node());
+    if (sender.empty() || (stuck && !waits_for(sender).empty())) continue;
+    stuck = {MakeError(ErrorCode::kTimedOut, "{} has had nothing from node {:.100} for {} ms",
+                       participant.address(), sender, limit.count()),
+             sender, std::nullopt, participant.node()};
+  }
+  const bool unfinished =
+      !ordered_streams_.empty() ||
+      std::any_of(participants_.begin(), participants_.end(),
+                  [](const Participant& each) { return each.awaited() && !each.optional(); });
+  if (!unfinished) return {};
+  return Fail(stuck.value_or(
+      Mishap{MakeError(ErrorCode::kTimedOut, "nothing has moved for {} ms", limit.count())}));
+}
+
+void Execution::Tell(const wire::DriverMessage& message, bool answered) {
+  for (Participant& participant : participants_) participant.Send(message, answered);
+}
+
+Error Execution::Fail(Mishap mishap) {
+  mishap_ = std::move(mishap);
+  return mishap_.error;
+}
+
+}  // namespace stripeline

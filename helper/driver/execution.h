@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+#include "coding/fingerprint.h"
+#include "helper/driver/job_control.h"
+#include "helper/driver/participant.h"
+#include "helper/engine/engine.h"
+#include "helper/engine/stream_input.h"
+#include "plan/cost.h"
+
+namespace stripeline {
+
+// What all executions on a node share.
+struct DriverHost {
+  ConnectionPool& pool;
+  BandwidthCap& receive_cap;
+  Millis stall_timeout;
+};
+
+struct ExecutionOrder {
+  AttemptId attempt;
+  Plan plan;            // Valid.
+  Addresses addresses;  // Has every node of the plan.
+  int priority = 0;
+  std::string credentials;
+  // How long a silent node may keep a staged block from others. End waits that long for it.
+  Millis staging_lease{0};
+  // Gets the bytes of each kOrderedStream sink, in order. They are not yet cross-checked.
+  std::function<Status(uint32_t label, ByteView bytes)> on_ordered_bytes;
+};
+
+struct ExecutionReport {
+  uint64_t fingerprint_seed = 0;  // Fresh for each attempt.
+  std::map<uint32_t, Digest> digests;  // By label.
+  std::vector<Mishap> dropped;         // Optional steps that did not finish.
+  std::vector<Transfer> transfers;     // What really flowed, in the cost model's terms.
+  uint64_t compute_nanos = 0;          // On all nodes.
+  uint64_t read_nanos = 0;             // These two on the slowest.
+  uint64_t write_nanos = 0;
+};
+
+// Drives one attempt at any plan across its nodes. One thread uses it, and every wait is bounded.
+class Execution {
+ public:
+  Execution(const DriverHost& host, ExecutionOrder order, JobControl& control);
+  ~Execution() { End(); }
+
+  // Admits the plan on all its nodes or none, and runs it until every block is staged and synced.
+  Result<ExecutionReport> Run();
+  // Installs the staged blocks. Even on failure, sealed_labels() names those that now are.
+  Status Seal();
+  std::vector<uint32_t> sealed_labels() const;
+  // After Run or Seal failed.
+  const Mishap& mishap() const { return mishap_; }
+
+  // Frees the nodes. When it returns, nothing of this attempt is staged anywhere that answers.
+  void End();
+
+ private:
+  using Condition = std::function<bool()>;
+
+  void Prepare();
+  Status Admit();
+  Status Start();
+  Status AwaitSteps();
+  Status AwaitOptionalSteps();
+  Result<ExecutionReport> Report();
+
+  // These keep in touch with every node meanwhile, and fail as soon as a required one does.
+  Status AwaitAnswers();
+  Status Await(const Condition& condition);
+  Status PollParticipants(WaitSet& waits);
+  Status PollOrderedStreams(WaitSet& waits);
+  Status CheckMovement();
+  void Tell(const wire::DriverMessage& message, bool answered);
+  Error Fail(Mishap mishap);
+
+  const DriverHost& host_;
+  const ExecutionOrder order_;
+  JobControl& control_;
+  const uint64_t fingerprint_seed_ = FreshRandom();
+  std::list<Participant> participants_;
+  std::map<uint32_t, StreamInput> ordered_streams_;
+  std::optional<uint64_t> told_limit_;  // Set once the steps have started.
+  bool steps_finished_ = false;
+  Mishap mishap_;
+};
+
+}  // namespace stripeline

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "wire/connection_pool.h"
+#include "wire/control_channel.h"
+#include "wire/peer.pb.h"
+
+namespace stripeline {
+
+// What went wrong in an attempt, and where.
+struct Mishap {
+  Error error;
+  std::string node;              // Empty if no node is at fault.
+  std::optional<int64_t> block;  // The id of the one block at fault there, if it is only that.
+  std::string witness;           // If set, this is only another node's word that a stream broke.
+};
+
+// The driver's end of the control connection to one node of a plan.
+class Participant {
+ public:
+  Participant(std::string node, std::string address, bool optional, bool stages_blocks);
+
+  void Connect(ConnectionPool& pool, AttemptId attempt);
+  // Sends `message` unless the connection is gone. With `answered`, awaited() holds until the
+  // answer.
+  void Send(const wire::DriverMessage& message, bool answered);
+  // Exchanges what is due, heartbeats too, without waiting. Trouble shows in mishap().
+  void Poll(Millis stall_timeout);
+  void Await(WaitSet& waits) const;
+
+  // Sends `end`. Poll then goes on listening, however long the node is silent.
+  void End();
+  // Hangs up, recording `why` unless there is an earlier mishap.
+  void Drop(const Error& why);
+  // Hangs up, or pools the connection if `end` was answered.
+  void Release(ConnectionPool& pool);
+
+  const std::string& node() const { return node_; }
+  const std::string& address() const { return address_; }
+  bool optional() const { return optional_; }
+  bool may_have_staged() const { return stages_blocks_ && told_to_open_; }
+  bool connected() const { return channel_.has_value(); }
+  bool awaited() const { return awaited_ && connected(); }
+  const std::optional<Mishap>& mishap() const { return mishap_; }
+
+  // The latest of each answer.
+  const wire::Admission& admission() const { return admission_; }
+  const wire::Ready& ready() const { return ready_; }
+  const wire::Progress& progress() const { return progress_; }
+  const std::optional<wire::Finished>& finished() const { return finished_; }
+  const wire::Sealed& sealed() const { return sealed_; }
+  // When it last walked on, or had a reason of its own not to.
+  TimePoint last_advanced() const { return last_advanced_; }
+
+  Mishap ToMishap(const wire::Failure& failure) const;
+
+ private:
+  Status Exchange(Millis stall_timeout);
+  void Record(const wire::ParticipantMessage& message);
+
+  std::string node_;
+  std::string address_;
+  bool optional_;
+  bool stages_blocks_;
+  std::optional<ControlChannel> channel_;
+  bool awaited_ = false;
+  bool told_to_open_ = false;
+  bool ending_ = false;
+  TimePoint last_sent_;
+  TimePoint last_heard_;
+  TimePoint last_advanced_;
+  std::optional<Mishap> mishap_;
+
+  wire::Admission admission_;
+  wire::Ready ready_;
+  wire::Progress progress_;
+  std::optional<wire::Finished> finished_;
+  wire::Sealed sealed_;
+};
+
+}  // namespace stripeline

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "helper/engine/step_opener.h"
+
+namespace stripeline {
+
+// All the steps of one plan on one node. They take turns on one thread, and none ever blocks it,
+// so the order in which their streams fill cannot cause a deadlock.
+// Destroying it removes whatever is staged and not sealed.
+class NodeWork {
+ public:
+  struct Failure {
+    Error error;
+    Blame blame;
+  };
+
+  struct Totals {
+    uint64_t walked = 0;
+    uint64_t sent_bytes = 0;  // These two with frame headers.
+    uint64_t received_bytes = 0;
+    uint64_t read_bytes = 0;
+    uint64_t staged_bytes = 0;
+    uint64_t compute_nanos = 0;
+    uint64_t read_nanos = 0;
+    uint64_t write_nanos = 0;
+  };
+
+  // `waker` is woken when a disk or a receiver lets a step go on.
+  NodeWork(const Engine& engine, const Assignment& assignment, std::shared_ptr<Waker> waker);
+
+  // The only call that waits: for the stores, within their deadlines.
+  Status Open();
+  // Of the first block that a required step reads.
+  std::optional<ChecksumLayout> layout() const;
+
+  // Once every node of the plan is open.
+  Status Start(ChecksumLayout layout, uint64_t fingerprint_seed);
+
+  // Gives each step a turn. False if none could use it.
+  Result<bool> Advance(uint64_t position_limit);
+  void Await(Stall& stall) const;
+  bool done() const;
+
+  // These only when done. Seal installs the staged blocks one by one: call it until it is true.
+  std::map<uint32_t, Digest> digests() const;
+  std::map<std::string, uint64_t> payload_bytes_by_receiver() const;
+  Result<bool> Seal();
+  const std::vector<uint32_t>& sealed_labels() const { return sealed_labels_; }
+
+  // For the last call that failed.
+  const Blame& blame() const { return blame_; }
+  // Optional steps that failed. The work goes on without them.
+  const std::vector<Failure>& dropped() const { return dropped_; }
+  Totals totals() const;
+  // Expires once this object is gone and all its files are closed. That wakes the waker.
+  std::weak_ptr<void> open_files() const { return disks_.open_token; }
+
+ private:
+  const Engine& engine_;
+  const Assignment& assignment_;
+  DiskAccess disks_;
+  std::vector<OpenStep> steps_;
+  std::vector<Failure> dropped_;
+  Blame blame_;
+  std::vector<uint32_t> sealed_labels_;
+  bool seal_started_ = false;
+};
+
+}  // namespace stripeline

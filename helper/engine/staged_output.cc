@@ -1,0 +1,119 @@
+#include "helper/engine/staged_output.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/buffer.h"
+
+namespace stripeline {
+
+struct StagedOutput::Subject {
+  Status Write(uint64_t offset, MutableByteView piece, bool last) {
+    if (offset == 0) SL_TRY(staged->Begin(layout));
+    fingerprinter->Absorb(offset, piece);
+    if (base && offset < base_bytes) {
+      SL_TRY(AddBase(offset, piece.first(std::min<uint64_t>(piece.size(), base_bytes - offset))));
+    }
+    SL_TRY(staged->Append(piece));
+    return last ? staged->Sync() : Status();
+  }
+
+  Status AddBase(uint64_t offset, MutableByteView piece) {
+    if (base_buffer.size() < piece.size()) base_buffer = Buffer(piece.size());
+    SL_TRY(base->Read(offset, base_buffer.View(0, piece.size())));
+    std::transform(piece.begin(), piece.end(), base_buffer.data(), piece.begin(), std::bit_xor());
+    return {};
+  }
+
+  std::unique_ptr<StagedBlock> staged;
+  std::unique_ptr<BlockReader> base;
+  uint64_t base_bytes = 0;
+  ChecksumLayout layout;
+  std::optional<Fingerprinter> fingerprinter;
+  std::array<Buffer, 2> buffers;
+  Buffer base_buffer;
+};
+
+StagedOutput::StagedOutput(const Sink& sink, std::unique_ptr<StagedBlock> staged,
+                           std::unique_ptr<BlockReader> base, size_t piece_bytes,
+                           const DiskAccess& disks)
+    : StagedOutput(
+          sink,
+          std::make_shared<Subject>(Subject{std::move(staged), std::move(base), sink.base.bytes}),
+          piece_bytes, disks) {}
+
+StagedOutput::StagedOutput(const Sink& sink, std::shared_ptr<Subject> subject, size_t piece_bytes,
+                           const DiskAccess& disks)
+    : sink_(sink),
+      subject_(*subject),
+      agent_(disks, subject_.staged->volume(), std::move(subject)),
+      patience_(disks.patience.write),
+      piece_bytes_(std::min<uint64_t>(piece_bytes, sink.block.bytes)),
+      cursor_(sink.ranges) {
+  for (Buffer& buffer : subject_.buffers) buffer = Buffer(piece_bytes_);
+}
+
+void StagedOutput::Begin(ChecksumLayout layout, uint64_t fingerprint_seed) {
+  subject_.layout = subject_.base ? subject_.base->layout() : layout;
+  subject_.fingerprinter.emplace(fingerprint_seed);
+}
+
+Result<MutableByteView> StagedOutput::Room() {
+  SL_ASSIGN(const bool caught_up, CatchUp());
+  if (!caught_up) return MutableByteView();
+  const MutableByteView rest = Piece().subspan(filled_bytes_);
+  return rest.first(std::min<uint64_t>(rest.size(), cursor_.run_bytes()));
+}
+
+void StagedOutput::Put(ByteView bytes) {
+  CopyUnlessInPlace(bytes, Piece().data() + filled_bytes_);
+  filled_bytes_ += bytes.size();
+  cursor_.Advance(bytes.size());
+}
+
+Result<bool> StagedOutput::Flush() {
+  SL_TRY(CatchUp());
+  if (piece_offset_ < sink_.block.bytes) return false;
+  SL_ASSIGN(const bool synced, agent_.Idle());
+  waits_for_disk_ = !synced;
+  return synced;
+}
+
+void StagedOutput::AwaitFlush(Stall& stall) const { stall.busy |= waits_for_disk_; }
+
+Digest StagedOutput::digest() const { return subject_.fingerprinter->Finish(); }
+
+Status StagedOutput::StartSeal() {
+  return agent_.Start(patience_, [&subject = subject_] { return subject.staged->Seal(); });
+}
+
+Result<bool> StagedOutput::CatchUp() {
+  waits_for_disk_ = false;
+  while (piece_offset_ < sink_.block.bytes) {
+    const MutableByteView piece = Piece();
+    const uint64_t next_range = cursor_.done() ? sink_.block.bytes : cursor_.offset();
+    const size_t padded_bytes = std::min<uint64_t>(next_range - piece_offset_, piece.size());
+    std::fill(piece.data() + filled_bytes_, piece.data() + padded_bytes, 0);
+    filled_bytes_ = padded_bytes;
+    if (filled_bytes_ < piece.size()) break;
+
+    SL_ASSIGN(const bool idle, agent_.Idle());
+    waits_for_disk_ = !idle;
+    if (!idle) return false;
+    const uint64_t offset = std::exchange(piece_offset_, piece_offset_ + piece.size());
+    const bool last = piece_offset_ == sink_.block.bytes;
+    filled_bytes_ = 0;
+    buffer_ ^= 1;
+    SL_TRY(agent_.Start(patience_, [&subject = subject_, offset, piece, last] {
+      return subject.Write(offset, piece, last);
+    }));
+  }
+  return true;
+}
+
+MutableByteView StagedOutput::Piece() const {
+  return subject_.buffers[buffer_].View(
+      0, std::min<uint64_t>(piece_bytes_, sink_.block.bytes - piece_offset_));
+}
+
+}  // namespace stripeline

@@ -1,0 +1,138 @@
+#include "helper/engine/step_opener.h"
+
+#include <bit>
+
+namespace stripeline {
+namespace {
+
+// A plan's blocks on one node share this, twice over, so memory never depends on block size.
+constexpr size_t kPieceBytes = 2 * kMiB;
+constexpr size_t kMinPieceBytes = 128 * kKiB;
+constexpr size_t kSlicesPerPipe = 4;
+
+bool StagesBlock(const Output& output) {
+  const Sink* sink = std::get_if<Sink>(&output.to);
+  return sink != nullptr && sink->stages_block();
+}
+
+}  // namespace
+
+StepOpener::StepOpener(const Engine& engine, const Assignment& assignment, DiskAccess disks)
+    : engine_(engine),
+      assignment_(assignment),
+      disks_(std::move(disks)),
+      slice_bytes_(assignment.plan.slice_bytes) {
+  size_t blocks_here = 0;
+  for (const Step& step : assignment.plan.steps) {
+    const bool here = step.node == assignment.node;
+    for (const Input& input : step.inputs) {
+      const Stream* stream = std::get_if<Stream>(&input.from);
+      if (stream != nullptr) ends_[stream->id].receiver = step.node;
+      if (stream == nullptr && here) ++blocks_here;
+    }
+    for (const Output& output : step.outputs) {
+      if (const auto* stream = std::get_if<Stream>(&output.to))
+        ends_[stream->id].sender = step.node;
+      if (StagesBlock(output) && here) ++blocks_here;
+    }
+  }
+  piece_bytes_ = std::max(kPieceBytes / std::bit_ceil(blocks_here), kMinPieceBytes);
+}
+
+Result<OpenStep> StepOpener::Open(const Step& step) {
+  OpenStep opened{.optional = step.optional};
+  std::vector<std::unique_ptr<InputPort>> inputs;
+  std::vector<std::unique_ptr<OutputPort>> outputs;
+  for (const Input& input : step.inputs) {
+    SL_ASSIGN(inputs.emplace_back(), OpenInput(input, opened));
+  }
+  for (const Output& output : step.outputs) {
+    SL_ASSIGN(outputs.emplace_back(), OpenOutput(output, opened));
+  }
+  opened.runner =
+      std::make_unique<StepRunner>(step, slice_bytes_, std::move(inputs), std::move(outputs));
+  return opened;
+}
+
+Result<std::unique_ptr<InputPort>> StepOpener::OpenInput(const Input& input, OpenStep& step) {
+  if (const auto* read = std::get_if<BlockRead>(&input.from)) {
+    SL_ASSIGN(auto reader, OpenBlock(read->block));
+    if (!step.layout) step.layout = reader->layout();
+    auto port = std::make_unique<BlockInput>(*read, std::move(reader), piece_bytes_, disks_);
+    SL_TRY(port->Prefetch());
+    step.reads.push_back(port.get());
+    return {std::move(port)};
+  }
+  const Stream stream = std::get<Stream>(input.from);
+  const std::string& sender = ends_[stream.id].sender;
+  if (sender == assignment_.node) return {std::make_unique<PipeInput>(PipeOf(stream))};
+  auto port = std::make_unique<StreamInput>(
+      StreamSpec{
+          {assignment_.attempt, false, stream.id}, sender, TotalBytes(input.at), slice_bytes_},
+      assignment_.addresses.at(sender), engine_.pool, engine_.receive_cap);
+  step.receives.push_back(port.get());
+  return {std::move(port)};
+}
+
+Result<std::unique_ptr<OutputPort>> StepOpener::OpenOutput(const Output& output, OpenStep& step) {
+  const uint64_t bytes = TotalBytes(output.at);
+  if (const auto* stream = std::get_if<Stream>(&output.to)) {
+    const std::string& receiver = ends_[stream->id].receiver;
+    if (receiver == assignment_.node) return {std::make_unique<PipeOutput>(PipeOf(*stream))};
+    return OpenSend({{assignment_.attempt, false, stream->id}, receiver, bytes, slice_bytes_},
+                    step);
+  }
+  const Sink& sink = std::get<Sink>(output.to);
+  if (sink.stages_block()) return OpenStaged(sink, step);
+  if (sink.kind == Sink::Kind::kOrderedStream) {
+    return OpenSend({{assignment_.attempt, true, sink.label}, "", bytes, slice_bytes_}, step);
+  }
+  auto port = std::make_unique<FingerprintOutput>(sink, slice_bytes_);
+  step.fingerprints.push_back(port.get());
+  return {std::move(port)};
+}
+
+Result<std::unique_ptr<OutputPort>> StepOpener::OpenSend(StreamSpec spec, OpenStep& step) {
+  blame_ = {};
+  const uint64_t bytes = spec.total_bytes;
+  SL_ASSIGN(auto port,
+            StreamOutput::Offer(std::move(spec), engine_.exchange, engine_.send_cap, disks_.waker));
+  step.sends.push_back(port.get());
+  return WithFaults(std::move(port), bytes, slice_bytes_, *engine_.faults);
+}
+
+Result<std::unique_ptr<OutputPort>> StepOpener::OpenStaged(const Sink& sink, OpenStep& step) {
+  std::unique_ptr<BlockReader> base;
+  if (sink.kind == Sink::Kind::kAddToBase) {
+    SL_ASSIGN(base, OpenBlock(sink.base));
+  }
+  SL_ASSIGN(Store* const store, StoreOf(sink.block));
+  SL_ASSIGN(auto staged, store->Stage(sink.block, sink.placement));
+  auto port = std::make_unique<StagedOutput>(sink, WithFaults(std::move(staged), engine_.faults),
+                                             std::move(base), piece_bytes_, disks_);
+  step.staged.push_back(port.get());
+  return {std::move(port)};
+}
+
+Result<std::unique_ptr<BlockReader>> StepOpener::OpenBlock(const BlockRef& block) {
+  SL_ASSIGN(Store* const store, StoreOf(block));
+  SL_ASSIGN(auto reader, store->Open(block));
+  return WithFaults(std::move(reader), engine_.faults);
+}
+
+Result<Store*> StepOpener::StoreOf(const BlockRef& block) {
+  blame_ = {.block = block};
+  const auto found = engine_.stores.find(block.store);
+  if (found != engine_.stores.end()) return found->second.get();
+  return MakeError(ErrorCode::kNotFound,
+                   "this helper has no store '{}'; it has 'hdfs', and 'plain' if plain_dir is set",
+                   block.store);
+}
+
+std::shared_ptr<LocalPipe> StepOpener::PipeOf(Stream stream) {
+  std::shared_ptr<LocalPipe>& pipe = pipes_[stream.id];
+  if (!pipe) pipe = std::make_shared<LocalPipe>(kSlicesPerPipe * slice_bytes_);
+  return pipe;
+}
+
+}  // namespace stripeline

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "helper/engine/block_input.h"
+#include "helper/engine/engine.h"
+#include "helper/engine/fingerprint_output.h"
+#include "helper/engine/local_pipe.h"
+#include "helper/engine/staged_output.h"
+#include "helper/engine/step_runner.h"
+#include "helper/engine/stream_input.h"
+#include "helper/engine/stream_output.h"
+
+namespace stripeline {
+
+// A step whose ports are open. The runner owns them; the lists are for calls that only one kind
+// has.
+struct OpenStep {
+  bool optional = false;
+  std::optional<ChecksumLayout> layout;  // Of the first block that it reads.
+  std::unique_ptr<StepRunner> runner;
+  std::vector<BlockInput*> reads;
+  std::vector<StreamInput*> receives;
+  std::vector<StreamOutput*> sends;
+  std::vector<StagedOutput*> staged;
+  std::vector<FingerprintOutput*> fingerprints;
+};
+
+// Turns a node's steps into ports. It waits for stores, each time within their deadline.
+class StepOpener {
+ public:
+  // `assignment` must outlive the steps.
+  StepOpener(const Engine& engine, const Assignment& assignment, DiskAccess disks);
+
+  Result<OpenStep> Open(const Step& step);
+  // After Open failed.
+  const Blame& blame() const { return blame_; }
+
+ private:
+  struct Ends {
+    std::string sender;
+    std::string receiver;
+  };
+
+  Result<std::unique_ptr<InputPort>> OpenInput(const Input& input, OpenStep& step);
+  Result<std::unique_ptr<OutputPort>> OpenOutput(const Output& output, OpenStep& step);
+  Result<std::unique_ptr<OutputPort>> OpenSend(StreamSpec spec, OpenStep& step);
+  Result<std::unique_ptr<OutputPort>> OpenStaged(const Sink& sink, OpenStep& step);
+  Result<std::unique_ptr<BlockReader>> OpenBlock(const BlockRef& block);
+  Result<Store*> StoreOf(const BlockRef& block);
+  std::shared_ptr<LocalPipe> PipeOf(Stream stream);
+
+  const Engine& engine_;
+  const Assignment& assignment_;
+  const DiskAccess disks_;
+  const size_t slice_bytes_;
+  size_t piece_bytes_;
+  std::map<uint32_t, Ends> ends_;
+  std::map<uint32_t, std::shared_ptr<LocalPipe>> pipes_;
+  Blame blame_;
+};
+
+}  // namespace stripeline

@@ -1,0 +1,127 @@
+#include "helper/helper.h"
+
+#include "base/log.h"
+#include "base/random.h"
+#include "base/version.h"
+#include "helper/disk/queued_store.h"
+#include "store/plain_store.h"
+
+namespace stripeline {
+namespace {
+
+constexpr int kWritePatienceFactor = 4;
+
+Address Advertised(const HelperSettings& settings, uint16_t bound_port) {
+  return settings.advertise.value_or(Address{settings.listen.host, bound_port});
+}
+
+}  // namespace
+
+struct Helper::Foundation {
+  Fd state_lock;
+  std::shared_ptr<Metrics> metrics = std::make_shared<Metrics>();
+  std::unique_ptr<HeldLedger> ledger;
+  std::unique_ptr<PeerServer> peer_server;
+};
+
+Result<std::unique_ptr<Helper>> Helper::Start(HelperSettings settings, std::string_view faults) {
+  Foundation foundation;
+  Metrics& metrics = *foundation.metrics;
+  SL_TRY(MakeDirectories(settings.state_dir));
+  SL_ASSIGN(foundation.state_lock, LockFile(settings.state_dir + "/lock"));
+  SL_ASSIGN(foundation.ledger, HeldLedger::Open(settings.state_dir + "/held-groups", metrics));
+  SL_ASSIGN(foundation.peer_server,
+            PeerServer::Listen(settings.listen, settings.stall_timeout, metrics));
+
+  std::unique_ptr<Helper> helper(new Helper(std::move(settings), std::move(foundation)));
+  SL_TRY(helper->faults().Arm(faults));
+  SL_TRY(helper->OpenStores());
+  SL_TRY(helper->StartServing());
+  return helper;
+}
+
+Helper::Helper(HelperSettings settings, Foundation foundation)
+    : settings_(std::move(settings)),
+      state_lock_(std::move(foundation.state_lock)),
+      metrics_(std::move(foundation.metrics)),
+      ledger_(std::move(foundation.ledger)),
+      peer_server_(std::move(foundation.peer_server)),
+      identity_(settings_.name, Advertised(settings_, peer_server_->port())),
+      tallies_(*metrics_),
+      coordinator_(settings_.coordinator, *ledger_, *metrics_),
+      volumes_(settings_.volume_streams),
+      exchange_([this](Socket socket) { peer_server_->Park(std::move(socket)); }),
+      send_cap_(settings_.bandwidth_bytes_per_second),
+      receive_cap_(settings_.bandwidth_bytes_per_second),
+      engine_{stores_,
+              volumes_,
+              {settings_.stall_timeout, kWritePatienceFactor * settings_.stall_timeout},
+              exchange_,
+              pool_,
+              send_cap_,
+              receive_cap_,
+              std::make_shared<FaultPoints>(metrics_)},
+      slots_(settings_.slots, *metrics_),
+      session_host_{engine_,
+                    slots_,
+                    *metrics_,
+                    [this](const std::string& node) { return identity_.AnswersTo(node); },
+                    settings_.stall_timeout,
+                    FreshRandom()},
+      participants_(session_host_, *peer_server_),
+      driver_host_{pool_, receive_cap_, settings_.stall_timeout},
+      planner_(coordinator_, identity_, *ledger_, *metrics_),
+      repair_host_{settings_.repair, driver_host_, planner_, *ledger_, identity_, *metrics_},
+      repairs_(repair_host_, settings_.slots, tallies_, coordinator_) {}
+
+Helper::~Helper() {
+  // The DataNode hears first, so that it hands its tasks back to stock without delay.
+  shim_server_.reset();
+  peer_server_->Stop();
+  session_host_.stopping = true;
+  coordinator_.Stop();
+}
+
+Status Helper::OpenStores() {
+  auto hdfs = std::make_unique<HdfsStore>(volumes_, engine_.patience);
+  hdfs_ = hdfs.get();
+  stores_["hdfs"] = std::move(hdfs);
+  if (settings_.plain_dir.empty()) return {};
+  SL_ASSIGN(std::unique_ptr<Store> plain, OpenPlainStore(settings_.plain_dir));
+  stores_["plain"] = std::make_unique<QueuedStore>(std::move(plain), settings_.plain_dir, volumes_,
+                                                   engine_.patience);
+  return {};
+}
+
+Status Helper::StartServing() {
+  if (settings_.metrics_listen) SL_TRY(metrics_->Serve(*settings_.metrics_listen));
+  SL_TRY(peer_server_->Start([this](ControlChannel channel, wire::DriverMessage first) {
+    return participants_.Handle(std::move(channel), std::move(first));
+  }));
+  shim_host_.reset(new ShimHost{identity_, *hdfs_, repairs_, *ledger_, tallies_, coordinator_,
+                                settings_.stall_timeout});
+  SL_ASSIGN(shim_server_, ShimServer::Start(settings_.socket, *shim_host_));
+  Log(LogLevel::kInfo, "helper {} takes plans on {} and shims on {}", settings_.name,
+      address().ToString(), settings_.socket);
+  return coordinator_.Start([this] { return Describe(); });
+}
+
+wire::HeartbeatRequest Helper::Describe() const {
+  wire::HeartbeatRequest request;
+  wire::HelperInfo& info = *request.mutable_helper();
+  info.set_name(settings_.name);
+  info.set_rack(settings_.rack);
+  info.set_address(address().ToString());
+  info.set_version(std::string(ProductVersion()));
+  info.set_slots(slots_.count());
+  info.set_slots_in_use(slots_.in_use());
+  if (const std::optional<Identity::DataNode> datanode = identity_.datanode()) {
+    info.set_datanode_id(datanode->id);
+    info.set_stock_reason(datanode->stock_reason);
+  }
+  for (wire::Tally& tally : tallies_.Snapshot()) *request.add_tallies() = std::move(tally);
+  for (wire::RunningRepair& repair : repairs_.Running()) *request.add_running() = std::move(repair);
+  return request;
+}
+
+}  // namespace stripeline

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+
+#include "base/daemon.h"
+#include "helper/helper_settings.h"
+#include "helper/peer/participant_service.h"
+#include "helper/shim/shim_server.h"
+
+namespace stripeline {
+
+// The daemon beside a DataNode: puts the parts together, starts them, and stops them in order.
+class Helper final : public Service {
+ public:
+  // `faults` is as FaultPoints::Arm takes it.
+  static Result<std::unique_ptr<Helper>> Start(HelperSettings settings, std::string_view faults);
+  ~Helper() override;
+
+  Address address() const { return identity_.address(); }
+  const DriverHost& driver() const { return driver_host_; }
+  const Metrics& metrics() const { return *metrics_; }
+  FaultPoints& faults() const { return *engine_.faults; }
+
+ private:
+  // The parts whose making can fail, and that the others are made from.
+  struct Foundation;
+  Helper(HelperSettings settings, Foundation foundation);
+
+  Status OpenStores();
+  Status StartServing();
+  wire::HeartbeatRequest Describe() const;
+
+  // Each part may use those above it.
+  const HelperSettings settings_;
+  const Fd state_lock_;
+  const std::shared_ptr<Metrics> metrics_;
+  const std::unique_ptr<HeldLedger> ledger_;
+  const std::unique_ptr<PeerServer> peer_server_;
+  Identity identity_;
+  Tallies tallies_;
+  CoordinatorLink coordinator_;
+
+  Stores stores_;
+  VolumeQueues volumes_;
+  StreamExchange exchange_;
+  ConnectionPool pool_;
+  BandwidthCap send_cap_;
+  BandwidthCap receive_cap_;
+  const Engine engine_;
+
+  Slots slots_;
+  SessionHost session_host_;
+  ParticipantService participants_;
+
+  const DriverHost driver_host_;
+  RepairPlanner planner_;
+  const RepairHost repair_host_;
+  RepairService repairs_;
+
+  HdfsStore* hdfs_ = nullptr;  // In `stores_`.
+  std::unique_ptr<ShimHost> shim_host_;
+  std::unique_ptr<ShimServer> shim_server_;
+};
+
+}  // namespace stripeline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/settings.h"
+#include "helper/repair/repair_job.h"
+
+namespace stripeline {
+
+// docs/helper.md describes each of these.
+struct HelperSettings {
+  std::string name;
+  std::string rack = "/default-rack";
+  Address listen;
+  std::optional<Address> advertise;
+  std::optional<Address> metrics_listen;
+  std::optional<Address> coordinator;
+  std::string socket;
+  std::string state_dir;
+  std::string plain_dir;
+
+  size_t slots = 32;
+  size_t volume_streams = 2;
+  uint64_t bandwidth_bytes_per_second = 0;
+  Millis stall_timeout{5000};
+  RepairSettings repair;
+
+  static HelperSettings Read(SettingsFile& file);
+};
+
+}  // namespace stripeline

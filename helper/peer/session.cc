@@ -1,0 +1,294 @@
+#include "helper/peer/session.h"
+
+#include "base/log.h"
+#include "base/thread_group.h"
+#include "base/version.h"
+#include "helper/peer/heartbeat.h"
+#include "wire/convert.h"
+
+namespace stripeline {
+namespace {
+
+constexpr Metrics::Series kNetworkBytes = {"stripeline_network_bytes_total",
+                                           "Bytes of data frames exchanged with other helpers."};
+constexpr Metrics::Series kDiskBytes = {"stripeline_disk_bytes_total",
+                                        "Block bytes read and written."};
+constexpr Metrics::Series kFailures = {"stripeline_step_failures_total",
+                                       "Plans that failed on this node, or lost their driver."};
+
+wire::Failure EncodeFailure(const Error& error, const Blame& blame) {
+  wire::Failure failure;
+  *failure.mutable_error() = Encode(error);
+  failure.set_peer(blame.peer);
+  if (blame.block) *failure.mutable_block() = Encode(*blame.block);
+  return failure;
+}
+
+wire::ParticipantMessage FinishedMessage(const NodeWork& work) {
+  wire::ParticipantMessage message;
+  wire::Finished& finished = *message.mutable_finished();
+  for (const auto& [label, digest] : work.digests()) {
+    (*finished.mutable_digests())[label].assign(digest.begin(), digest.end());
+  }
+  for (const NodeWork::Failure& failure : work.dropped()) {
+    *finished.add_dropped() = EncodeFailure(failure.error, failure.blame);
+  }
+  for (const auto& [receiver, bytes] : work.payload_bytes_by_receiver()) {
+    (*finished.mutable_sent_bytes())[receiver] = bytes;
+  }
+  const NodeWork::Totals totals = work.totals();
+  finished.set_compute_nanos(totals.compute_nanos);
+  finished.set_read_nanos(totals.read_nanos);
+  finished.set_write_nanos(totals.write_nanos);
+  return message;
+}
+
+}  // namespace
+
+Session::Session(SessionHost& host, ControlChannel channel, std::shared_ptr<Waker> waker)
+    : host_(host), channel_(std::move(channel)), waker_(std::move(waker)) {}
+
+Session::~Session() {
+  if (opener_.joinable()) opener_.join();
+  CountTraffic();
+}
+
+std::optional<Socket> Session::Run(const wire::Prepare& prepare) {
+  const Status served = Serve(prepare);
+  if (served.ok()) {
+    if (channel_.mid_message()) return std::nullopt;
+    return std::move(channel_).TakeSocket();
+  }
+  // Hanging up is how a driver leaves a plan that failed elsewhere.
+  const bool routine = served.error().code == ErrorCode::kUnavailable;
+  Log(routine ? LogLevel::kDebug : LogLevel::kWarning, "left plan {:016x}: {}",
+      channel_.attempt().plan, served.error().message);
+  if (!routine) host_.metrics.Count(kFailures, 1, {{"reason", "driver_lost"}});
+  return std::nullopt;
+}
+
+Status Session::Serve(const wire::Prepare& prepare) {
+  if (const Status accepted = Accept(prepare); !accepted.ok()) SL_TRY(Fail(accepted.error(), {}));
+  TimePoint next_heartbeat = Clock::now() + kPeerHeartbeat;
+  while (true) {
+    SL_TRY(Listen());
+    WaitSet waits(next_heartbeat);
+    Stall stall{waits};
+    SL_TRY(Work(stall));
+    if (phase_ == Phase::kEnded) return {};
+    if (Clock::now() >= next_heartbeat) {
+      SL_TRY(SendProgress(stall));
+      next_heartbeat = Clock::now() + kPeerHeartbeat;
+    }
+    channel_.Await(waits);
+    waits.Wait(*waker_);
+  }
+}
+
+Status Session::Accept(const wire::Prepare& prepare) {
+  if (prepare.protocol_version() != kProtocolVersion) {
+    return MakeError(ErrorCode::kProtocol, "this helper speaks protocol {}, not {}",
+                     kProtocolVersion, prepare.protocol_version());
+  }
+  if (!host_.answers_to(prepare.node())) {
+    return MakeError(ErrorCode::kUnavailable,
+                     "the helper at this address does not serve node {:.100}; is that DataNode's "
+                     "plugin attached to it?",
+                     prepare.node());
+  }
+  SL_ASSIGN(Plan plan, Decode(prepare.plan()));
+  assignment_ = {channel_.attempt(), std::move(plan), prepare.node(), {}, prepare.priority()};
+  for (const std::string& node : NodesOf(assignment_.plan)) {
+    const auto address = prepare.addresses().find(node);
+    if (address == prepare.addresses().end()) {
+      return MakeError(ErrorCode::kProtocol, "the plan gives no address for node {}", node);
+    }
+    assignment_.addresses[node] = address->second;
+  }
+  return {};
+}
+
+Status Session::Listen() {
+  SL_TRY(channel_.Flush());
+  wire::DriverMessage message;
+  while (true) {
+    SL_ASSIGN(const bool received, channel_.Receive(message));
+    if (!received) break;
+    last_heard_ = Clock::now();
+    SL_TRY(Obey(message));
+  }
+  if (host_.stopping) return MakeError(ErrorCode::kUnavailable, "this helper is stopping");
+  if (Clock::now() - last_heard_ <= host_.stall_timeout) return {};
+  return MakeError(ErrorCode::kTimedOut, "its driver at {} fell silent", channel_.socket().peer());
+}
+
+Status Session::Obey(const wire::DriverMessage& message) {
+  if (message.has_end()) phase_ = Phase::kEnding;
+  // Orders may cross a failure on their way.
+  if (message.has_alive() || phase_ == Phase::kEnding || phase_ == Phase::kSpent) return {};
+  if (message.has_admit() && phase_ == Phase::kPrepared) return Admit(message.admit().wait());
+  if (message.has_open() && phase_ == Phase::kAdmitted) return StartOpening();
+  if (message.has_start() && phase_ == Phase::kReady) return Start(message.start());
+  if (message.has_yield() && phase_ == Phase::kAdmitted) {
+    ticket_.reset();
+    phase_ = Phase::kPrepared;
+  } else if (message.has_seal() && phase_ == Phase::kFinished) {
+    phase_ = Phase::kSealing;
+  } else if (message.has_advance()) {
+    position_limit_ = message.advance().position_limit();
+  } else {
+    return Fail(MakeError(ErrorCode::kProtocol, "message {} came out of turn",
+                          static_cast<int>(message.body_case())),
+                {});
+  }
+  return {};
+}
+
+Status Session::Admit(bool wait) {
+  if (!ticket_) ticket_.emplace(host_.slots, assignment_.priority, waker_);
+  const bool admitted = ticket_->granted();
+  phase_ = admitted ? Phase::kAdmitted : wait ? Phase::kQueued : Phase::kPrepared;
+  if (phase_ == Phase::kQueued) return {};
+  if (!admitted) ticket_.reset();
+  wire::ParticipantMessage message;
+  message.mutable_admission()->set_admitted(admitted);
+  message.mutable_admission()->set_rank(host_.rank);
+  return channel_.Send(message);
+}
+
+Status Session::StartOpening() {
+  open_files_ = work_.emplace(host_.engine, assignment_, waker_).open_files();
+  auto thread = StartThread([this] {
+    opened_ = work_->Open();
+    opener_returned_ = true;
+    waker_->Wake();
+  });
+  if (!thread.ok()) return Fail(thread.error(), {});
+  opener_ = *std::move(thread);
+  phase_ = Phase::kOpening;
+  return {};
+}
+
+Status Session::Start(const wire::Start& start) {
+  const ChecksumLayout layout{static_cast<ChecksumLayout::Type>(start.layout().type()),
+                              start.layout().chunk_bytes()};
+  const Status started = work_->Start(layout, start.fingerprint_seed());
+  if (!started.ok()) return Fail(started.error(), work_->blame());
+  position_limit_ = start.position_limit();
+  phase_ = Phase::kRunning;
+  return {};
+}
+
+Status Session::Work(Stall& stall) {
+  if (opener_.joinable()) {
+    if (!opener_returned_) return {};
+    opener_.join();
+  }
+  switch (phase_) {
+    case Phase::kQueued:
+      return Admit(/*wait=*/true);
+    case Phase::kOpening:
+      return FinishOpening();
+    case Phase::kRunning:
+      return RunSteps(stall);
+    case Phase::kSealing:
+      return SealBlocks();
+    case Phase::kEnding:
+      return CloseFiles();
+    default:
+      return {};
+  }
+}
+
+Status Session::FinishOpening() {
+  if (!opened_.ok()) return Fail(opened_.error(), work_->blame());
+  phase_ = Phase::kReady;
+  wire::ParticipantMessage message;
+  wire::Ready& ready = *message.mutable_ready();
+  if (const std::optional<ChecksumLayout> layout = work_->layout()) {
+    ready.mutable_layout()->set_type(static_cast<uint32_t>(layout->type));
+    ready.mutable_layout()->set_chunk_bytes(layout->chunk_bytes);
+  }
+  return channel_.Send(message);
+}
+
+Status Session::RunSteps(Stall& stall) {
+  const TimePoint turn_end = Clock::now() + kPeerHeartbeat / 10;
+  while (!work_->done()) {
+    const Result<bool> advanced = work_->Advance(position_limit_);
+    if (!advanced.ok()) return Fail(advanced.error(), work_->blame());
+    if (!*advanced) {
+      work_->Await(stall);
+      return {};
+    }
+    if (Clock::now() >= turn_end) {
+      stall.waits.Until(turn_end);
+      return {};
+    }
+  }
+  phase_ = Phase::kFinished;
+  CountTraffic();
+  return channel_.Send(FinishedMessage(*work_));
+}
+
+Status Session::SealBlocks() {
+  const Result<bool> sealed = work_->Seal();
+  if (sealed.ok() && !*sealed) return {};
+  phase_ = Phase::kSpent;
+  wire::ParticipantMessage message;
+  wire::Sealed& report = *message.mutable_sealed();
+  for (const uint32_t label : work_->sealed_labels()) report.add_labels(label);
+  if (!sealed.ok()) *report.mutable_failure() = EncodeFailure(sealed.error(), work_->blame());
+  return channel_.Send(message);
+}
+
+Status Session::CloseFiles() {
+  CountTraffic();
+  work_.reset();
+  ticket_.reset();
+  if (!open_files_.expired()) return {};
+  phase_ = Phase::kEnded;
+  wire::ParticipantMessage message;
+  message.mutable_ended();
+  return channel_.Send(message);
+}
+
+Status Session::SendProgress(const Stall& stall) {
+  const NodeWork::Totals totals = CountTraffic();
+  wire::ParticipantMessage message;
+  wire::Progress& progress = *message.mutable_progress();
+  progress.set_walked(totals.walked);
+  progress.set_staged_bytes(totals.staged_bytes);
+  progress.set_busy(stall.busy);
+  progress.set_waiting_for(stall.waiting_for);
+  return channel_.Send(message);
+}
+
+// The streams stay open until `end`, so that the driver hears the cause before its effects.
+Status Session::Fail(const Error& error, const Blame& blame) {
+  phase_ = Phase::kSpent;
+  const bool expected = error.code == ErrorCode::kAlreadyExists || !blame.peer.empty();
+  Log(expected ? LogLevel::kDebug : LogLevel::kWarning, "plan {:016x} failed here: {}{}",
+      channel_.attempt().plan, blame.block ? blame.block->ToString() + ": " : "", error.message);
+  host_.metrics.Count(kFailures, 1, {{"reason", std::string(ErrorName(error.code))}});
+  wire::ParticipantMessage message;
+  *message.mutable_failure() = EncodeFailure(error, blame);
+  return channel_.Send(message);
+}
+
+NodeWork::Totals Session::CountTraffic() {
+  if (opener_.joinable() || !work_) return counted_;
+  const NodeWork::Totals now = work_->totals();
+  const auto count = [this](const Metrics::Series& series, const char* direction, uint64_t total,
+                            uint64_t counted) {
+    if (total <= counted) return;
+    host_.metrics.Count(series, static_cast<double>(total - counted), {{"direction", direction}});
+  };
+  count(kNetworkBytes, "sent", now.sent_bytes, counted_.sent_bytes);
+  count(kNetworkBytes, "received", now.received_bytes, counted_.received_bytes);
+  count(kDiskBytes, "read", now.read_bytes, counted_.read_bytes);
+  count(kDiskBytes, "written", now.staged_bytes, counted_.staged_bytes);
+  return counted_ = now;
+}
+
+}  // namespace stripeline

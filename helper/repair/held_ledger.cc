@@ -1,0 +1,144 @@
+#include "helper/repair/held_ledger.h"
+
+#include "base/crc.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "wire/peer.pb.h"
+
+namespace stripeline {
+namespace {
+
+constexpr Metrics::Series kHeld = {"stripeline_held_groups",
+                                   "Groups whose survivors disagree. Any is an alarm."};
+constexpr uint8_t kFormatVersion = 1;
+constexpr size_t kHeaderBytes = 5;
+constexpr size_t kMaxFileBytes = 2 * HeldGroups::kMaxRecords * HeldGroups::kMaxRecordBytes;
+constexpr size_t kRecordsPerHeartbeat = 500;
+
+bool Same(const wire::HeldGroup& a, const wire::HeldGroup& b) {
+  return a.SerializeAsString() == b.SerializeAsString();
+}
+
+}  // namespace
+
+Result<std::unique_ptr<HeldLedger>> HeldLedger::Open(std::string path, Metrics& metrics) {
+  std::unique_ptr<HeldLedger> ledger(new HeldLedger(std::move(path), metrics));
+  SL_TRY(ledger->Load());
+  ledger->UpdateGauge();
+  return ledger;
+}
+
+std::optional<wire::HeldGroup> HeldLedger::Find(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  const wire::HeldGroup* record = groups_.Find(name);
+  if (record == nullptr || record->released()) return std::nullopt;
+  return *record;
+}
+
+void HeldLedger::Hold(wire::HeldGroup record) {
+  const std::lock_guard lock(mutex_);
+  const std::string name = record.name();
+  const Result<wire::HeldGroup> stamped = groups_.Update(std::move(record));
+  if (!stamped.ok()) {
+    Log(LogLevel::kError, "cannot remember {}: {}", name, stamped.error().message);
+    return;
+  }
+  unshared_.insert(name);
+  Announce({*stamped});
+}
+
+void HeldLedger::Merge(const Records& records, bool complete) {
+  const std::lock_guard lock(mutex_);
+  groups_.Expire();
+  if (complete) {
+    for (const auto& [name, record] : groups_.records()) unshared_.insert(name);
+  }
+  Records changed;
+  for (const wire::HeldGroup& record : records) {
+    const Result<bool> merged = groups_.Merge(record);
+    if (merged.ok() && *merged) changed.push_back(record);
+    const wire::HeldGroup* kept = groups_.Find(record.name());
+    if (kept == nullptr || Same(*kept, record)) unshared_.erase(record.name());
+  }
+  if (!changed.empty()) Announce(changed);
+}
+
+HeldLedger::Records HeldLedger::Unshared() const {
+  const std::lock_guard lock(mutex_);
+  Records records;
+  for (const std::string& name : unshared_) {
+    if (const wire::HeldGroup* record = groups_.Find(name)) records.push_back(*record);
+    if (records.size() == kRecordsPerHeartbeat) break;
+  }
+  return records;
+}
+
+void HeldLedger::MarkShared(const Records& records) {
+  const std::lock_guard lock(mutex_);
+  for (const wire::HeldGroup& record : records) {
+    const wire::HeldGroup* kept = groups_.Find(record.name());
+    if (kept == nullptr || Same(*kept, record)) unshared_.erase(record.name());
+  }
+}
+
+uint64_t HeldLedger::Subscribe(Listener listener) {
+  const std::lock_guard lock(mutex_);
+  Records all;
+  for (const auto& [name, record] : groups_.records()) all.push_back(record);
+  listener(all);
+  listeners_.emplace(++last_subscription_, std::move(listener));
+  return last_subscription_;
+}
+
+void HeldLedger::Unsubscribe(uint64_t subscription) {
+  const std::lock_guard lock(mutex_);
+  listeners_.erase(subscription);
+}
+
+Status HeldLedger::Load() {
+  const Result<std::string> content = ReadWholeFile(path_, kMaxFileBytes);
+  if (!content.ok()) {
+    return content.error().code == ErrorCode::kNotFound ? Status() : content.error();
+  }
+  const ByteView bytes = AsBytes(*content);
+  if (!bytes.empty() && bytes[0] > kFormatVersion) {
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "{} has format version {}, from a later release; run that release", path_,
+                     bytes[0]);
+  }
+  wire::HeldGroupList list;
+  if (bytes.size() < kHeaderBytes || bytes[0] != kFormatVersion ||
+      LoadBigEndian<uint32_t>(&bytes[1]) != Crc32c(bytes.subspan(kHeaderBytes)) ||
+      !list.ParseFromString(content->substr(kHeaderBytes))) {
+    return MakeError(ErrorCode::kCorrupt,
+                     "{} is damaged; remove it, and the coordinator will send its records again",
+                     path_);
+  }
+  for (const wire::HeldGroup& record : list.groups()) SL_TRY(groups_.Merge(record));
+  return {};
+}
+
+Status HeldLedger::Save() const {
+  wire::HeldGroupList list;
+  for (const auto& [name, record] : groups_.records()) *list.add_groups() = record;
+  const std::string body = list.SerializeAsString();
+  std::string header(kHeaderBytes, kFormatVersion);
+  StoreBigEndian(reinterpret_cast<uint8_t*>(&header[1]), Crc32c(AsBytes(body)));
+  return ReplaceFile(path_, header + body);
+}
+
+void HeldLedger::Announce(const Records& changed) {
+  for (const auto& [subscription, listener] : listeners_) listener(changed);
+  UpdateGauge();
+  if (const Status saved = Save(); !saved.ok()) {
+    Log(LogLevel::kError, "cannot save the held groups to {}: {}", path_, saved.error().message);
+  }
+}
+
+void HeldLedger::UpdateGauge() {
+  const auto held = std::count_if(groups_.records().begin(), groups_.records().end(),
+                                  [](const auto& entry) { return !entry.second.released(); });
+  metrics_.Set(kHeld, static_cast<double>(held));
+}
+
+}  // namespace stripeline

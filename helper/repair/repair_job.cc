@@ -1,0 +1,301 @@
+#include "helper/repair/repair_job.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/random.h"
+#include "base/version.h"
+
+namespace stripeline {
+namespace {
+
+constexpr Metrics::Series kMismatches = {"stripeline_result_mismatches_total",
+                                         "Attempts whose result failed its fingerprint."};
+constexpr Metrics::Series kDisagreements = {"stripeline_source_disagreements_total",
+                                            "Attempts that found survivors in disagreement."};
+constexpr Metrics::Series kRetries = {"stripeline_attempt_failures_total",
+                                      "Attempts that a node or block broke off, by cause."};
+
+// Attempts beyond one for each parity block, each of which may stand in for a failed source.
+constexpr uint32_t kExtraAttempts = 5;
+constexpr uint32_t kMaxResultMismatches = 3;
+constexpr Millis kLeaseMargin{1000};
+
+template <typename Range>
+bool Contains(const Range& range, int index) {
+  return std::find(range.begin(), range.end(), index) != range.end();
+}
+
+template <typename Range>
+std::string Listed(const Range& range) {
+  return fmt::format("{}", fmt::join(range, ","));
+}
+
+bool NamesTrusted(const std::optional<wire::HeldGroup>& held) {
+  return held && !held->trusted().empty();
+}
+
+}  // namespace
+
+RepairJob::RepairJob(const RepairHost& host, const wire::RepairRequest& request, RepairTask task,
+                     JobControl& control)
+    : host_(host),
+      request_(request),
+      task_(std::move(task)),
+      control_(control),
+      name_(task_.group.Name()),
+      plan_id_(FreshRandom()),
+      max_spares_(host.settings.max_spares) {}
+
+wire::RepairResult RepairJob::Run() {
+  if (const Status begun = control_.Begin(); !begun.ok()) {
+    Fail("busy", begun.error().message);
+    return result_;
+  }
+  const uint32_t max_attempts = task_.group.stripe.code().parity_units() + kExtraAttempts;
+  while (Attempt() == Next::kRetry) {
+    execution_.reset();
+    if (result_.attempts() < max_attempts) continue;
+    Fail("too_many_attempts", fmt::format("{} attempts failed: {}", max_attempts, last_trouble_));
+    break;
+  }
+  if (result_.outcome() != wire::RepairResult::OUTCOME_REBUILT) execution_.reset();
+  return result_;
+}
+
+RepairJob::Next RepairJob::Attempt() {
+  result_.set_attempts(result_.attempts() + 1);
+  if (const Status may_go_on = control_.Check(); !may_go_on.ok()) {
+    return HandleMishap({may_go_on.error()});
+  }
+  const std::optional<wire::HeldGroup> known = host_.ledger.Find(name_);
+  const std::optional<wire::HeldGroup> held = own_hold_ ? own_hold_ : known;
+  const Result<PlannedRepair> planned = host_.planner.Plan(PlanRequest(held));
+  const std::optional<wire::HeldGroup> learnt = host_.ledger.Find(name_);
+  if (learnt && (!known || learnt->updated_unix_ms() != known->updated_unix_ms())) {
+    last_trouble_ = "the group's hold keeps changing";
+    return Next::kRetry;
+  }
+  if (!planned.ok()) {
+    const Error& error = planned.error();
+    const std::string detail =
+        last_trouble_.empty() ? error.message : error.message + ", after " + last_trouble_;
+    if (error.code == ErrorCode::kUnrecoverable) return Fail("too_few_sources", detail);
+    return Fail(error.code == ErrorCode::kNotFound ? "target_unavailable" : "bad_request", detail);
+  }
+
+  const std::optional<Identity::DataNode> datanode = host_.identity.datanode();
+  const Millis lease = datanode ? datanode->silence_limit : host_.driver.stall_timeout;
+  execution_.emplace(host_.driver,
+                     ExecutionOrder{{plan_id_, result_.attempts()},
+                                    planned->plan,
+                                    planned->addresses,
+                                    request_.priority(),
+                                    request_.credentials(),
+                                    lease + kLeaseMargin},
+                     control_);
+  const Result<ExecutionReport> report = execution_->Run();
+  if (!report.ok()) return HandleMishap(execution_->mishap());
+  for (const Mishap& mishap : report->dropped) {
+    Log(LogLevel::kWarning, "repair of {} lost a spare: {}", name_, mishap.error.message);
+    Avoid(mishap);
+  }
+  const ResultCheck check = CheckResult(task_, report->digests);
+  if (const std::optional<Next> next = Judge(check, *planned, held)) return *next;
+  return Seal(check, *planned, *report);
+}
+
+wire::PlanRepairRequest RepairJob::PlanRequest(const std::optional<wire::HeldGroup>& held) const {
+  wire::PlanRepairRequest request;
+  request.set_protocol_version(kProtocolVersion);
+  request.set_scheme(request_.scheme().empty() ? host_.settings.scheme : request_.scheme());
+  request.set_slice_bytes(host_.settings.slice_bytes);
+  request.set_max_spares(held ? task_.group.stripe.code().units() : max_spares_);
+  wire::RepairTask& task = *request.mutable_task() = request_.task();
+  task.clear_survivors();
+  for (const wire::Holder& holder : request_.task().survivors()) {
+    const int index = static_cast<int>(holder.index());
+    const std::string& node = holder.node().id();
+    if (avoided_nodes_.contains(node) || avoided_blocks_.contains({node, task_.group.id + index}) ||
+        (NamesTrusted(held) && !Contains(held->trusted(), index))) {
+      continue;
+    }
+    *task.add_survivors() = holder;
+  }
+  // Nothing names the node that spoils a result, so each retry leaves out different ones.
+  if (auto& survivors = *task.mutable_survivors(); !survivors.empty()) {
+    const auto turn = result_.result_mismatches() * task_.group.stripe.code().parity_units();
+    std::rotate(survivors.begin(), survivors.begin() + turn % survivors.size(), survivors.end());
+  }
+  return request;
+}
+
+RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
+  const std::string cause(ErrorName(mishap.error.code));
+  if (mishap.node.empty()) return Fail(cause, mishap.error.message);
+  const auto target =
+      std::find_if(task_.targets.begin(), task_.targets.end(), [&](const Target& each) {
+        return each.node == mishap.node &&
+               (!mishap.block || *mishap.block == task_.group.id + each.index);
+      });
+  if (target != task_.targets.end() && mishap.block &&
+      mishap.error.code == ErrorCode::kAlreadyExists) {
+    request_.mutable_task()->mutable_targets()->DeleteSubrange(
+        static_cast<int>(target - task_.targets.begin()), 1);
+    task_.targets.erase(target);
+    if (!task_.targets.empty()) return Next::kRetry;
+    result_.set_outcome(wire::RepairResult::OUTCOME_DUPLICATE);
+    result_.set_reason("already_present");
+    result_.set_detail("every block is in place already");
+    return Next::kStop;
+  }
+  host_.metrics.Count(kRetries, 1, {{"cause", cause}});
+  if (target == task_.targets.end()) {
+    Avoid(mishap);
+  } else if (mishap.witness.empty()) {
+    return Fail("target_" + cause, mishap.error.message);
+  } else if (!last_trouble_.empty()) {
+    // The target says nothing is wrong, again, so the fault may lie with its accuser.
+    Avoid({mishap.error, mishap.witness});
+  }
+  last_trouble_ = mishap.error.message;
+  Log(LogLevel::kWarning, "repair of {} tries again: {}", name_, last_trouble_);
+  return Next::kRetry;
+}
+
+void RepairJob::Avoid(const Mishap& mishap) {
+  if (mishap.block) {
+    avoided_blocks_.emplace(mishap.node, *mishap.block);
+  } else {
+    avoided_nodes_.insert(mishap.node);
+  }
+  last_trouble_ = mishap.error.message;
+}
+
+std::optional<RepairJob::Next> RepairJob::Judge(const ResultCheck& check,
+                                                const PlannedRepair& planned,
+                                                const std::optional<wire::HeldGroup>& held) {
+  using Kind = Verdict::Kind;
+  const Verdict& verdict = check.survivors;
+  const bool disagree = verdict.kind == Kind::kConflict || verdict.kind == Kind::kOutvoted;
+  if (disagree) {
+    host_.metrics.Count(kDisagreements);
+    last_trouble_ = verdict.kind == Kind::kConflict
+                        ? fmt::format("blocks {} disagree", Listed(check.heard))
+                        : fmt::format("block {} has valid checksums but disagrees with blocks {}",
+                                      Listed(verdict.wrong), Listed(verdict.trusted));
+    Log(LogLevel::kError, "ALARM: group {} fails its cross-check: {}", name_, last_trouble_);
+    Hold(last_trouble_, verdict.trusted, verdict.wrong);
+  }
+  if (verdict.kind == Kind::kConflict) {
+    return !held && WidenToAllSpares() ? Next::kRetry : Withhold("cross_check", last_trouble_);
+  }
+  const auto is_wrong = [&verdict](int index) { return Contains(verdict.wrong, index); };
+  if (std::any_of(planned.sources.begin(), planned.sources.end(), is_wrong)) return Next::kRetry;
+
+  if (held && !NamesTrusted(held) && (verdict.kind == Kind::kNoSpare || check.only_zeros)) {
+    return Withhold("cross_check", held->reason() + ", and those that answer now cannot settle it");
+  }
+  const auto unheard = [&](const Holder& holder) {
+    return task_.group.stripe.Stores(holder.index) && !Contains(check.heard, holder.index);
+  };
+  if (check.only_zeros && !held &&
+      std::any_of(task_.survivors.begin(), task_.survivors.end(), unheard)) {
+    if (WidenToAllSpares()) return Next::kRetry;
+    return Withhold("unconfirmed_zeros",
+                    fmt::format("blocks {} are all zeros, and the other survivors did not confirm "
+                                "that the file is; check their helpers",
+                                Listed(check.heard)));
+  }
+  if (!check.result_matches) return HandleResultMismatch(verdict.kind != Kind::kNoSpare);
+  return std::nullopt;
+}
+
+RepairJob::Next RepairJob::HandleResultMismatch(bool sources_verified) {
+  host_.metrics.Count(kMismatches);
+  result_.set_result_mismatches(result_.result_mismatches() + 1);
+  last_trouble_ = "the result does not match its sources' fingerprints";
+  Log(LogLevel::kError, "repair of {} discards attempt {}: {}", name_, result_.attempts(),
+      last_trouble_);
+  if (result_.result_mismatches() < kMaxResultMismatches) return Next::kRetry;
+  // With sound sources the fault lies in our pipeline, and stock repair will be right.
+  if (sources_verified) return Fail("result_mismatch", last_trouble_);
+  Hold(last_trouble_, {}, {});
+  return Withhold("cross_check", last_trouble_);
+}
+
+RepairJob::Next RepairJob::Seal(const ResultCheck& check, const PlannedRepair& planned,
+                                const ExecutionReport& report) {
+  const Status sealed = execution_->Seal();
+  const Stripe& stripe = task_.group.stripe;
+  uint64_t longest_bytes = 0;
+  for (const uint32_t index : execution_->sealed_labels()) {
+    result_.add_rebuilt(index);
+    result_.set_bytes_written(result_.bytes_written() + stripe.BlockBytes(static_cast<int>(index)));
+    longest_bytes = std::max(longest_bytes, stripe.BlockBytes(static_cast<int>(index)));
+  }
+  for (const int index : check.survivors.trusted) {
+    if (!Contains(planned.sources, index)) {
+      result_.add_spares(index);
+      continue;
+    }
+    result_.add_sources(index);
+    const uint64_t bytes = std::min(longest_bytes, stripe.BlockBytes(index));
+    const bool local = std::any_of(task_.survivors.begin(), task_.survivors.end(), [&](auto& each) {
+      return each.index == index && host_.identity.AnswersTo(each.node);
+    });
+    result_.set_bytes_read(result_.bytes_read() + bytes);
+    result_.set_remote_bytes_read(result_.remote_bytes_read() + (local ? 0 : bytes));
+  }
+  result_.set_scheme(planned.plan.scheme);
+  result_.set_planned_by_coordinator(planned.by_coordinator);
+  result_.set_compute_nanos(report.compute_nanos);
+  result_.set_read_nanos(report.read_nanos);
+  result_.set_write_nanos(report.write_nanos);
+
+  if (const auto held = own_hold_ ? own_hold_ : host_.ledger.Find(name_)) {
+    std::set<int> trusted(held->trusted().begin(), held->trusted().end());
+    trusted.insert(check.survivors.trusted.begin(), check.survivors.trusted.end());
+    trusted.insert(result_.rebuilt().begin(), result_.rebuilt().end());
+    Hold(held->reason(), {trusted.begin(), trusted.end()},
+         {held->wrong().begin(), held->wrong().end()});
+  }
+  if (!sealed.ok()) return Fail("seal_failed", sealed.error().message);
+  result_.set_outcome(wire::RepairResult::OUTCOME_REBUILT);
+  return Next::kStop;
+}
+
+bool RepairJob::WidenToAllSpares() {
+  const int all = task_.group.stripe.code().parity_units() - 1;
+  return std::exchange(max_spares_, all) < all;
+}
+
+void RepairJob::Hold(const std::string& reason, const Indices& trusted, const Indices& wrong) {
+  wire::HeldGroup& record = own_hold_.emplace();
+  record.set_name(name_);
+  record.set_reason(reason.substr(0, HeldGroups::kMaxRecordBytes / 4));
+  record.mutable_trusted()->Add(trusted.begin(), trusted.end());
+  record.mutable_wrong()->Add(wrong.begin(), wrong.end());
+  host_.ledger.Hold(record);
+}
+
+RepairJob::Next RepairJob::Fail(std::string reason, std::string detail) {
+  if (own_hold_ || host_.ledger.Find(name_)) {
+    return Withhold("held", detail + "; the group is held, so stock repair must not try");
+  }
+  result_.set_outcome(wire::RepairResult::OUTCOME_FAILED);
+  result_.set_reason(std::move(reason));
+  result_.set_detail(std::move(detail));
+  return Next::kStop;
+}
+
+RepairJob::Next RepairJob::Withhold(std::string reason, std::string detail) {
+  result_.set_outcome(wire::RepairResult::OUTCOME_WITHHELD);
+  result_.set_reason(std::move(reason));
+  result_.set_detail(std::move(detail));
+  return Next::kStop;
+}
+
+}  // namespace stripeline

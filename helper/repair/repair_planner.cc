@@ -1,0 +1,105 @@
+#include "helper/repair/repair_planner.h"
+
+#include <set>
+
+#include "base/log.h"
+#include "wire/convert.h"
+
+namespace stripeline {
+namespace {
+
+constexpr Metrics::Series kPlans = {"stripeline_plans_total", "Repair plans, by who made them."};
+
+Addresses GuessAddresses(const wire::RepairTask& task, const Identity& identity) {
+  Addresses addresses;
+  const auto guess = [&](const auto& entries) {
+    for (const auto& entry : entries) {
+      Result<std::string> address = identity.GuessAddress(entry.node());
+      if (address.ok()) addresses[entry.node().id()] = *std::move(address);
+    }
+  };
+  guess(task.survivors());
+  guess(task.targets());
+  return addresses;
+}
+
+bool StagesTarget(const RepairTask& task, const Step& step, const Sink& sink) {
+  return std::any_of(task.targets.begin(), task.targets.end(), [&](const Target& target) {
+    return static_cast<uint32_t>(target.index) == sink.label && target.node == step.node &&
+           task.group.Block(target.index) == sink.block && target.placement == sink.placement &&
+           sink.kind == Sink::Kind::kStagedBlock && TotalBytes(sink.ranges) == sink.block.bytes;
+  });
+}
+
+bool IsSurvivor(const RepairTask& task, uint32_t label) {
+  return std::any_of(task.survivors.begin(), task.survivors.end(), [label](const Holder& holder) {
+    return static_cast<uint32_t>(holder.index) == label;
+  });
+}
+
+// The cross-check proves the bytes under each label. This proves what the labels stand for.
+Result<PlannedRepair> Adopt(Plan plan, Addresses addresses, const RepairTask& task) {
+  std::set<uint32_t> staged;
+  std::set<int> sources;
+  for (const Step& step : plan.steps) {
+    if (!addresses.contains(step.node)) {
+      return MakeError(ErrorCode::kNotFound, "no helper is known for node {}", step.node);
+    }
+    for (const Output& output : step.outputs) {
+      const Sink* sink = std::get_if<Sink>(&output.to);
+      if (sink == nullptr) continue;
+      if (sink->kind == Sink::Kind::kFingerprint && IsSurvivor(task, sink->label)) {
+        if (!step.optional) sources.insert(static_cast<int>(sink->label));
+      } else if (!StagesTarget(task, step, *sink) || !staged.insert(sink->label).second) {
+        return MakeError(ErrorCode::kProtocol,
+                         "the plan has a sink that the task does not ask for");
+      }
+    }
+  }
+  if (staged.size() != task.targets.size()) {
+    return MakeError(ErrorCode::kProtocol, "the plan leaves out a target");
+  }
+  return PlannedRepair{std::move(plan), std::move(addresses), {sources.begin(), sources.end()}};
+}
+
+}  // namespace
+
+Result<PlannedRepair> RepairPlanner::Plan(const wire::PlanRepairRequest& request) {
+  Result<PlannedRepair> planned = AskCoordinator(request);
+  if (!planned.ok()) {
+    Log(LogLevel::kDebug, "planning without the coordinator: {}", planned.error().message);
+    planned = PlanAlone(request);
+  }
+  if (planned.ok()) {
+    metrics_.Count(kPlans, 1, {{"planner", planned->by_coordinator ? "coordinator" : "helper"}});
+  }
+  return planned;
+}
+
+Result<PlannedRepair> RepairPlanner::AskCoordinator(const wire::PlanRepairRequest& request) {
+  SL_ASSIGN(const wire::PlanRepairReply reply, coordinator_.PlanRepair(request));
+  if (reply.has_held()) ledger_.Merge({reply.held()}, /*complete=*/false);
+  Addresses addresses = GuessAddresses(request.task(), identity_);
+  for (const wire::Node& node : reply.nodes()) addresses[node.id()] = node.helper_address();
+  SL_ASSIGN(const RepairTask task, Decode(request.task()));
+  SL_ASSIGN(stripeline::Plan plan, Decode(reply.plan()));
+  SL_ASSIGN(PlannedRepair planned, Adopt(std::move(plan), std::move(addresses), task));
+  planned.by_coordinator = true;
+  return planned;
+}
+
+Result<PlannedRepair> RepairPlanner::PlanAlone(wire::PlanRepairRequest request) {
+  Addresses addresses = GuessAddresses(request.task(), identity_);
+  auto& survivors = *request.mutable_task()->mutable_survivors();
+  const auto unreachable = [&addresses](const wire::Holder& holder) {
+    return !addresses.contains(holder.node().id());
+  };
+  survivors.erase(std::remove_if(survivors.begin(), survivors.end(), unreachable), survivors.end());
+  SL_ASSIGN(RepairTask task, Decode(request.task()));
+  task.slice_bytes = request.slice_bytes();
+  task.max_spares = static_cast<int>(request.max_spares());
+  SL_ASSIGN(stripeline::Plan plan, PlanRepair(request.scheme(), task, TopologyOf(request.task())));
+  return Adopt(std::move(plan), std::move(addresses), task);
+}
+
+}  // namespace stripeline

@@ -1,0 +1,180 @@
+#include "helper/repair/repair_service.h"
+
+#include <fmt/format.h>
+
+#include "base/log.h"
+#include "wire/convert.h"
+
+namespace stripeline {
+namespace {
+
+using Outcome = wire::RepairResult;
+
+constexpr Metrics::Series kSeconds = {"stripeline_repair_seconds",
+                                      "From request to sealed blocks, for repairs that succeeded."};
+constexpr Metrics::Series kQueued = {"stripeline_repairs_queued", "Repairs waiting to be driven."};
+
+wire::RepairResult Refusal(Outcome::Outcome outcome, std::string reason, std::string detail) {
+  wire::RepairResult result;
+  result.set_outcome(outcome);
+  result.set_reason(std::move(reason));
+  result.set_detail(std::move(detail));
+  return result;
+}
+
+Result<RepairTask> DecodeWholeRepair(const wire::RepairTask& message) {
+  if (message.resume_offset() == 0) return Decode(message);
+  return MakeError(ErrorCode::kInvalidArgument,
+                   "nothing is staged to resume from; ask for the repair with resume_offset 0");
+}
+
+std::string GroupName(const wire::RepairRequest& request) {
+  const wire::Group& group = request.task().group();
+  return fmt::format("{:.255}:blk_{}", group.pool(), group.id());
+}
+
+void LogResult(const wire::RepairRequest& request, const wire::RepairResult& result,
+               double seconds) {
+  if (result.outcome() != Outcome::OUTCOME_REBUILT) {
+    const bool withheld = result.outcome() == Outcome::OUTCOME_WITHHELD;
+    const bool duplicate = result.outcome() == Outcome::OUTCOME_DUPLICATE;
+    Log(withheld    ? LogLevel::kError
+        : duplicate ? LogLevel::kInfo
+                    : LogLevel::kWarning,
+        "repair of {} {} ({}): {}", GroupName(request),
+        withheld    ? "is withheld"
+        : duplicate ? "is not needed"
+                    : "failed",
+        result.reason(), result.detail());
+    return;
+  }
+  const std::string check = result.spares().empty() ? "result matches, no spare for the sources"
+                                                    : fmt::format("result matches, spares {} agree",
+                                                                  fmt::join(result.spares(), ","));
+  Log(LogLevel::kInfo, "rebuilt block {} of {} from {} in {:.3f} s: {}; {} planned {}, attempt {}",
+      fmt::join(result.rebuilt(), ","), GroupName(request), fmt::join(result.sources(), ","),
+      seconds, check, result.scheme(),
+      result.planned_by_coordinator() ? "by the coordinator" : "here", result.attempts());
+}
+
+}  // namespace
+
+RepairService::RepairService(const RepairHost& host, size_t max_running, Tallies& tallies,
+                             CoordinatorLink& coordinator)
+    : host_(host),
+      max_running_(max_running),
+      tallies_(tallies),
+      coordinator_(coordinator),
+      threads_(kMaxQueued + max_running) {}
+
+RepairService::~RepairService() {
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto& [key, entry] : entries_) entry.control->Cancel();
+  }
+  threads_.Join();
+}
+
+std::shared_ptr<JobControl> RepairService::Submit(const wire::RepairRequest& request,
+                                                  Client client) {
+  const Millis allowed =
+      request.deadline_ms() == 0 ? kDefaultDeadline : Millis(request.deadline_ms());
+  auto control = std::make_shared<JobControl>(Clock::now() + allowed,
+                                              request.paced() ? 0 : JobControl::kNoLimit);
+  Result<RepairTask> task = DecodeWholeRepair(request.task());
+  std::optional<wire::RepairResult> refusal;
+  if (task.ok()) {
+    refusal = Enqueue({request, *std::move(task), client, control});
+  } else {
+    const bool too_few = task.error().code == ErrorCode::kUnrecoverable;
+    refusal = Refusal(Outcome::OUTCOME_FAILED, too_few ? "too_few_sources" : "bad_request",
+                      task.error().message);
+  }
+  if (!refusal) return control;
+  if (refusal->outcome() == Outcome::OUTCOME_FAILED && host_.ledger.Find(GroupName(request))) {
+    refusal = Refusal(Outcome::OUTCOME_WITHHELD, "held", refusal->detail());
+  }
+  Conclude(request, client, *refusal, 0);
+  return nullptr;
+}
+
+std::optional<wire::RepairResult> RepairService::Enqueue(Entry entry) {
+  Key key{entry.task.group.Name(), {}};
+  for (const Target& target : entry.task.targets) key.second.push_back(target.index);
+  std::sort(key.second.begin(), key.second.end());
+
+  const std::lock_guard lock(mutex_);
+  if (const auto twin = entries_.find(key); twin != entries_.end()) {
+    return twin->second.control->Check().ok()
+               ? Refusal(Outcome::OUTCOME_DUPLICATE, "duplicate", "the same task is running")
+               : Refusal(Outcome::OUTCOME_FAILED, "busy", "an earlier copy is still being stopped");
+  }
+  if (queue_.size() >= kMaxQueued) {
+    return Refusal(Outcome::OUTCOME_FAILED, "busy",
+                   fmt::format("{} repairs are waiting on this helper already", kMaxQueued));
+  }
+  if (workers_ < max_running_) {
+    const Status started = threads_.Start([this] { RunQueued(); });
+    if (!started.ok()) return Refusal(Outcome::OUTCOME_FAILED, "busy", started.error().message);
+    ++workers_;
+  }
+  const int priority = entry.request.priority();
+  queue_.emplace(priority, entries_.emplace(std::move(key), std::move(entry)).first);
+  host_.metrics.Set(kQueued, static_cast<double>(queue_.size()));
+  return std::nullopt;
+}
+
+void RepairService::RunQueued() {
+  std::unique_lock lock(mutex_);
+  while (!queue_.empty()) {
+    const Entries::iterator place = queue_.extract(queue_.begin()).mapped();
+    host_.metrics.Set(kQueued, static_cast<double>(queue_.size()));
+    place->second.running = true;
+    const Entry entry = place->second;
+    lock.unlock();
+    {
+      RepairJob job(host_, entry.request, entry.task, *entry.control);
+      const wire::RepairResult result = job.Run();
+      lock.lock();
+      entries_.erase(place);
+      lock.unlock();
+      Conclude(entry.request, entry.client, result, SecondsSince(entry.submitted));
+    }
+    lock.lock();
+  }
+  --workers_;
+}
+
+void RepairService::Conclude(const wire::RepairRequest& request, const Client& client,
+                             const wire::RepairResult& result, double seconds) {
+  if (!result.rebuilt().empty()) {
+    tallies_.Add("repairs.pipelined", result.rebuilt_size());
+    if (result.spares().empty()) tallies_.Add("repairs.no_spare", result.rebuilt_size());
+    host_.metrics.ObserveSeconds(kSeconds, seconds);
+  }
+  if (result.outcome() == Outcome::OUTCOME_WITHHELD ||
+      (result.outcome() == Outcome::OUTCOME_FAILED && !client.has_fallback)) {
+    tallies_.Add("repairs.failed." + result.reason(),
+                 request.task().targets_size() - result.rebuilt_size());
+  }
+  LogResult(request, result, seconds);
+  client.reply(result);
+  coordinator_.Nudge();
+}
+
+std::vector<wire::RunningRepair> RepairService::Running() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<wire::RunningRepair> running;
+  for (const auto& [key, entry] : entries_) {
+    if (!entry.running) continue;
+    wire::RunningRepair& repair = running.emplace_back();
+    repair.set_group(key.first);
+    repair.set_done_bytes(entry.control->staged_bytes);
+    for (const int index : key.second) {
+      repair.set_total_bytes(repair.total_bytes() + entry.task.group.stripe.BlockBytes(index));
+    }
+  }
+  return running;
+}
+
+}  // namespace stripeline

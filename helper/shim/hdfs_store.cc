@@ -1,0 +1,102 @@
+#include "helper/shim/hdfs_store.h"
+
+#include "base/log.h"
+#include "store/block_files.h"
+#include "wire/convert.h"
+
+namespace stripeline {
+namespace {
+
+class PluginLease final : public FileLease {
+ public:
+  PluginLease(std::shared_ptr<ShimLink> plugin, uint64_t handle, BlockRef block,
+              DiskPatience patience)
+      : plugin_(std::move(plugin)),
+        handle_(handle),
+        block_(std::move(block)),
+        patience_(patience) {}
+
+  ~PluginLease() override {
+    wire::HelperMessage request;
+    request.mutable_release()->set_handle(handle_);
+    if (damage_) *request.mutable_release()->mutable_damage() = Encode(*damage_);
+    // If the plugin has gone away, it has released everything.
+    std::ignore = plugin_->Call(std::move(request), patience_.read);
+  }
+
+  void OnDamage(const Error& error) override {
+    Log(LogLevel::kWarning, "telling the DataNode about {}: {}", block_.ToString(), error.message);
+    damage_ = error;
+  }
+
+  Status Seal(ByteView last_checksum) override {
+    wire::HelperMessage request;
+    request.mutable_seal()->set_handle(handle_);
+    request.mutable_seal()->set_last_checksum(last_checksum.data(), last_checksum.size());
+    SL_ASSIGN(const ShimLink::Answer answer, plugin_->Call(std::move(request), patience_.write));
+    if (answer.message.has_done()) return {};
+    return MakeError(ErrorCode::kProtocol, "the plugin gave a wrong kind of answer to a seal");
+  }
+
+ private:
+  const std::shared_ptr<ShimLink> plugin_;
+  const uint64_t handle_;
+  const BlockRef block_;
+  const DiskPatience patience_;
+  std::optional<Error> damage_;
+};
+
+}  // namespace
+
+struct HdfsStore::Loan {
+  std::unique_ptr<FileLease> lease;
+  BlockFiles files;
+};
+
+void HdfsStore::SetPlugin(std::shared_ptr<ShimLink> plugin) {
+  const std::lock_guard lock(mutex_);
+  plugin_ = std::move(plugin);
+}
+
+Result<std::unique_ptr<BlockReader>> HdfsStore::Open(const BlockRef& block) {
+  wire::HelperMessage request;
+  *request.mutable_open()->mutable_block() = Encode(block);
+  SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.read));
+  const std::string volume = loan.files.volume;
+  return volumes_.Run<Result<std::unique_ptr<BlockReader>>>(
+      volume, patience_.read, [loan = std::make_shared<Loan>(std::move(loan)), block] {
+        return ReadBlockFiles(std::move(loan->files), block.bytes, std::move(loan->lease));
+      });
+}
+
+Result<std::unique_ptr<StagedBlock>> HdfsStore::Stage(const BlockRef& block,
+                                                      const Placement& placement) {
+  wire::HelperMessage request;
+  *request.mutable_stage()->mutable_block() = Encode(block);
+  *request.mutable_stage()->mutable_placement() = Encode(placement);
+  SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.write));
+  return WriteBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease));
+}
+
+Result<HdfsStore::Loan> HdfsStore::Borrow(wire::HelperMessage request, const BlockRef& block,
+                                          Millis timeout) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<ShimLink> plugin = plugin_;
+  lock.unlock();
+  if (!plugin) return MakeError(ErrorCode::kUnavailable, "no DataNode is attached to this helper");
+  SL_ASSIGN(ShimLink::Answer answer, plugin->Call(std::move(request), timeout));
+  const wire::FilesReply& reply = answer.message.files();
+  if (!answer.message.has_files()) {
+    return MakeError(ErrorCode::kProtocol, "the plugin answered without files");
+  }
+  auto lease = std::make_unique<PluginLease>(plugin, reply.handle(), block, patience_);
+  if (answer.descriptors.size() != 2) {
+    return MakeError(ErrorCode::kBusy,
+                     "{} descriptors came from the plugin, not 2; is the helper's limit reached?",
+                     answer.descriptors.size());
+  }
+  return Loan{std::move(lease),
+              {std::move(answer.descriptors[0]), std::move(answer.descriptors[1]), reply.volume()}};
+}
+
+}  // namespace stripeline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "helper/disk/disk_agent.h"
+#include "helper/shim/shim_link.h"
+#include "store/store.h"
+
+namespace stripeline {
+
+// The blocks of the DataNode beside this helper. Its plugin opens their files and lends the
+// descriptors, so the helper never learns a path and cannot write where it was not asked to.
+class HdfsStore final : public Store {
+ public:
+  HdfsStore(VolumeQueues& volumes, DiskPatience patience)
+      : volumes_(volumes), patience_(patience) {}
+
+  // Null while no plugin is attached.
+  void SetPlugin(std::shared_ptr<ShimLink> plugin);
+
+  Result<std::unique_ptr<BlockReader>> Open(const BlockRef& block) override;
+  Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block,
+                                             const Placement& placement) override;
+
+ private:
+  struct Loan;
+  Result<Loan> Borrow(wire::HelperMessage request, const BlockRef& block, Millis timeout);
+
+  VolumeQueues& volumes_;
+  const DiskPatience patience_;
+  std::mutex mutex_;
+  std::shared_ptr<ShimLink> plugin_;
+};
+
+}  // namespace stripeline

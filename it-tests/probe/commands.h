@@ -1,0 +1,30 @@
+// The probe's commands. Each prints its result on standard output.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace stripeline::probe {
+
+// Sends every RepairRequest on standard input (JSON, one a line) at once, and prints the results.
+Status Repair(const std::string& socket_path);
+
+struct SeedOptions {
+  std::string code;
+  uint64_t cell_bytes = 0;
+  uint64_t group_bytes = 0;
+  std::string pool;
+  int64_t id = 0;
+  uint64_t seed = 0;
+  std::vector<std::string> plain_dirs;  // One for each block, in order.
+};
+// Writes one group of random data into plain stores, which may be in use.
+Status Seed(const SeedOptions& options);
+
+// One file over one plain TCP connection: the benchmarks' `direct`.
+Status Send(const std::string& address, const std::string& path);
+Status Receive(const std::string& address, const std::string& expected_path);
+
+}  // namespace stripeline::probe

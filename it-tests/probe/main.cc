@@ -1,0 +1,57 @@
+// What the benchmarks and the tests of real processes cannot do well from Python.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "base/bytes.h"
+#include "it-tests/probe/commands.h"
+
+namespace stripeline::probe {
+namespace {
+
+int Run(int argc, char** argv) {
+  CLI::App app("Drives helpers for Stripeline's tests and benchmarks.", "stripeline-probe");
+  app.require_subcommand(1);
+  Status outcome;
+  std::string address;
+  std::string path;
+
+  CLI::App* repair = app.add_subcommand("repair", "Run the repairs on standard input, all at once");
+  repair->add_option("socket", path, "The helper's local socket")->required();
+  repair->callback([&] { outcome = Repair(path); });
+
+  SeedOptions options{.cell_bytes = kMiB};
+  CLI::App* seed = app.add_subcommand("seed", "Write a group of random data into plain stores");
+  seed->add_option("--code", options.code)->required();
+  seed->add_option("--cell", options.cell_bytes);
+  seed->add_option("--group-bytes", options.group_bytes)->required();
+  seed->add_option("--pool", options.pool)->required();
+  seed->add_option("--id", options.id)->required();
+  seed->add_option("--seed", options.seed);
+  seed->add_option("dirs", options.plain_dirs, "One plain_dir for each block")->required();
+  seed->callback([&] { outcome = Seed(options); });
+
+  CLI::App* send = app.add_subcommand("send", "Time one file over one TCP connection");
+  send->add_option("address", address)->required();
+  send->add_option("file", path)->required();
+  send->callback([&] { outcome = Send(address, path); });
+
+  CLI::App* receive = app.add_subcommand("receive", "Take one file from `send`");
+  receive->add_option("address", address)->required();
+  receive->add_option("--expect", path, "The file that must arrive")->required();
+  receive->callback([&] { outcome = Receive(address, path); });
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (!outcome.ok()) std::cerr << "stripeline-probe: " << outcome.error().message << '\n';
+  return outcome.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace stripeline::probe
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+  return stripeline::probe::Run(argc, argv);
+}

@@ -1,0 +1,123 @@
+#include "wire/socket.h"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <memory>
+
+namespace stripeline {
+namespace {
+
+using Resolved = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
+
+Result<Resolved> Resolve(const Address& address) {
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* list = nullptr;
+  const int failure =
+      ::getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &list);
+  if (failure != 0) {
+    return MakeError(ErrorCode::kUnavailable, "cannot resolve {}: {}", address.host,
+                     ::gai_strerror(failure));
+  }
+  return Resolved(list, &::freeaddrinfo);
+}
+
+// Hadoop prefers IPv4, so for a name that has both kinds, its IPv4 address is the one that works.
+const addrinfo& Preferred(const addrinfo& list) {
+  for (const addrinfo* entry = &list; entry != nullptr; entry = entry->ai_next) {
+    if (entry->ai_family == AF_INET) return *entry;
+  }
+  return list;
+}
+
+Result<Fd> NewSocket(const addrinfo& endpoint) {
+  Fd fd(::socket(endpoint.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!fd.valid()) return ErrnoError(ErrorCode::kBusy, "cannot make a socket");
+  return fd;
+}
+
+void Enable(const Fd& fd, int level, int option) {
+  const int on = 1;
+  ::setsockopt(fd.get(), level, option, &on, sizeof(on));
+}
+
+Address ToAddress(const sockaddr_storage& storage, socklen_t length) {
+  std::array<char, NI_MAXHOST> host{};
+  ::getnameinfo(reinterpret_cast<const sockaddr*>(&storage), length, host.data(), host.size(),
+                nullptr, 0, NI_NUMERICHOST);
+  // The port stands at the same place in both families.
+  return {host.data(), ntohs(reinterpret_cast<const sockaddr_in&>(storage).sin_port)};
+}
+
+bool WouldWait() { return errno == EAGAIN || errno == EINTR; }
+
+}  // namespace
+
+Socket::Socket(Fd fd, std::string peer) : fd_(std::move(fd)), peer_(std::move(peer)) {
+  Enable(fd_, IPPROTO_TCP, TCP_NODELAY);
+}
+
+Result<Socket> Socket::Dial(const Address& address) {
+  SL_ASSIGN(const Resolved resolved, Resolve(address));
+  const addrinfo& endpoint = Preferred(*resolved);
+  SL_ASSIGN(Fd fd, NewSocket(endpoint));
+  std::string peer = address.ToString();
+  if (::connect(fd.get(), endpoint.ai_addr, endpoint.ai_addrlen) != 0 && errno != EINPROGRESS) {
+    return ErrnoError(ErrorCode::kUnavailable, peer);
+  }
+  return Socket(std::move(fd), std::move(peer));
+}
+
+Result<size_t> Socket::Read(MutableByteView out) const {
+  const ssize_t count = ::recv(fd(), out.data(), out.size(), 0);
+  if (count > 0) return static_cast<size_t>(count);
+  if (count == 0) return MakeError(ErrorCode::kUnavailable, "{} hung up", peer_);
+  if (WouldWait()) return size_t{0};
+  return ErrnoError(ErrorCode::kUnavailable, peer_);
+}
+
+Result<size_t> Socket::Write(ByteView bytes) const {
+  const ssize_t count = ::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (count >= 0) return static_cast<size_t>(count);
+  if (WouldWait()) return size_t{0};
+  return ErrnoError(ErrorCode::kUnavailable, peer_);
+}
+
+bool Socket::IsQuiet() const {
+  uint8_t byte = 0;
+  return ::recv(fd(), &byte, 1, MSG_PEEK) < 0 && errno == EAGAIN;
+}
+
+Result<Listener> Listener::Open(const Address& address) {
+  SL_ASSIGN(const Resolved resolved, Resolve(address));
+  const addrinfo& endpoint = Preferred(*resolved);
+  SL_ASSIGN(Fd fd, NewSocket(endpoint));
+  Enable(fd, SOL_SOCKET, SO_REUSEADDR);
+  sockaddr_storage bound{};
+  socklen_t length = sizeof(bound);
+  if (::bind(fd.get(), endpoint.ai_addr, endpoint.ai_addrlen) != 0 ||
+      ::listen(fd.get(), SOMAXCONN) != 0 ||
+      ::getsockname(fd.get(), reinterpret_cast<sockaddr*>(&bound), &length) != 0) {
+    const Error error = ErrnoError(ErrorCode::kUnavailable, "cannot listen");
+    return error.Within(address.ToString());
+  }
+  return Listener(std::move(fd), ToAddress(bound, length).port);
+}
+
+Result<std::optional<Socket>> Listener::Accept() const {
+  sockaddr_storage peer{};
+  socklen_t length = sizeof(peer);
+  Fd accepted(
+      ::accept4(fd(), reinterpret_cast<sockaddr*>(&peer), &length, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  if (accepted.valid()) {
+    return std::optional(Socket(std::move(accepted), ToAddress(peer, length).ToString()));
+  }
+  if (WouldWait() || errno == ECONNABORTED) return std::optional<Socket>();
+  return ErrnoError(ErrorCode::kBusy, "cannot accept a connection");
+}
+
+}  // namespace stripeline
