@@ -14,6 +14,9 @@ namespace stripeline {
 std::string LowerCase(std::string_view text);
 std::string_view Trimmed(std::string_view text);
 
+// At most `max_bytes` of `text`, never cut inside a UTF-8 character.
+std::string_view Clipped(std::string_view text, size_t max_bytes);
+
 // Decimal digits and nothing else, up to 2^64 - 1.
 std::optional<uint64_t> ParseUnsigned(std::string_view text);
 

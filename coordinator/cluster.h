@@ -1,0 +1,75 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "coordinator/held_list.h"
+#include "coordinator/ledger.h"
+#include "coordinator/records.h"
+#include "coordinator/registry.h"
+
+namespace stripeline::coordinator {
+
+// What a planner needs to know of one registered node.
+struct NodeView {
+  std::string address;
+  std::string rack;
+  Liveness liveness = Liveness::kDead;
+  bool serves_hdfs = false;  // Its plugin is attached, and does not leave all work to stock.
+  uint64_t last_use = 0;
+};
+using NodeViews = std::map<std::string, NodeView>;  // By the id that was asked for.
+
+struct Census {
+  size_t alive_helpers = 0;
+  size_t dead_helpers = 0;
+  size_t running_repairs = 0;
+  size_t held_groups = 0;
+  size_t refused_held_records = 0;  // Since the start.
+  Ledger::Counts counts;
+};
+
+// All of the coordinator's state, in memory. Safe on any thread; no call waits for Redis.
+class Cluster {
+ public:
+  explicit Cluster(Millis helper_timeout) : registry_(helper_timeout) {}
+
+  // Fails as Registry::Hear does, or on tallies beyond the limits, and then changes nothing.
+  Result<wire::HeartbeatReply> Heartbeat(const wire::HeartbeatRequest& request);
+  Result<wire::HeldGroup> ResolveGroup(const wire::ResolveGroupRequest& request);
+  // Fills in the helpers, counts, running repairs and held groups.
+  wire::StatusReply Describe() const;
+  Census TakeCensus() const;
+
+  // Leaves out the nodes that are not registered.
+  NodeViews Locate(const std::vector<std::string>& node_ids) const;
+  // The last of `node_ids` becomes the most recently used source.
+  void MarkUsed(const std::vector<std::string>& node_ids);
+  std::optional<wire::HeldGroup> HeldRecord(const std::string& group) const;
+
+  // Applies the passing of time. Call it several times within a helper timeout.
+  void Sweep(TimePoint now);
+
+  // Merges an earlier coordinator's records with what has been heard since. Call it at most once.
+  void Restore(const Records& stored);
+  // The records that changed since the last call, or all of them.
+  Records TakeChanges(bool whole);
+
+ private:
+  void Apply(const Registry::Changes& changes);
+  bool RestoreHelper(const std::string& bytes);
+  std::string StoredForm(const std::string& helper_name) const;
+
+  mutable std::mutex mutex_;
+  Registry registry_;
+  Ledger ledger_;
+  HeldList held_;
+  size_t refused_held_records_ = 0;
+  std::set<std::string> changed_helpers_;
+  Ledger::Counts taken_retired_;
+};
+
+}  // namespace stripeline::coordinator

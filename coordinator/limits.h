@@ -1,0 +1,26 @@
+// What bounds the coordinator's memory and messages. docs/coordinator.md lists them for operators.
+#pragma once
+
+#include <cstddef>
+
+#include "base/bytes.h"
+
+namespace stripeline::coordinator {
+
+inline constexpr size_t kMaxHelpers = 10000;
+// Of a helper's name, rack, DataNode id and version, a tally's origin and a running group's name.
+inline constexpr size_t kMaxNameBytes = 255;
+inline constexpr size_t kMaxReasonBytes = 1024;
+
+inline constexpr size_t kMaxRunningPerHelper = 256;
+inline constexpr size_t kMaxRunningInStatus = 10000;
+
+inline constexpr size_t kMaxTalliesPerHeartbeat = 16;
+inline constexpr size_t kMaxCounterKeys = 256;
+inline constexpr size_t kMaxCounterKeyBytes = 96;
+
+// Both leave room for a full list of held groups, which is 10 MB.
+inline constexpr int kMaxRequestBytes = 16 * kMiB;
+inline constexpr int kMaxReplyBytes = 64 * kMiB;
+
+}  // namespace stripeline::coordinator

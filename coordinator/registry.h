@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "wire/coordinator.pb.h"
+
+namespace stripeline::coordinator {
+
+enum class Liveness {
+  kAlive,
+  kAwaited,  // Known only from Redis, and its first heartbeat is not yet overdue.
+  kDead,
+};
+
+struct Helper {
+  wire::HelperInfo info;
+  std::string last_datanode_id;  // Outlasts the plugin's attachment.
+  std::vector<wire::RunningRepair> running;
+  Liveness liveness = Liveness::kAwaited;
+  TimePoint last_heard;
+  int64_t last_heard_unix_ms = 0;
+  uint64_t last_use = 0;  // Higher for a helper that was a source more recently.
+};
+
+// The helpers that have registered, and which of them live. It logs each change. Not thread-safe.
+class Registry {
+ public:
+  static constexpr Millis kForgetAfter = std::chrono::hours(7 * 24);
+
+  // Names of helpers whose stored records are out of date.
+  struct Changes {
+    std::vector<std::string> updated;
+    std::vector<std::string> forgotten;
+  };
+
+  explicit Registry(Millis helper_timeout) : helper_timeout_(helper_timeout) {}
+
+  // kInvalidArgument for a malformed helper; kAlreadyExists if a live one elsewhere has its name;
+  // kBusy if the registry is full and no helper is dead, to be forgotten in its place.
+  Result<Changes> Hear(const wire::HeartbeatRequest& heartbeat, TimePoint now);
+
+  // Marks silent helpers dead, and forgets those silent for kForgetAfter.
+  Changes Sweep(TimePoint now);
+
+  // Adds what a stored record knows beyond the heartbeats heard. False if it is malformed, or
+  // there is no room.
+  bool Restore(Helper stored, TimePoint now);
+
+  // By DataNode id, or else by name. Null if there is none.
+  const Helper* FindNode(const std::string& id) const;
+  void MarkUsed(const std::string& node_id);
+
+  const std::map<std::string, Helper>& helpers() const { return helpers_; }
+
+ private:
+  Status MakeRoom(Changes& changes);
+  void Forget(const std::string& name, Changes& changes);
+  void BindDataNode(Helper& helper, const std::string& datanode_id, Changes& changes);
+
+  const Millis helper_timeout_;
+  std::map<std::string, Helper> helpers_;  // By name.
+  std::map<std::string, std::string> names_by_datanode_;
+  uint64_t uses_ = 0;
+};
+
+}  // namespace stripeline::coordinator

@@ -1,0 +1,123 @@
+#include "coordinator/repair_planner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "wire/convert.h"
+
+namespace stripeline::coordinator {
+namespace {
+
+constexpr std::string_view kDefaultScheme = "chain";
+
+// How likely a survivor is to deliver its block, best first.
+enum class Standing { kServing, kDoubtful, kDead };
+
+Result<RepairTask> DecodeTask(const wire::PlanRepairRequest& request) {
+  SL_ASSIGN(RepairTask task, Decode(request.task()));
+  task.max_spares = static_cast<int>(std::min<size_t>(request.max_spares(), task.survivors.size()));
+  if (request.slice_bytes() != 0) task.slice_bytes = request.slice_bytes();
+  return task;
+}
+
+std::vector<std::string> NodeIdsOf(const RepairTask& task) {
+  std::vector<std::string> ids;
+  ids.reserve(task.survivors.size() + task.targets.size());
+  for (const Holder& survivor : task.survivors) ids.push_back(survivor.node);
+  for (const Target& target : task.targets) ids.push_back(target.node);
+  return ids;
+}
+
+bool Suffice(const std::vector<Holder>& survivors, const RepairTask& task) {
+  Indices candidates;
+  for (const Holder& survivor : survivors) {
+    if (task.group.stripe.Stores(survivor.index) &&
+        std::find(candidates.begin(), candidates.end(), survivor.index) == candidates.end()) {
+      candidates.push_back(survivor.index);
+    }
+  }
+  Indices wanted;
+  for (const Target& target : task.targets) wanted.push_back(target.index);
+  return task.group.stripe.ChooseSources(candidates, wanted).ok();
+}
+
+// Serving helpers come first, the least recently used first among them. Dead ones stay, last, only
+// if the rest fall short: such a helper may be cut off from the coordinator alone.
+std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes) {
+  const auto rank = [&](const Holder& survivor) -> std::pair<Standing, uint64_t> {
+    const auto found = nodes.find(survivor.node);
+    if (found == nodes.end()) return {Standing::kDoubtful, 0};
+    const NodeView& node = found->second;
+    if (node.liveness == Liveness::kDead) return {Standing::kDead, node.last_use};
+    const bool serving =
+        node.liveness == Liveness::kAlive && (node.serves_hdfs || task.group.store != "hdfs");
+    return {serving ? Standing::kServing : Standing::kDoubtful, node.last_use};
+  };
+  std::vector<Holder> ranked = task.survivors;
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [&](const Holder& a, const Holder& b) { return rank(a) < rank(b); });
+  std::vector<Holder> living = ranked;
+  std::erase_if(living, [&](const Holder& each) { return rank(each).first == Standing::kDead; });
+  return living.size() == ranked.size() || Suffice(living, task) ? living : ranked;
+}
+
+// The nodes whose blocks go into the result, in the order of `survivors`. Spares are left out.
+std::vector<std::string> SourcesOf(const Plan& plan, const std::vector<Holder>& survivors) {
+  std::set<std::string> readers;
+  for (const Step& step : plan.steps) {
+    for (const Input& input : step.inputs) {
+      if (!step.optional && std::holds_alternative<BlockRead>(input.from))
+        readers.insert(step.node);
+    }
+  }
+  std::vector<std::string> sources;
+  for (const Holder& survivor : survivors) {
+    if (readers.erase(survivor.node) > 0) sources.push_back(survivor.node);
+  }
+  return sources;
+}
+
+// The task's own racks come from the file system, so they outrank those in helpers' settings.
+Topology TopologyFor(const wire::RepairTask& message, const NodeViews& nodes) {
+  Topology topology = TopologyOf(message);
+  for (const auto& [id, node] : nodes) {
+    if (!node.rack.empty() && topology.HostOf(id).rack == topology.default_host.rack) {
+      topology.hosts[id].rack = node.rack;
+    }
+  }
+  return topology;
+}
+
+}  // namespace
+
+Result<wire::PlanRepairReply> RepairPlanner::Plan(const wire::PlanRepairRequest& request) {
+  SL_ASSIGN(RepairTask task, DecodeTask(request));
+  const std::string_view scheme =
+      request.scheme().empty() ? kDefaultScheme : std::string_view(request.scheme());
+
+  std::unique_lock lock(mutex_);
+  const NodeViews nodes = cluster_.Locate(NodeIdsOf(task));
+  task.survivors = RankSurvivors(task, nodes);
+  SL_ASSIGN(const stripeline::Plan plan,
+            PlanRepair(scheme, task, TopologyFor(request.task(), nodes)));
+  const std::vector<std::string> sources = SourcesOf(plan, task.survivors);
+  cluster_.MarkUsed(sources);
+  lock.unlock();
+
+  wire::PlanRepairReply reply;
+  *reply.mutable_plan() = Encode(plan);
+  for (const auto& [id, view] : nodes) {
+    wire::Node& node = *reply.add_nodes();
+    node.set_id(id);
+    node.set_helper_address(view.address);
+  }
+  if (auto record = cluster_.HeldRecord(task.group.Name()))
+    *reply.mutable_held() = *std::move(record);
+  Log(LogLevel::kDebug, "planned {} as a {} from {}", task.group.Name(), plan.scheme,
+      fmt::join(sources, ", "));
+  return reply;
+}
+
+}  // namespace stripeline::coordinator

@@ -1,0 +1,40 @@
+#include "coordinator/settings.h"
+
+namespace stripeline::coordinator {
+
+Settings Settings::Read(SettingsFile& file) {
+  using std::chrono::hours;
+  using std::chrono::seconds;
+  Settings settings;
+
+  const std::optional<Address> listen = file.ListenEndpoint("listen", "127.0.0.1:9892");
+  if (!listen) file.Reject("listen", R"("host:port", such as "127.0.0.1:9892")");
+  settings.listen = listen.value_or(Address());
+  settings.metrics_listen = file.ListenEndpoint("metrics_listen", "127.0.0.1:9893");
+
+  const std::string url = file.Text("redis_url", "");
+  settings.redis = RedisEndpoint::Parse(url);
+  if (!url.empty() && !settings.redis) {
+    file.Reject("redis_url", R"("redis://host:port", "redis://host:port/database" or )"
+                             R"("unix:///path", with no password, or "" for a private Redis)");
+  }
+
+  // As in a shell, only a name with a slash is a path.
+  settings.redis_server = file.Text("redis_server", "redis-server");
+  if (settings.redis_server.find('/') != std::string::npos) {
+    settings.redis_server = file.Path("redis_server", "");
+  }
+  settings.state_dir = file.Path("state_dir", "/var/lib/stripeline/coordinator");
+  if (url.empty() && settings.redis_server.empty()) {
+    file.Reject("redis_server", "a program's name or path, unless redis_url is set");
+  }
+  if (url.empty() && settings.state_dir.empty()) {
+    file.Reject("state_dir", "a folder, unless redis_url is set");
+  }
+
+  // Helpers send a heartbeat every second.
+  settings.helper_timeout = file.Duration("helper_timeout", seconds(5), seconds(2), hours(1));
+  return settings;
+}
+
+}  // namespace stripeline::coordinator

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/settings.h"
+#include "coordinator/redis_connection.h"
+
+namespace stripeline::coordinator {
+
+struct Settings {
+  Address listen;
+  std::optional<Address> metrics_listen;
+  std::optional<RedisEndpoint> redis;  // Without one, `redis_server` runs in `state_dir`.
+  std::string redis_server;
+  std::string state_dir;
+  Millis helper_timeout{};
+
+  // The result is only of use if `file.Finish()` then succeeds.
+  static Settings Read(SettingsFile& file);
+};
+
+}  // namespace stripeline::coordinator
