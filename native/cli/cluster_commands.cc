@@ -1,0 +1,75 @@
+#include "cli/cluster_commands.h"
+
+#include <iostream>
+
+#include "base/text.h"
+#include "cli/coordinator_client.h"
+#include "cli/exit_status.h"
+#include "cli/json_output.h"
+#include "cli/text_output.h"
+
+namespace stripeline::cli {
+namespace {
+
+constexpr uint64_t kMaxBlockIndex = 255;
+
+// Prints what `ask` makes of the coordinator's answer.
+template <typename Ask>
+int Run(const ClusterArguments& arguments, const Ask& ask) {
+  const Result<Address> coordinator = Address::Parse(arguments.coordinator);
+  if (!coordinator.ok()) {
+    const Error error = coordinator.error().Within("--coordinator or STRIPELINE_COORDINATOR");
+    return Fail(kExitUsage, error.message, arguments.json);
+  }
+  const Result<std::string> output = ask(*coordinator);
+  if (!output.ok()) return Fail(kExitFailure, output.error().message, arguments.json);
+  if (std::cout << *output << std::flush) return kExitSuccess;
+  return Fail(kExitFailure, "cannot write to standard output", /*json=*/false);
+}
+
+int Resolve(const ClusterArguments& arguments, wire::ResolveGroupRequest request) {
+  request.set_name(arguments.group);
+  return Run(arguments, [&](const Address& coordinator) -> Result<std::string> {
+    SL_ASSIGN(const wire::HeldGroup group, ResolveGroup(coordinator, request));
+    return arguments.json ? ResolvedGroupJson(group) : ResolvedGroupText(group);
+  });
+}
+
+}  // namespace
+
+int RunStatus(const ClusterArguments& arguments) {
+  return Run(arguments, [&](const Address& coordinator) -> Result<std::string> {
+    SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator));
+    return arguments.json ? StatusJson(status) : StatusText(status, coordinator);
+  });
+}
+
+int RunTrust(const ClusterArguments& arguments) {
+  wire::ResolveGroupRequest request;
+  for (const std::string& text : arguments.indices) {
+    const std::optional<uint64_t> index = ParseUnsigned(Trimmed(text));
+    if (!index || *index > kMaxBlockIndex) {
+      return Fail(
+          kExitUsage,
+          fmt::format("INDEX must be a block's place in its group, from 0 to {}, not \"{}\"",
+                      kMaxBlockIndex, text),
+          arguments.json);
+    }
+    request.add_trusted(*index);
+  }
+  return Resolve(arguments, std::move(request));
+}
+
+int RunRelease(const ClusterArguments& arguments) {
+  wire::ResolveGroupRequest request;
+  request.set_release(true);
+  return Resolve(arguments, std::move(request));
+}
+
+int Fail(int exit_status, std::string_view message, bool json) {
+  std::cerr << "stripeline: " << Printable(message) << '\n';
+  if (json) std::cout << ErrorJson(message);
+  return exit_status;
+}
+
+}  // namespace stripeline::cli

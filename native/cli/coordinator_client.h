@@ -1,0 +1,13 @@
+// Single calls to the coordinator, behind a face that keeps gRPC out of other files.
+// Each has a deadline, and fills in the protocol version.
+#pragma once
+
+#include "base/address.h"
+#include "wire/coordinator.pb.h"
+
+namespace stripeline::cli {
+
+Result<wire::StatusReply> FetchStatus(const Address& coordinator);
+Result<wire::HeldGroup> ResolveGroup(const Address& coordinator, wire::ResolveGroupRequest request);
+
+}  // namespace stripeline::cli

@@ -1,0 +1,79 @@
+#include "cli/json_output.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/outcomes.h"
+
+namespace stripeline::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+// All in ASCII, so that no control character reaches a terminal, and no bad byte throws.
+std::string Dump(const Json& object) {
+  return object.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+}
+
+Json Describe(const wire::HelperStatus& status) {
+  const wire::HelperInfo& helper = status.helper();
+  return {{"name", helper.name()},
+          {"rack", helper.rack()},
+          {"alive", status.alive()},
+          {"address", helper.address()},
+          {"datanode_id", helper.datanode_id()},
+          {"version", helper.version()},
+          {"slots", helper.slots()},
+          {"slots_in_use", helper.slots_in_use()},
+          {"stock_reason", helper.stock_reason()}};
+}
+
+Json Describe(const Outcomes& outcomes) {
+  return {{"pipelined", outcomes.pipelined},
+          {"fell_back", outcomes.fell_back.total},
+          {"failed", outcomes.failed.total},
+          {"no_spare", outcomes.no_spare},
+          {"fell_back_reasons", outcomes.fell_back.reasons},
+          {"failed_reasons", outcomes.failed.reasons}};
+}
+
+Json Describe(const wire::RunningRepair& repair) {
+  return {{"group", repair.group()},
+          {"helper", repair.helper()},
+          {"done_bytes", repair.done_bytes()},
+          {"total_bytes", repair.total_bytes()}};
+}
+
+Json Describe(const wire::HeldGroup& group) {
+  return {{"name", group.name()},
+          {"reason", group.reason()},
+          {"trusted", std::vector<uint32_t>(group.trusted().begin(), group.trusted().end())},
+          {"wrong", std::vector<uint32_t>(group.wrong().begin(), group.wrong().end())}};
+}
+
+template <typename Messages>
+Json DescribeAll(const Messages& messages) {
+  Json list = Json::array();
+  for (const auto& message : messages) list.push_back(Describe(message));
+  return list;
+}
+
+}  // namespace
+
+std::string StatusJson(const wire::StatusReply& status) {
+  return Dump({{"helpers", DescribeAll(status.helpers())},
+               {"repairs", Describe(OutcomesOf(status, "repairs"))},
+               {"reads", Describe(OutcomesOf(status, "reads"))},
+               {"running", DescribeAll(status.running())},
+               {"held", DescribeAll(status.held())},
+               {"redis_connected", status.redis_connected()}});
+}
+
+std::string ResolvedGroupJson(const wire::HeldGroup& group) {
+  Json object = Describe(group);
+  object["released"] = group.released();
+  return Dump(object);
+}
+
+std::string ErrorJson(std::string_view message) { return Dump({{"error", std::string(message)}}); }
+
+}  // namespace stripeline::cli

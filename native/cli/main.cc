@@ -1,0 +1,72 @@
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+#include "base/version.h"
+#include "cli/cluster_commands.h"
+#include "cli/exit_status.h"
+#include "cli/rebuild_command.h"
+
+namespace stripeline::cli {
+namespace {
+
+void AddClusterCommands(CLI::App& app, ClusterArguments& arguments, int& exit_status) {
+  const auto add = [&](const char* name, const char* summary, int (*run)(const ClusterArguments&)) {
+    CLI::App* command = app.add_subcommand(name, summary);
+    command->add_flag("--json", arguments.json, "Print one JSON object");
+    command->footer("--coordinator HOST:PORT, or STRIPELINE_COORDINATOR, says whom to ask.");
+    command->callback([&arguments, &exit_status, run] { exit_status = run(arguments); });
+    return command;
+  };
+  add("status", "Show helpers, repair counts, running repairs and held groups", RunStatus);
+  CLI::App* trust = add("trust", "Name the blocks of a held group that repairs may use", RunTrust);
+  CLI::App* release = add("release", "Lift the hold on a group", RunRelease);
+
+  for (CLI::App* command : {trust, release}) {
+    command->add_option("GROUP", arguments.group, "pool:blk_id, or just blk_id")->required();
+  }
+  trust->add_option("INDEX", arguments.indices, "Each block's place in the group, from 0")
+      ->required()
+      ->delimiter(',');
+}
+
+int Run(int argc, char** argv) {
+  ClusterArguments arguments;
+  int exit_status = kExitSuccess;
+  CLI::App app("Operates Stripeline, erasure-coding middleware for HDFS.", "stripeline");
+  app.set_version_flag("--version", "stripeline " + std::string(ProductVersion()));
+  app.add_option("--coordinator", arguments.coordinator, "The coordinator to ask")
+      ->type_name("HOST:PORT")
+      ->envname("STRIPELINE_COORDINATOR")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+      ->capture_default_str();
+  app.fallthrough();  // Commands inherit this, so the options above may also follow them.
+  app.require_subcommand(0, 1);
+  AddClusterCommands(app, arguments, exit_status);
+  AddRebuildCommand(app, exit_status);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  }
+  if (!app.get_subcommands().empty()) return exit_status;
+  std::cerr << app.help();
+  return kExitUsage;
+}
+
+}  // namespace
+}  // namespace stripeline::cli
+
+int main(int argc, char** argv) {
+  namespace cli = stripeline::cli;
+  // A parse that fails may not have come to the flag.
+  const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+  try {
+    return cli::Run(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return cli::Fail(cli::kExitUsage, std::string(error.what()) + "; see --help", json);
+  } catch (const std::exception& error) {
+    return cli::Fail(cli::kExitFailure, error.what(), json);
+  }
+}

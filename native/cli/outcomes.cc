@@ -1,0 +1,34 @@
+#include "cli/outcomes.h"
+
+namespace stripeline::cli {
+namespace {
+
+// Takes the first word, and its dot, off `key`.
+std::string_view TakeWord(std::string_view& key) {
+  const std::string_view word = key.substr(0, key.find('.'));
+  key.remove_prefix(std::min(key.size(), word.size() + 1));
+  return word;
+}
+
+}  // namespace
+
+Outcomes OutcomesOf(const wire::StatusReply& status, std::string_view work) {
+  Outcomes outcomes;
+  for (const auto& [key, count] : status.counts()) {
+    std::string_view rest = key;
+    if (count == 0 || TakeWord(rest) != work) continue;
+    const std::string_view outcome = TakeWord(rest);
+    if (outcome == "pipelined") {
+      outcomes.pipelined += count;
+    } else if (outcome == "no_spare") {
+      outcomes.no_spare += count;
+    } else if (outcome == "fell_back" || outcome == "failed") {
+      Outcomes::ByReason& group = outcome == "failed" ? outcomes.failed : outcomes.fell_back;
+      group.total += count;
+      group.reasons[std::string(rest.empty() ? "other" : rest)] += count;
+    }
+  }
+  return outcomes;
+}
+
+}  // namespace stripeline::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "wire/coordinator.pb.h"
+
+namespace stripeline::cli {
+
+// How one kind of work has gone, in blocks.
+struct Outcomes {
+  struct ByReason {
+    uint64_t total = 0;
+    std::map<std::string, uint64_t> reasons;
+  };
+
+  uint64_t pipelined = 0;
+  uint64_t no_spare = 0;
+  ByReason fell_back;
+  ByReason failed;
+};
+
+// `work` is "repairs" or "reads". Keys that this version does not know are left out.
+Outcomes OutcomesOf(const wire::StatusReply& status, std::string_view work);
+
+}  // namespace stripeline::cli

@@ -1,0 +1,102 @@
+#include <google/protobuf/text_format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/testing/support.h"
+#include "cli/json_output.h"
+#include "cli/text_output.h"
+
+namespace stripeline::cli {
+namespace {
+
+using Json = nlohmann::json;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+wire::StatusReply BusyCluster() {
+  wire::StatusReply status;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(R"(
+      version: "1.0" redis_connected: true
+      helpers { alive: true helper { name: "a" rack: "/r1" address: "a:1" datanode_id: "dn"
+                                     version: "1.0" slots: 8 slots_in_use: 2 } }
+      helpers { helper { name: "far-away" address: "b:1" slots: 8 stock_reason: "block_tokens" } }
+      counts { key: "repairs.pipelined" value: 40 }
+      counts { key: "repairs.no_spare" value: 4 }
+      counts { key: "repairs.fell_back.busy" value: 2 }
+      counts { key: "repairs.fell_back.timed_out" value: 3 }
+      counts { key: "reads.failed.disk" value: 1 }
+      counts { key: "archives.pipelined" value: 9 }
+      running { group: "p:blk_1" helper: "a" done_bytes: 524288 total_bytes: 2097152 }
+      held { name: "p:blk_2" reason: "they disagree" trusted: [0, 1] wrong: 7 })",
+                                                            &status));
+  return status;
+}
+
+TEST(StatusOutputTest, JsonHasEveryFieldWhenIdle) {
+  const Json zeros = Json::parse(R"({"pipelined": 0, "fell_back": 0, "failed": 0, "no_spare": 0,
+                                     "fell_back_reasons": {}, "failed_reasons": {}})");
+  Json expected =
+      Json::parse(R"({"helpers": [], "running": [], "held": [], "redis_connected": false})");
+  expected["repairs"] = zeros;
+  expected["reads"] = zeros;
+  EXPECT_EQ(Json::parse(StatusJson({})), expected);
+}
+
+TEST(StatusOutputTest, JsonSumsTheReasons) {
+  const Json status = Json::parse(StatusJson(BusyCluster()));
+  EXPECT_EQ(status["helpers"][0], Json::parse(R"({"name": "a", "rack": "/r1", "alive": true,
+      "address": "a:1", "datanode_id": "dn", "version": "1.0", "slots": 8, "slots_in_use": 2,
+      "stock_reason": ""})"));
+  EXPECT_EQ(status["repairs"], Json::parse(R"({"pipelined": 40, "fell_back": 5, "failed": 0,
+      "no_spare": 4, "fell_back_reasons": {"busy": 2, "timed_out": 3}, "failed_reasons": {}})"));
+  EXPECT_EQ(status["reads"]["failed"], 1);
+  EXPECT_EQ(status["running"], Json::parse(R"([{"group": "p:blk_1", "helper": "a",
+      "done_bytes": 524288, "total_bytes": 2097152}])"));
+  EXPECT_EQ(status["held"], Json::parse(R"([{"name": "p:blk_2", "reason": "they disagree",
+      "trusted": [0, 1], "wrong": [7]}])"));
+}
+
+TEST(StatusOutputTest, TextLinesUpAndEndsWithTheRemedy) {
+  const std::string text = StatusText(BusyCluster(), {"c", 1});
+  EXPECT_THAT(text, ::testing::StartsWith(R"(Coordinator 1.0 at c:1; Redis is connected
+
+Helpers: 1 of 2 alive
+  NAME      STATE  RACK  ADDRESS  SLOTS  VERSION  DATANODE
+  a         alive  /r1   a:1      2/8    1.0      dn
+  far-away  DEAD   -     b:1      0/8    -        stock: block_tokens
+
+Blocks so far
+  WORK     PIPELINED  NO SPARE  FELL BACK                FAILED
+  repairs  40         4         5 (2 busy, 3 timed_out)  0
+  reads    0          0         0                        1 (1 disk)
+
+Running repairs: 1
+  GROUP    HELPER  DONE
+  p:blk_1  a       25% of 2.0 MiB
+
+*** HELD GROUPS: 1 ***
+  GROUP    TRUSTED  WRONG  REASON
+  p:blk_2  0,1      7      they disagree
+)"));
+  EXPECT_THAT(text, HasSubstr("stripeline trust GROUP INDEX..."));
+  EXPECT_THAT(StatusText({}, {"c", 1}), Not(HasSubstr("HELD")));
+}
+
+TEST(StatusOutputTest, PeersCannotSteerTheTerminal) {
+  const std::string hostile = "\x1b[2J\r\u009b";
+  wire::StatusReply status = BusyCluster();
+  status.set_version(hostile);
+  status.mutable_helpers(0)->mutable_helper()->set_name(hostile);
+  status.mutable_held(0)->set_name(hostile);
+  status.mutable_running(0)->set_group(hostile);
+  (*status.mutable_counts())["repairs.failed." + hostile] = 1;
+  for (const std::string& output :
+       {StatusText(status, {"c", 1}), StatusJson(status), ResolvedGroupText(status.held(0))}) {
+    EXPECT_EQ(output.find_first_of("\x1b\r\x9b"), std::string::npos) << output;
+  }
+  EXPECT_EQ(Json::parse(StatusJson(status))["helpers"][0]["name"], hostile);
+  EXPECT_EQ(Json::parse(ErrorJson("bad \xff"))["error"], "bad \ufffd");
+}
+
+}  // namespace
+}  // namespace stripeline::cli

@@ -1,0 +1,127 @@
+#include "cli/text_output.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "cli/outcomes.h"
+
+namespace stripeline::cli {
+namespace {
+
+using Row = std::vector<std::string>;
+
+constexpr std::string_view kHeldRemedy = R"(
+The surviving blocks of a held group disagree, so a repair from all of them
+could install wrong data. Find out which blocks are right, then either:
+  stripeline trust GROUP INDEX...   repair from those blocks only
+  stripeline release GROUP          lift the hold, for stock repair too
+)";
+
+size_t CharacterCount(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+// The first row is the heading. An empty cell shows as "-".
+std::string Table(std::vector<Row> rows) {
+  std::vector<size_t> widths(rows.front().size());
+  for (Row& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      row[i] = row[i].empty() ? "-" : Printable(row[i]);
+      widths[i] = std::max(widths[i], CharacterCount(row[i]));
+    }
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    text += "  ";
+    for (size_t i = 0; i + 1 < row.size(); ++i) {
+      text.append(row[i]).append(widths[i] - CharacterCount(row[i]) + 2, ' ');
+    }
+    text.append(row.back()).append("\n");
+  }
+  return text;
+}
+
+std::string DataNodeOf(const wire::HelperInfo& helper) {
+  if (!helper.stock_reason().empty()) return "stock: " + helper.stock_reason();
+  return helper.datanode_id();
+}
+
+std::string HelpersSection(const wire::StatusReply& status) {
+  if (status.helpers().empty()) return "\nNo helper has registered yet.\n";
+  std::vector<Row> rows = {{"NAME", "STATE", "RACK", "ADDRESS", "SLOTS", "VERSION", "DATANODE"}};
+  int alive = 0;
+  for (const wire::HelperStatus& each : status.helpers()) {
+    const wire::HelperInfo& helper = each.helper();
+    alive += each.alive() ? 1 : 0;
+    rows.push_back({helper.name(), each.alive() ? "alive" : "DEAD", helper.rack(), helper.address(),
+                    fmt::format("{}/{}", helper.slots_in_use(), helper.slots()), helper.version(),
+                    DataNodeOf(helper)});
+  }
+  return fmt::format("\nHelpers: {} of {} alive\n{}", alive, status.helpers_size(), Table(rows));
+}
+
+std::string WithReasons(const Outcomes::ByReason& group) {
+  if (group.reasons.empty()) return "0";
+  std::vector<std::string> parts;
+  parts.reserve(group.reasons.size());
+  for (const auto& [reason, count] : group.reasons) {
+    parts.push_back(fmt::format("{} {}", count, reason));
+  }
+  return fmt::format("{} ({})", group.total, fmt::join(parts, ", "));
+}
+
+std::string OutcomesSection(const wire::StatusReply& status) {
+  std::vector<Row> rows = {{"WORK", "PIPELINED", "NO SPARE", "FELL BACK", "FAILED"}};
+  for (const char* work : {"repairs", "reads"}) {
+    const Outcomes outcomes = OutcomesOf(status, work);
+    rows.push_back({work, std::to_string(outcomes.pipelined), std::to_string(outcomes.no_spare),
+                    WithReasons(outcomes.fell_back), WithReasons(outcomes.failed)});
+  }
+  return "\nBlocks so far\n" + Table(rows);
+}
+
+std::string RunningSection(const wire::StatusReply& status) {
+  if (status.running().empty()) return "";
+  std::vector<Row> rows = {{"GROUP", "HELPER", "DONE"}};
+  for (const wire::RunningRepair& repair : status.running()) {
+    const auto total = static_cast<double>(repair.total_bytes());
+    const double done = std::min(static_cast<double>(repair.done_bytes()), total);
+    const int percent = total == 0 ? 0 : static_cast<int>(100 * done / total);
+    rows.push_back(
+        {repair.group(), repair.helper(), fmt::format("{}% of {:.1f} MiB", percent, total / kMiB)});
+  }
+  return fmt::format("\nRunning repairs: {}\n{}", status.running_size(), Table(rows));
+}
+
+std::string HeldSection(const wire::StatusReply& status) {
+  if (status.held().empty()) return "";
+  std::vector<Row> rows = {{"GROUP", "TRUSTED", "WRONG", "REASON"}};
+  for (const wire::HeldGroup& group : status.held()) {
+    rows.push_back({group.name(), fmt::to_string(fmt::join(group.trusted(), ",")),
+                    fmt::to_string(fmt::join(group.wrong(), ",")), group.reason()});
+  }
+  return fmt::format("\n*** HELD GROUPS: {} ***\n{}{}", status.held_size(), Table(rows),
+                     kHeldRemedy);
+}
+
+}  // namespace
+
+std::string StatusText(const wire::StatusReply& status, const Address& coordinator) {
+  return fmt::format(
+      "Coordinator {} at {}; {}\n{}{}{}{}", Printable(status.version()), coordinator.ToString(),
+      status.redis_connected() ? "Redis is connected"
+                               : "Redis is DOWN, so a restart would lose history",
+      HelpersSection(status), OutcomesSection(status), RunningSection(status), HeldSection(status));
+}
+
+std::string ResolvedGroupText(const wire::HeldGroup& group) {
+  if (group.released()) return fmt::format("Released {}.\n", Printable(group.name()));
+  return fmt::format("The next repair of {} uses only blocks {}.\n", Printable(group.name()),
+                     fmt::join(group.trusted(), ", "));
+}
+
+}  // namespace stripeline::cli

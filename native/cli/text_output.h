@@ -1,0 +1,15 @@
+// What commands print for a person. Control characters in peers' words are escaped.
+#pragma once
+
+#include <string>
+
+#include "base/address.h"
+#include "wire/coordinator.pb.h"
+
+namespace stripeline::cli {
+
+// Held groups come last, where a long list of helpers cannot scroll them away.
+std::string StatusText(const wire::StatusReply& status, const Address& coordinator);
+std::string ResolvedGroupText(const wire::HeldGroup& group);
+
+}  // namespace stripeline::cli
