@@ -36,7 +36,7 @@ struct ExecutionOrder {
 };
 
 struct ExecutionReport {
-  uint64_t fingerprint_seed = 0;  // Fresh for each attempt.
+  uint64_t fingerprint_seed = 0;       // Fresh for each attempt.
   std::map<uint32_t, Digest> digests;  // By label.
   std::vector<Mishap> dropped;         // Optional steps that did not finish.
   std::vector<Transfer> transfers;     // What really flowed, in the cost model's terms.

@@ -1,0 +1,71 @@
+#include "helper/disk/volume_queues.h"
+
+#include "helper/testing/test_cluster.h"
+
+namespace stripeline {
+namespace {
+
+constexpr Millis kForever = std::chrono::minutes(5);
+
+class VolumeQueuesTest : public ::testing::Test {
+ protected:
+  void TearDown() override { Release(); }
+
+  // Occupies the one thread of the volume "a".
+  void Block(Millis patience) {
+    const auto wait = [this] {
+      blocked_ = true;
+      released_.wait(false);
+    };
+    ASSERT_TRUE(IsOk(queues_.Submit("a", {0, patience, wait})));
+    ASSERT_TRUE(Eventually([this] { return blocked_.load(); }));
+  }
+
+  void Release() {
+    released_ = true;
+    released_.notify_all();
+    EXPECT_TRUE(Eventually([this] { return Touch("a").ok(); }));
+  }
+
+  Status Touch(const std::string& volume) {
+    return queues_.Run<Status>(volume, kForever, [] { return Status(); });
+  }
+
+  std::atomic<bool> blocked_ = false;
+  std::atomic<bool> released_ = false;
+  VolumeQueues queues_{1};
+};
+
+TEST_F(VolumeQueuesTest, AHungVolumeFailsItsOwnWorkAndNoOtherUntilItReturns) {
+  Block(Millis(50));
+  EXPECT_TRUE(FailsWith(Touch("a"), ErrorCode::kTimedOut, "volume a"));
+  EXPECT_TRUE(FailsWith(queues_.Submit("a", {0, kForever, [] {}}), ErrorCode::kTimedOut));
+  EXPECT_TRUE(IsOk(Touch("b")));
+}
+
+TEST_F(VolumeQueuesTest, JobsRunByPriorityAndThenInTurn) {
+  Block(kForever);
+  std::string order;
+  std::atomic<int> ran = 0;
+  for (const auto& [priority, letter] : {std::pair(1, 'd'), {0, 'b'}, {0, 'c'}, {-1, 'a'}}) {
+    const auto note = [&, letter = letter] {
+      order += letter;
+      ++ran;
+    };
+    ASSERT_TRUE(IsOk(queues_.Submit("a", {priority, kForever, note})));
+  }
+  Release();
+  ASSERT_TRUE(Eventually([&] { return ran == 4; }));
+  EXPECT_EQ(order, "abcd");
+}
+
+TEST_F(VolumeQueuesTest, TheQueueIsBounded) {
+  Block(kForever);
+  for (size_t i = 0; i < VolumeQueues::kMaxQueuedJobs; ++i) {
+    ASSERT_TRUE(IsOk(queues_.Submit("a", {0, kForever, [] {}})));
+  }
+  EXPECT_TRUE(FailsWith(queues_.Submit("a", {0, kForever, [] {}}), ErrorCode::kBusy));
+}
+
+}  // namespace
+}  // namespace stripeline
