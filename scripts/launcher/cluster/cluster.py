@@ -94,6 +94,9 @@ class Cluster:
     def running(self) -> list[Service]:
         return [service for service in self.services if service.process.is_running()]
 
+    def stopped(self) -> list[Service]:
+        return [service for service in self.services if not service.process.is_running()]
+
     def start(
         self,
         *services: Service,
@@ -116,17 +119,13 @@ class Cluster:
             self._await_logged([node], node.ready_line)
         if self.namenode.process.is_running():
             self._await_hdfs(services)
+        self._await_plugins(services)
         if self.coordinator.process.is_running():
             self._await("the helpers and plugins to report", self._helpers_report, services)
 
-    def restart(
-        self,
-        *services: Service,
-        settings: Settings | None = None,
-        env: Mapping[str, str] | None = None,
-    ) -> None:
-        stop_all([service.process for service in services])
-        self.start(*services, settings=settings, env=env)
+    def restart(self, service: Service, settings: Settings | None = None) -> None:
+        stop_all([service.process])
+        self.start(service, settings=settings)
 
     def block_files(self, group: BlockGroup, index: int) -> BlockFiles:
         """The files of a live replica."""
@@ -140,7 +139,7 @@ class Cluster:
             layout.plugin_jar.parent.mkdir(exist_ok=True)
             layout.plugin_jar.unlink(missing_ok=True)
             shutil.copy(paths.PLUGIN_JAR, layout.plugin_jar)
-        stopped = [service for service in self.services if not service.process.is_running()]
+        stopped = self.stopped()
         try:
             self.start(*stopped)
             if self.namenode in stopped:
@@ -165,6 +164,13 @@ class Cluster:
                 ),
                 started,
             )
+
+    def _await_plugins(self, started: Sequence[Service]) -> None:
+        """Asks the DataNodes themselves: the coordinator may still show an earlier process."""
+        for datanode, helper in zip(self.datanodes, self.helpers, strict=False):
+            pair = (datanode, helper)
+            if set(pair) & set(started) and all(half.process.is_running() for half in pair):
+                self._await(f"the plugin of {datanode.name} to attach", datanode.is_attached, pair)
 
     def _helpers_report(self) -> bool:
         """Whether each running helper is alive, with a plugin if its DataNode runs."""

@@ -12,8 +12,12 @@ from launcher.cluster.hadoop_conf import jvm_properties, write_conf
 from launcher.cluster.layout import Layout
 from launcher.cluster.service import Service
 from launcher.cluster.spec import Settings
+from launcher.errors import LauncherError
 from launcher.shell import Command, capture
 from launcher.toolchain.hadoop import Hadoop
+
+_PLUGIN_BEAN = "io.stripeline:type=Plugin"
+_PLUGIN_GAVE_UP = "ERROR StripelinePlugin"
 
 
 class NameNode(Service):
@@ -60,6 +64,7 @@ class NameNode(Service):
 class DataNode(Service):
     ready_line = "starting to offer service"
     reported_line = "Successfully sent block report"
+    command_line = "DatanodeCommand action: DNA_ERASURE_CODING_RECOVERY"
 
     def __init__(self, layout: Layout, node: int) -> None:
         super().__init__(layout, f"datanode-{node}", layout.host(node))
@@ -92,7 +97,14 @@ class DataNode(Service):
         return web.jmx_bean(self.http_address, "Hadoop:service=DataNode,name=DataNodeInfo")
 
     def plugin(self) -> dict[str, Any]:
-        return web.jmx_bean(self.http_address, "io.stripeline:type=Plugin")
+        return web.jmx_bean(self.http_address, _PLUGIN_BEAN)
+
+    def is_attached(self) -> bool:
+        """Whether the plugin has its helper. Fails if the plugin could not start."""
+        beans = web.jmx_beans(self.http_address, _PLUGIN_BEAN)
+        if not beans and self.has_logged(_PLUGIN_GAVE_UP):
+            raise LauncherError(f"the plugin did not start; see {self.process.log_file}")
+        return any(bean["Attached"] for bean in beans)
 
 
 def _daemon_command(

@@ -114,12 +114,10 @@ class HdfsClient:
 
     def groups(self, path: str) -> list[BlockGroup]:
         """Of every erasure-coded file at or below `path`, in a stable order."""
-        flags = dict.fromkeys(["files", "blocks", "replicadetails"], 1)
-        query = {"ugi": getpass.getuser(), "path": path, **flags}
         layout = self._layout
         nodes = {layout.node_address(n, "transfer"): n for n in range(layout.spec.datanodes)}
         groups = []
-        for line in web.request("GET", self._address, "/fsck", query).decode().splitlines():
+        for line in self._fsck(path).splitlines():
             if match := _FILE_LINE.match(line):
                 path = match[1]
             elif match := _GROUP_LINE.match(line):
@@ -146,6 +144,17 @@ class HdfsClient:
             return group if sorted(group.holders) == policy.indices(group.data_bytes) else None
 
         return wait_for(f"every block of {path}", if_complete)
+
+    def _fsck(self, path: str) -> str:
+        flags = dict.fromkeys(["files", "blocks", "replicadetails"], 1)
+        query = {"ugi": getpass.getuser(), "path": path, **flags}
+
+        def if_whole() -> str | None:
+            # fsck reads without a lock, and gives up when a replica arrives under its eyes.
+            report = web.request("GET", self._address, "/fsck", query).decode()
+            return None if f"Fsck on path '{path}' FAILED" in report else report
+
+        return wait_for(f"an fsck of {path} that runs to its end", if_whole)
 
     def _call(
         self, method: str, path: str, operation: str, body: bytes | None = None, **options: str

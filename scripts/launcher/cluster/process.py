@@ -13,6 +13,9 @@ from launcher.shell import Command
 
 _TAIL_LINES = 30
 _STOP_SECONDS = 30
+# As proc(5) numbers the fields of /proc/PID/stat.
+_PARENT_FIELD = 4
+_START_TIME_FIELD = 22
 
 
 class Log:
@@ -110,11 +113,20 @@ def stop_all(processes: list[Process]) -> None:
             process.kill()
 
 
+def children_of(parent: int) -> list[int]:
+    pids = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdecimal())
+    return [pid for pid in pids if _stat_field(pid, _PARENT_FIELD) == str(parent)]
+
+
 def _identity(pid: int) -> str:
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+    return f"{pid} {_stat_field(pid, _START_TIME_FIELD)} {boot}"
+
+
+def _stat_field(pid: int, number: int) -> str | None:
     try:
-        # The fields after the program's name, which may itself hold spaces and brackets.
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        stat = Path(f"/proc/{pid}/stat").read_text(errors="replace")
     except (FileNotFoundError, ProcessLookupError):
-        return ""
-    start_ticks = fields[19]
-    return f"{pid} {start_ticks} {Path('/proc/sys/kernel/random/boot_id').read_text()}"
+        return None
+    # Field 2 is the program's name, which may itself hold spaces and brackets.
+    return stat.rpartition(")")[2].split()[number - 3]

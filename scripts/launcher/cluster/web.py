@@ -26,12 +26,16 @@ def request(
     return answer
 
 
+def jmx_beans(address: str, pattern: str) -> list[dict[str, Any]]:
+    return list(json.loads(request("GET", address, "/jmx", {"qry": pattern}))["beans"])
+
+
 def jmx_bean(address: str, pattern: str) -> dict[str, Any]:
     """The attributes of the one MBean that matches `pattern`."""
-    beans = json.loads(request("GET", address, "/jmx", {"qry": pattern}))["beans"]
+    beans = jmx_beans(address, pattern)
     if len(beans) != 1:
         raise LauncherError(f"{address} has {len(beans)} MBeans that match {pattern}")
-    return dict(beans[0])
+    return beans[0]
 
 
 def prometheus_sum(address: str, name: str, labels: Mapping[str, str]) -> float:

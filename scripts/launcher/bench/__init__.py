@@ -1,0 +1,1 @@
+"""Benchmarks on shaped links between network namespaces."""

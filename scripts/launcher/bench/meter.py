@@ -1,0 +1,54 @@
+"""What a run cost, from the kernel's counters."""
+
+import resource
+import time
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from launcher.bench.network import Network
+from launcher.cluster.process import children_of
+from launcher.cluster.service import Service
+
+_SECTOR_BYTES = 512
+
+
+@dataclass(frozen=True)
+class Usage:
+    network_bytes: int
+    cross_rack_bytes: int
+    disk_bytes: int  # Read from or bound for a device. Reads from the page cache do not count.
+    cpu_seconds: float
+
+    def __sub__(self, earlier: "Usage") -> "Usage":
+        return Usage(*(a - b for a, b in zip(astuple(self), astuple(earlier), strict=True)))
+
+
+class Meter:
+    """Counts the whole network, some daemons with their children, and programs run to their end."""
+
+    def __init__(self, network: Network, services: Iterable[Service] = ()) -> None:
+        self._network = network
+        daemons = [service.process.pid for service in services]
+        self._pids = daemons + [child for pid in daemons for child in children_of(pid)]
+
+    def read(self) -> Usage:
+        """Totals so far. Only the difference of two readings has a meaning."""
+        ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+        disk_bytes = (ended.ru_inblock + ended.ru_oublock) * _SECTOR_BYTES
+        cpu_seconds = ended.ru_utime + ended.ru_stime
+        return Usage(
+            *self._network.traffic(),
+            disk_bytes + sum(map(_disk_bytes, self._pids)),
+            cpu_seconds + sum(map(_cpu_seconds, self._pids)),
+        )
+
+
+def _cpu_seconds(pid: int) -> float:
+    # The id that clock_getcpuclockid gives. It counts nanoseconds, where /proc counts 10 ms ticks.
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def _disk_bytes(pid: int) -> int:
+    fields = dict(line.split(": ") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
+    return int(fields["read_bytes"]) + int(fields["write_bytes"])
