@@ -1,0 +1,1 @@
+"""Tests on one shared HDFS cluster, which stops when the last of them ends."""
