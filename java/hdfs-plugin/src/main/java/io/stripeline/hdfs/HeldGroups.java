@@ -1,34 +1,50 @@
 package io.stripeline.hdfs;
 
 import io.stripeline.wire.HeldGroupNames;
-import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** The groups that failed a cross-check, and that stock must not repair. Thread-safe. */
 final class HeldGroups {
   // Ten times what a helper keeps. Beyond it, the name heard longest ago goes.
   static final int MAX_GROUPS = 100_000;
 
-  private final Set<String> names = new LinkedHashSet<>();
-
-  synchronized void apply(HeldGroupNames change) {
-    change.getReleasedList().forEach(names::remove);
-    change.getHeldList().forEach(this::hold);
+  private enum Ground {
+    /** The helper lists the group, and will say when it is released. */
+    LISTED,
+    /** The helper withheld a repair, and may never list the group. */
+    WITHHELD
   }
 
-  synchronized void hold(String name) {
-    names.remove(name);
-    names.add(name);
-    if (names.size() > MAX_GROUPS) {
-      names.remove(names.iterator().next());
+  private final Map<String, Ground> groups = new LinkedHashMap<>();
+
+  synchronized void apply(HeldGroupNames change) {
+    change.getReleasedList().forEach(groups::remove);
+    change.getHeldList().forEach(name -> hold(name, Ground.LISTED));
+  }
+
+  /** Holds the group until it is released or, if the helper does not list it, rebuilt. */
+  synchronized void noteWithheld(String name) {
+    hold(name, groups.getOrDefault(name, Ground.WITHHELD));
+  }
+
+  synchronized void noteRebuilt(String name) {
+    groups.remove(name, Ground.WITHHELD);
+  }
+
+  private void hold(String name, Ground ground) {
+    groups.remove(name);
+    groups.put(name, ground);
+    if (groups.size() > MAX_GROUPS) {
+      groups.remove(groups.keySet().iterator().next());
     }
   }
 
   synchronized boolean contains(String name) {
-    return names.contains(name);
+    return groups.containsKey(name);
   }
 
   synchronized int size() {
-    return names.size();
+    return groups.size();
   }
 }

@@ -1,5 +1,6 @@
 package io.stripeline.hdfs;
 
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 
 /** A private field of Hadoop's that was found to exist, with the expected type. */
@@ -15,8 +16,8 @@ final class PrivateField<T> {
     } catch (NoSuchFieldException e) {
       throw new NoSuchFieldException(missing);
     }
-    Class<?> actual = field.getType() == int.class ? Integer.class : field.getType();
-    if (!type.isAssignableFrom(actual)) {
+    Class<?> boxed = MethodType.methodType(field.getType()).wrap().returnType();
+    if (!type.isAssignableFrom(boxed)) {
       throw new NoSuchFieldException(missing);
     }
     field.setAccessible(true);

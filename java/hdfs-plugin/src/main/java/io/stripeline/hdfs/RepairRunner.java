@@ -123,7 +123,7 @@ final class RepairRunner {
 
     RepairResult.Outcome outcome = result.getOutcome();
     if (outcome == RepairResult.Outcome.OUTCOME_WITHHELD) {
-      held.hold(repair.groupName());
+      held.noteWithheld(repair.groupName());
       LOG.error(
           "Stripeline withheld {} after {} ms: sources {}, cross-check failed: {}",
           repair,
@@ -135,6 +135,7 @@ final class RepairRunner {
       LOG.info("Stripeline skipped {}: {}", repair, result.getDetail());
       counters.duplicateTasks.incrementAndGet();
     } else if (outcome == RepairResult.Outcome.OUTCOME_REBUILT || missing.isEmpty()) {
+      held.noteRebuilt(repair.groupName());
       logRebuilt(repair, result, elapsedMs);
       EcMetrics.recordSuccess(datanode.getMetrics(), result);
     } else {

@@ -4,6 +4,7 @@ import io.stripeline.client.CallException;
 import io.stripeline.client.ErrorCode;
 import io.stripeline.client.IncomingCall;
 import io.stripeline.wire.ReleaseBlock;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -100,9 +101,10 @@ final class SourceLender implements AutoCloseable {
   }
 
   void releaseAll() {
-    for (Map.Entry<Long, SourceReplica> entry : lent.entrySet()) {
-      lent.remove(entry.getKey());
-      entry.getValue().close();
+    for (Iterator<SourceReplica> sources = lent.values().iterator(); sources.hasNext(); ) {
+      SourceReplica source = sources.next();
+      sources.remove();
+      source.close();
     }
   }
 

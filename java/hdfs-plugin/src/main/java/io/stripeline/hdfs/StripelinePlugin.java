@@ -38,7 +38,7 @@ public final class StripelinePlugin implements ServicePlugin {
     }
     try {
       takeover = new Takeover(datanode, settings);
-      takeover.start();
+      takeover.start(TaskReader::new);
       publish(datanode.getXferPort());
     } catch (RuntimeException | LinkageError e) {
       LOG.error("Stripeline stays stock because it could not start", e);

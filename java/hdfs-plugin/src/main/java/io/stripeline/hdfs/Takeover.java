@@ -34,9 +34,9 @@ final class Takeover implements PluginMXBean, AutoCloseable {
     blocks = new BlockService(node, new SourceLender(datanode), staging);
   }
 
-  void start() {
+  void start(TaskReader.Probe probe) {
     try {
-      interceptTasks();
+      interceptTasks(probe);
     } catch (ReflectiveOperationException | LinkageError e) {
       stayStock(LocalNode.UNKNOWN_HADOOP, e);
     }
@@ -53,16 +53,13 @@ final class Takeover implements PluginMXBean, AutoCloseable {
     LOG.error("Stripeline stays stock ({}): {}", reason, cause.toString());
   }
 
-  private void interceptTasks() throws ReflectiveOperationException {
+  private void interceptTasks(TaskReader.Probe probe) throws ReflectiveOperationException {
     pool = new InterceptingPool(datanode.getErasureCodingWorker());
     StockPath stock = new StockPath(datanode, pool.stock(), counters, held);
     // If a probe fails below, this stays, and fallbacks are still counted.
     pool.install(task -> stock.passThrough(task, LocalNode.UNKNOWN_HADOOP));
 
-    TaskReader reader =
-        new TaskReader(
-            datanode.getErasureCodingWorker().getXmitWeight(),
-            datanode.getDnConf().getConnectToDnViaHostname());
+    TaskReader reader = probe.probe(datanode);
     RepairRunner runner =
         new RepairRunner(datanode, settings, node, link, staging, stock, held, counters);
     TransmitLedger ledger =

@@ -11,11 +11,17 @@ import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.datanode.erasurecode.ErasureCodingWorker;
 import org.apache.hadoop.hdfs.util.StripedBlockUtil;
 
 /** Reads Hadoop's reconstruction tasks, whose classes and fields are private, and changes none. */
 final class TaskReader {
+  /** Makes a reader, or says which part of Hadoop is not as expected. */
+  interface Probe {
+    TaskReader probe(DataNode datanode) throws ReflectiveOperationException;
+  }
+
   private final float xmitWeight;
   private final boolean useHostnames;
   private final PrivateField<ExtendedBlock> blockGroup;
@@ -31,9 +37,9 @@ final class TaskReader {
   private final PrivateField<String[]> storageIds;
 
   /** Probes every field, so that an unknown Hadoop shows at start-up. */
-  TaskReader(float xmitWeight, boolean useHostnames) throws ReflectiveOperationException {
-    this.xmitWeight = xmitWeight;
-    this.useHostnames = useHostnames;
+  TaskReader(DataNode datanode) throws ReflectiveOperationException {
+    xmitWeight = datanode.getErasureCodingWorker().getXmitWeight();
+    useHostnames = datanode.getDnConf().getConnectToDnViaHostname();
     Class<?> base = hadoopClass("StripedReconstructor");
     blockGroup = new PrivateField<>(base, "blockGroup", ExtendedBlock.class);
     ecPolicy = new PrivateField<>(base, "ecPolicy", ErasureCodingPolicy.class);

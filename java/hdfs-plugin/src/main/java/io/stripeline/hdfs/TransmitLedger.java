@@ -50,12 +50,12 @@ final class TransmitLedger {
     return charge;
   }
 
-  /** Call once for each charge. Never waits for the worker. */
+  /** Never waits for the worker. Repaying a charge again does nothing. */
   synchronized void repay(Charge charge) {
-    charge.repaid = true;
-    if (charge.added) {
+    if (charge.added && !charge.repaid) {
       subtract.accept(charge.xmits);
     }
+    charge.repaid = true;
   }
 
   /** Confirms the last charge of each batch. Call regularly. Returns whether all are confirmed. */
