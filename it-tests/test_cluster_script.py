@@ -101,7 +101,7 @@ def test_racks_agree_and_block_tokens_leave_the_work_to_stock(script: Script, ha
         helper = helpers[f"helper-{datanode.node}"]
         (rack,) = (section for section in topology if datanode.transfer_address in section)
         assert rack.split()[0] == helper["rack"]
-        assert "token" in helper["stock_reason"]
+        assert helper["stock_reason"] == "secure_cluster"
 
 
 def test_every_stripeline_process_can_be_killed_and_started(script: Script) -> None:

@@ -63,20 +63,23 @@ def _show_repair(cluster: Cluster) -> None:
 
 
 def _watch_repair(cluster: Cluster, victim: int) -> BlockGroup:
-    shown = set()
+    shown: set[float] = set()
     started = time.monotonic()
+
+    def show(helper: str, share: float) -> None:
+        if share not in shown:
+            shown.add(share)
+            bar = ("#" * round(share * _BAR_WIDTH)).ljust(_BAR_WIDTH, ".")
+            _note(f"{helper}  [{bar}] {share:4.0%}")
 
     def show_progress() -> BlockGroup | None:
         for repair in cluster.coordinator.status()["running"]:
-            share = repair["done_bytes"] / max(repair["total_bytes"], 1)
-            if share not in shown:
-                shown.add(share)
-                bar = ("#" * round(share * _BAR_WIDTH)).ljust(_BAR_WIDTH, ".")
-                _note(f"{repair['helper']} is rebuilding  [{bar}] {share:4.0%}")
+            show(repair["helper"], repair["done_bytes"] / max(repair["total_bytes"], 1))
         group = cluster.hdfs.group(_PATH)
         return group if group.holders.get(_LOST_INDEX, victim) != victim else None
 
     group = wait_for("the block to be rebuilt", show_progress, poll_seconds=0.25)
+    show(cluster.helpers[group.holders[_LOST_INDEX]].name, 1)
     holder = cluster.datanodes[group.holders[_LOST_INDEX]].name
     _note(f"Block {_LOST_INDEX} is back, on {holder}, {time.monotonic() - started:.0f} s later.")
     return group

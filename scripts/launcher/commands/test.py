@@ -75,7 +75,7 @@ def _stages(with_slow_tests: bool) -> Iterator[Stage]:
         yield Stage(
             f"it-{version}",
             f"those of it-tests/ that run HDFS, on Hadoop {version}",
-            partial(_pytest, "--hadoop", version, "-m", "hadoop"),
+            partial(_pytest, f"--hadoop={version}", "-m", "hadoop"),
             only_in_full=True,
         )
     for version in OTHER_VERSIONS:
