@@ -30,7 +30,7 @@ std::vector<std::string> NodeIdsOf(const RepairTask& task) {
   return ids;
 }
 
-bool Suffice(const std::vector<Holder>& survivors, const RepairTask& task) {
+bool LeaveASpare(const std::vector<Holder>& survivors, const RepairTask& task) {
   Indices candidates;
   for (const Holder& survivor : survivors) {
     if (task.group.stripe.Stores(survivor.index) &&
@@ -38,14 +38,15 @@ bool Suffice(const std::vector<Holder>& survivors, const RepairTask& task) {
       candidates.push_back(survivor.index);
     }
   }
+  if (!candidates.empty() && task.max_spares > 0) candidates.pop_back();
   Indices wanted;
   for (const Target& target : task.targets) wanted.push_back(target.index);
   return task.group.stripe.ChooseSources(candidates, wanted).ok();
 }
 
-// Serving helpers come first, the least recently used first among them. Dead ones stay, last, only
-// if the rest fall short: such a helper may be cut off from the coordinator alone.
-std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes) {
+// Serving helpers come first, the least recently used first among them. A dead one may be cut off
+// from the coordinator alone, so it stays, last, if the cross-check could have need of it.
+std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes, bool held) {
   const auto rank = [&](const Holder& survivor) -> std::pair<Standing, uint64_t> {
     const auto found = nodes.find(survivor.node);
     if (found == nodes.end()) return {Standing::kDoubtful, 0};
@@ -60,7 +61,7 @@ std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes
                    [&](const Holder& a, const Holder& b) { return rank(a) < rank(b); });
   std::vector<Holder> living = ranked;
   std::erase_if(living, [&](const Holder& each) { return rank(each).first == Standing::kDead; });
-  return living.size() == ranked.size() || Suffice(living, task) ? living : ranked;
+  return living.size() == ranked.size() || held || !LeaveASpare(living, task) ? ranked : living;
 }
 
 // The nodes whose blocks go into the result, in the order of `survivors`. Spares are left out.
@@ -97,9 +98,10 @@ Result<wire::PlanRepairReply> RepairPlanner::Plan(const wire::PlanRepairRequest&
   const std::string_view scheme =
       request.scheme().empty() ? kDefaultScheme : std::string_view(request.scheme());
 
+  const std::optional<wire::HeldGroup> record = cluster_.HeldRecord(task.group.Name());
   std::unique_lock lock(mutex_);
   const NodeViews nodes = cluster_.Locate(NodeIdsOf(task));
-  task.survivors = RankSurvivors(task, nodes);
+  task.survivors = RankSurvivors(task, nodes, record && !record->released());
   SL_ASSIGN(const stripeline::Plan plan,
             PlanRepair(scheme, task, TopologyFor(request.task(), nodes)));
   const std::vector<std::string> sources = SourcesOf(plan, task.survivors);
@@ -113,8 +115,7 @@ Result<wire::PlanRepairReply> RepairPlanner::Plan(const wire::PlanRepairRequest&
     node.set_id(id);
     node.set_helper_address(view.address);
   }
-  if (auto record = cluster_.HeldRecord(task.group.Name()))
-    *reply.mutable_held() = *std::move(record);
+  if (record) *reply.mutable_held() = *record;
   Log(LogLevel::kDebug, "planned {} as a {} from {}", task.group.Name(), plan.scheme,
       fmt::join(sources, ", "));
   return reply;

@@ -87,12 +87,16 @@ TEST_F(RepairPlannerTest, EverySurvivorIsASourceEquallyOften) {
   for (int node = 1; node < 9; ++node) EXPECT_EQ(uses[node], 30) << node;
 }
 
-TEST_F(RepairPlannerTest, DeadHelpersAreLeftOutWhileEnoughRemain) {
+TEST_F(RepairPlannerTest, DeadHelpersAreLeftOutWhileTheRestLeaveASpare) {
   StopHelper(1);
-  StopHelper(4);
   Readers readers = PlanOnce();
+  EXPECT_THAT(readers.sources, ElementsAre(2, 3, 4, 5, 6, 7));
+  EXPECT_THAT(readers.spares, ElementsAre(8));
+
+  StopHelper(4);
+  readers = PlanOnce();
   EXPECT_THAT(readers.sources, ElementsAre(2, 3, 5, 6, 7, 8));
-  EXPECT_THAT(readers.spares, IsEmpty());
+  EXPECT_THAT(readers.spares, ElementsAre(1, 4));
 
   StopHelper(2);
   readers = PlanOnce();

@@ -14,7 +14,7 @@
 namespace stripeline {
 namespace {
 
-constexpr Metrics::Series kConnected = {"stripeline_coordinator_connected",
+constexpr Metrics::Series kConnected = {"stripeline_connected_to_coordinator",
                                         "Whether the last heartbeat was answered."};
 constexpr Millis kHeartbeatInterval{1000};
 constexpr Millis kShortestInterval{100};

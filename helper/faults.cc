@@ -1,5 +1,7 @@
 #include "helper/faults.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <vector>
@@ -11,8 +13,8 @@ namespace {
 
 using Fault = FaultPoints::Fault;
 
-constexpr std::array<std::string_view, 5> kNames = {"flip_bit", "swap_slices", "hang_read",
-                                                    "fail_read", "fail_write"};
+constexpr std::array<std::string_view, 6> kNames = {"flip_bit",   "swap_slices", "hang_read",
+                                                    "hang_write", "fail_read",   "fail_write"};
 constexpr Metrics::Series kFired = {"stripeline_faults_fired_total", "Injected faults that fired."};
 
 class FaultyReader final : public BlockReader {
@@ -45,6 +47,7 @@ class FaultyStagedBlock final : public StagedBlock {
   Status Seal() override { return staged_->Seal(); }
 
   Status Append(ByteView bytes) override {
+    if (faults_->Fire(Fault::kHangWrite)) faults_->Hang();
     if (faults_->Fire(Fault::kFailWrite))
       return MakeError(ErrorCode::kDisk, "injected write error");
     return staged_->Append(bytes);
@@ -120,9 +123,8 @@ Status FaultPoints::Arm(std::string_view list) {
     const char* end = std::from_chars(count.begin(), count.end(), times).ptr;
     if (known == kNames.end() || end != count.end() || times < 1) {
       return MakeError(ErrorCode::kInvalidArgument,
-                       "STRIPELINE_FAULTS has '{}'; write NAME or NAME:TIMES, with NAME one of "
-                       "flip_bit, swap_slices, hang_read, fail_read and fail_write",
-                       entry);
+                       "STRIPELINE_FAULTS has '{}'; write NAME or NAME:TIMES, with NAME one of {}",
+                       entry, fmt::join(kNames, ", "));
     }
     remaining_[known - kNames.begin()] = times;
     Log(LogLevel::kWarning, "fault armed for a test: {}", entry);
@@ -151,7 +153,7 @@ std::unique_ptr<BlockReader> WithFaults(std::unique_ptr<BlockReader> reader,
 
 std::unique_ptr<StagedBlock> WithFaults(std::unique_ptr<StagedBlock> staged,
                                         const std::shared_ptr<FaultPoints>& faults) {
-  if (!faults->IsArmed(Fault::kFailWrite)) return staged;
+  if (!faults->IsArmed(Fault::kHangWrite) && !faults->IsArmed(Fault::kFailWrite)) return staged;
   return std::make_unique<FaultyStagedBlock>(std::move(staged), faults);
 }
 

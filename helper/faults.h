@@ -18,7 +18,8 @@ class FaultPoints {
   enum class Fault {
     kFlipBit,     // A stream's first bit is flipped before its frame's CRC is made.
     kSwapSlices,  // A stream's first two slices change places, likewise.
-    kHangRead,    // A read blocks until ReleaseHangs.
+    kHangRead,    // A read or a write blocks until ReleaseHangs.
+    kHangWrite,
     kFailRead,
     kFailWrite,
   };
@@ -36,7 +37,7 @@ class FaultPoints {
 
  private:
   const std::shared_ptr<Metrics> metrics_;
-  std::array<std::atomic<int>, 5> remaining_{};
+  std::array<std::atomic<int>, 6> remaining_{};
   std::atomic<bool> hangs_released_ = false;
 };
 

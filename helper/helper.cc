@@ -9,8 +9,6 @@
 namespace stripeline {
 namespace {
 
-constexpr int kWritePatienceFactor = 4;
-
 Address Advertised(const HelperSettings& settings, uint16_t bound_port) {
   return settings.advertise.value_or(Address{settings.listen.host, bound_port});
 }
@@ -53,14 +51,8 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       exchange_([this](Socket socket) { peer_server_->Park(std::move(socket)); }),
       send_cap_(settings_.bandwidth_bytes_per_second),
       receive_cap_(settings_.bandwidth_bytes_per_second),
-      engine_{stores_,
-              volumes_,
-              {settings_.stall_timeout, kWritePatienceFactor * settings_.stall_timeout},
-              exchange_,
-              pool_,
-              send_cap_,
-              receive_cap_,
-              std::make_shared<FaultPoints>(metrics_)},
+      engine_{stores_,   volumes_,     DiskPatience::For(settings_.stall_timeout), exchange_, pool_,
+              send_cap_, receive_cap_, std::make_shared<FaultPoints>(metrics_)},
       slots_(settings_.slots, *metrics_),
       session_host_{engine_,
                     slots_,
@@ -71,7 +63,8 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       participants_(session_host_, *peer_server_),
       driver_host_{pool_, receive_cap_, settings_.stall_timeout},
       planner_(coordinator_, identity_, *ledger_, *metrics_),
-      repair_host_{settings_.repair, driver_host_, planner_, *ledger_, identity_, *metrics_},
+      repair_host_{settings_.repair, driver_host_, planner_, *ledger_,
+                   silent_nodes_,    identity_,    *metrics_},
       repairs_(repair_host_, settings_.slots, tallies_, coordinator_) {}
 
 Helper::~Helper() {

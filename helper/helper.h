@@ -19,6 +19,7 @@ class Helper final : public Service {
   Address address() const { return identity_.address(); }
   const DriverHost& driver() const { return driver_host_; }
   const Metrics& metrics() const { return *metrics_; }
+  HeldLedger& ledger() const { return *ledger_; }
   FaultPoints& faults() const { return *engine_.faults; }
 
  private:
@@ -54,6 +55,7 @@ class Helper final : public Service {
 
   const DriverHost driver_host_;
   RepairPlanner planner_;
+  SilentNodes silent_nodes_;
   const RepairHost repair_host_;
   RepairService repairs_;
 

@@ -14,6 +14,8 @@ namespace stripeline {
 struct DiskPatience {
   Millis read;
   Millis write;  // Longer: an fsync on a busy disk waits for other writers' bytes too.
+
+  static DiskPatience For(Millis stall_timeout) { return {stall_timeout, 4 * stall_timeout}; }
 };
 
 // What the agents of one plan share.

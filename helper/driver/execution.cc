@@ -228,10 +228,7 @@ void Execution::End() {
     bool awaited = false;
     for (Participant& participant : participants_) {
       participant.Poll(host_.stall_timeout);
-      const bool holds_block =
-          participant.may_have_staged() && participant.sealed().labels().empty();
-      const Millis patience = holds_block ? order_.staging_lease : kPoolingPatience;
-      if (!participant.awaited() || Clock::now() >= start + patience) {
+      if (!participant.awaited() || Clock::now() >= EndDeadline(participant, start)) {
         participant.Release(host_.pool);
       }
       participant.Await(waits);
@@ -240,6 +237,16 @@ void Execution::End() {
     if (!awaited) return;
     waits.Wait();
   }
+}
+
+// A staged block would stand in the way of the next attempt, and of stock repair.
+TimePoint Execution::EndDeadline(const Participant& participant, TimePoint start) const {
+  if (!participant.may_have_staged() || !participant.sealed().labels().empty()) {
+    return start + kPoolingPatience;
+  }
+  const Millis slowest_write = DiskPatience::For(host_.stall_timeout).write;
+  return std::min(participant.last_heard() + order_.staging_lease,
+                  start + std::max(slowest_write, order_.staging_lease));
 }
 
 Status Execution::AwaitAnswers() {

@@ -71,6 +71,7 @@ class Execution {
   Status AwaitSteps();
   Status AwaitOptionalSteps();
   Result<ExecutionReport> Report();
+  TimePoint EndDeadline(const Participant& participant, TimePoint start) const;
 
   // These keep in touch with every node meanwhile, and fail as soon as a required one does.
   Status AwaitAnswers();

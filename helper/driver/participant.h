@@ -51,6 +51,7 @@ class Participant {
   const wire::Progress& progress() const { return progress_; }
   const std::optional<wire::Finished>& finished() const { return finished_; }
   const wire::Sealed& sealed() const { return sealed_; }
+  TimePoint last_heard() const { return last_heard_; }
   // When it last walked on, or had a reason of its own not to.
   TimePoint last_advanced() const { return last_advanced_; }
 

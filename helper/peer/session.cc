@@ -118,7 +118,8 @@ Status Session::Listen() {
     SL_TRY(Obey(message));
   }
   if (host_.stopping) return MakeError(ErrorCode::kUnavailable, "this helper is stopping");
-  if (Clock::now() - last_heard_ <= host_.stall_timeout) return {};
+  // After `end` the driver says nothing more, and hangs up when it has waited enough.
+  if (phase_ == Phase::kEnding || Clock::now() - last_heard_ <= host_.stall_timeout) return {};
   return MakeError(ErrorCode::kTimedOut, "its driver at {} fell silent", channel_.socket().peer());
 }
 

@@ -1,5 +1,6 @@
 // Repairs in which bytes are wrong although every checksum is right.
 #include "helper/testing/test_cluster.h"
+#include "plan/testing/reference.h"
 
 namespace stripeline {
 namespace {
@@ -120,6 +121,44 @@ TEST_F(CrossCheckTest, AConflictIsWithheldAndRememberedAcrossARestart) {
   EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
 }
 
+TEST_F(CrossCheckTest, Hdfs15186ADissentersAbsenceSettlesNothing) {
+  // Stock once rebuilt block 0 from a zeroed block 6, so only blocks 7 and 8 know the truth.
+  const Code& code = group_.group.stripe.code();
+  Bytes spread = group_.blocks[0];
+  reference::AddTo(spread, group_.blocks[6], GfInverse(code.row(6)[0]));
+  cluster_.Put(0, group_.group.Block(0), spread);
+  Zero(group_, 6);
+  EXPECT_EQ(Repair(group_, 8).outcome(), Outcome::OUTCOME_WITHHELD);
+
+  cluster_.Stop(7);
+  const wire::RepairResult result = Repair(group_, 8);
+  EXPECT_EQ(result.outcome(), Outcome::OUTCOME_WITHHELD);
+  EXPECT_THAT(result.detail(), HasSubstr("7 cannot be asked again"));
+  EXPECT_TRUE(cluster_.Lacks(kTarget, group_, 8));
+}
+
+TEST_F(CrossCheckTest, AHoldThatComesDuringAnAttemptRulesOutItsSources) {
+  max_spares_ = 0;
+  Restart(kTarget);
+  Zero(group_, 6);
+  wire::RepairRequest request = cluster_.Request(group_, {{0, kTarget}});
+  request.set_paced(true);
+  TestShim shim(cluster_.SocketPath(kTarget));
+  wire::ShimMessage grant;
+  grant.set_call(shim.StartRepair(request));
+  ASSERT_TRUE(Eventually([&] { return cluster_.HasStagedFiles(kTarget); }));
+
+  GroupHold(cluster_.helper(kTarget).ledger(), group_.group.Name())
+      .NameWrong("found elsewhere", {1, 2, 3, 4, 5, 7}, {0, 6});
+  grant.mutable_grant()->set_offset(kMiB);
+  shim.Send(grant);
+  EXPECT_EQ(shim.AwaitResult(grant.call()).attempts(), 2);
+  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  const wire::HeldGroup record = *cluster_.helper(kTarget).ledger().Find(group_.group.Name());
+  EXPECT_THAT(record.trusted(), ElementsAre(0, 1, 2, 3, 4, 5, 7));
+  EXPECT_THAT(record.wrong(), ElementsAre(6));
+}
+
 TEST_F(CrossCheckTest, TwoZeroedParitiesNeverOutvoteAOneCellFile) {
   for (const auto& [lost, good] : {std::pair(0, 8), {0, 6}, {8, 0}, {6, 0}}) {
     SCOPED_TRACE(fmt::format("lost {}, good {}", lost, good));
@@ -139,17 +178,38 @@ TEST_F(CrossCheckTest, ZerosAreNotBelievedWhileASurvivorIsUnheard) {
   cluster_.Stop(8);
   EXPECT_EQ(Repair(group, 0).reason(), "unconfirmed_zeros");
 
+  cluster_.Start(8);
+  wire::RepairRequest busy = cluster_.Request(group, {{0, kTarget}});
+  busy.mutable_task()->mutable_survivors()->RemoveLast();
+  busy.mutable_task()->add_busy(8);
+  EXPECT_EQ(cluster_.Repair(busy).reason(), "unconfirmed_zeros");
+
   max_spares_ = 0;
   Restart(kTarget);
-  cluster_.Start(8);
   EXPECT_EQ(Repair(group, 0).reason(), "cross_check");
   EXPECT_TRUE(cluster_.Lacks(kTarget, group, 0));
 }
 
+TEST_F(CrossCheckTest, ADoubtAboutZerosEndsOnceEveryoneConfirmsThem) {
+  const TestGroup zeros = cluster_.AddGroup("rs-6-3", kCell, kCell, /*seed=*/0);
+  cluster_.Stop(8);
+  EXPECT_EQ(Repair(zeros, 0).reason(), "unconfirmed_zeros");
+  EXPECT_EQ(cluster_.Metric("stripeline_held_groups"), 1);
+  // A data block of zeros is evidence, so a longer file does not wait.
+  const TestGroup longer = cluster_.AddGroup("rs-6-3", kCell, 2 * kCell, /*seed=*/0);
+  EXPECT_EQ(Repair(longer, 0).outcome(), Outcome::OUTCOME_REBUILT);
+
+  cluster_.Start(8);
+  EXPECT_EQ(Repair(zeros, 0).outcome(), Outcome::OUTCOME_REBUILT);
+  EXPECT_EQ(cluster_.Metric("stripeline_held_groups"), 0);
+}
+
 TEST_F(CrossCheckTest, AFileOfZerosRaisesNoAlarm) {
+  max_spares_ = 1;
+  Restart(kTarget);
   for (const uint64_t bytes : {kCell, 18 * kCell}) {
     const TestGroup zeros = cluster_.AddGroup("rs-6-3", kCell, bytes, /*seed=*/0);
-    EXPECT_EQ(Repair(zeros, 0).attempts(), 1);
+    EXPECT_EQ(Repair(zeros, 0).outcome(), Outcome::OUTCOME_REBUILT);
     EXPECT_TRUE(cluster_.Holds(kTarget, zeros, 0));
   }
   EXPECT_EQ(cluster_.Metric("stripeline_held_groups"), 0);

@@ -108,6 +108,14 @@ TEST_F(FailingNodesTest, RoutesAroundAFrozenHelper) {
   const Listener never_answers = *Listener::Open({"127.0.0.1", 0});
   MoveHelper(2, "127.0.0.1:" + std::to_string(never_answers.port()));
   ExpectRebuiltWithout(2, "timed_out");
+
+  // The next repair does not wait for it again, unless it cannot do without it.
+  const TestGroup next = cluster_.AddGroup("rs-6-3", kCell, kCell * 6, 2);
+  EXPECT_THAT(cluster_.Repair(cluster_.Request(next, {{0, kTarget}})).sources(),
+              ElementsAre(1, 3, 4, 5, 6, 7));
+  const TestGroup narrow = cluster_.AddGroup("xor-2-1", kCell, kCell * 2, 3);
+  EXPECT_THAT(cluster_.Repair(cluster_.Request(narrow, {{0, kTarget}})).sources(),
+              ElementsAre(1, 2));
 }
 
 TEST_F(FailingNodesTest, RoutesAroundAnotherNodesHelper) {
@@ -140,6 +148,27 @@ TEST_F(FailingNodesTest, Hdfs15240AReadThatReturnsLateSpoilsNothing) {
   EXPECT_EQ(shim.AwaitResult(grant.call()).result_mismatches(), 0);
   EXPECT_TRUE(cluster_.Holds(kTarget, second, 0));
   EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+}
+
+TEST_F(FailingNodesTest, ARetryWaitsForASlowDiskToGiveUpItsStagedBlock) {
+  // The target's only block sits in a write that outlasts the stall timeout, and a source fails.
+  Arm(kTarget, "hang_write");
+  const TestGroup large = cluster_.AddGroup("rs-3-2", kMiB, 9 * kMiB);
+  wire::RepairRequest request = cluster_.Request(large, {{0, kTarget}});
+  request.set_paced(true);
+  TestShim shim(cluster_.SocketPath(kTarget));
+  wire::ShimMessage grant;
+  grant.set_call(shim.StartRepair(request));
+  grant.mutable_grant()->set_offset(2 * kMiB);
+  shim.Send(grant);
+  ASSERT_TRUE(Eventually([&] { return cluster_.Metric("stripeline_faults_fired_total") == 1; }));
+  cluster_.Stop(1);
+  std::this_thread::sleep_for(Millis(2000));
+  cluster_.helper(kTarget).faults().ReleaseHangs();
+  grant.mutable_grant()->set_offset(3 * kMiB);
+  shim.Send(grant);
+  EXPECT_EQ(shim.AwaitResult(grant.call()).outcome(), Outcome::OUTCOME_REBUILT);
+  EXPECT_TRUE(cluster_.Holds(kTarget, large, 0));
 }
 
 TEST_F(FailingNodesTest, SparesThatFailCostOnlyTheirEquations) {

@@ -33,10 +33,6 @@ std::string Listed(const Range& range) {
   return fmt::format("{}", fmt::join(range, ","));
 }
 
-bool NamesTrusted(const std::optional<wire::HeldGroup>& held) {
-  return held && !held->trusted().empty();
-}
-
 }  // namespace
 
 RepairJob::RepairJob(const RepairHost& host, const wire::RepairRequest& request, RepairTask task,
@@ -47,7 +43,7 @@ RepairJob::RepairJob(const RepairHost& host, const wire::RepairRequest& request,
       control_(control),
       name_(task_.group.Name()),
       plan_id_(FreshRandom()),
-      max_spares_(host.settings.max_spares) {}
+      hold_(host.ledger, name_) {}
 
 wire::RepairResult RepairJob::Run() {
   if (const Status begun = control_.Begin(); !begun.ok()) {
@@ -70,21 +66,9 @@ RepairJob::Next RepairJob::Attempt() {
   if (const Status may_go_on = control_.Check(); !may_go_on.ok()) {
     return HandleMishap({may_go_on.error()});
   }
-  const std::optional<wire::HeldGroup> known = host_.ledger.Find(name_);
-  const std::optional<wire::HeldGroup> held = own_hold_ ? own_hold_ : known;
-  const Result<PlannedRepair> planned = host_.planner.Plan(PlanRequest(held));
-  const std::optional<wire::HeldGroup> learnt = host_.ledger.Find(name_);
-  if (learnt && (!known || learnt->updated_unix_ms() != known->updated_unix_ms())) {
-    last_trouble_ = "the group's hold keeps changing";
-    return Next::kRetry;
-  }
-  if (!planned.ok()) {
-    const Error& error = planned.error();
-    const std::string detail =
-        last_trouble_.empty() ? error.message : error.message + ", after " + last_trouble_;
-    if (error.code == ErrorCode::kUnrecoverable) return Fail("too_few_sources", detail);
-    return Fail(error.code == ErrorCode::kNotFound ? "target_unavailable" : "bad_request", detail);
-  }
+  const Result<PlannedRepair> planned = host_.planner.Plan(PlanRequest());
+  if (hold_.Refresh()) return Next::kRetry;
+  if (!planned.ok()) return HandlePlanningError(planned.error());
 
   const std::optional<Identity::DataNode> datanode = host_.identity.datanode();
   const Millis lease = datanode ? datanode->silence_limit : host_.driver.stall_timeout;
@@ -102,27 +86,41 @@ RepairJob::Next RepairJob::Attempt() {
     Log(LogLevel::kWarning, "repair of {} lost a spare: {}", name_, mishap.error.message);
     Avoid(mishap);
   }
+  // A hold that came meanwhile may rule out the very sources that were used.
+  if (hold_.Refresh()) return Next::kRetry;
   const ResultCheck check = CheckResult(task_, report->digests);
-  if (const std::optional<Next> next = Judge(check, *planned, held)) return *next;
+  if (const std::optional<Next> next = JudgeSources(check, planned->sources)) return *next;
+  if (!check.result_matches) {
+    return HandleResultMismatch(check.survivors.kind != Verdict::Kind::kNoSpare);
+  }
   return Seal(check, *planned, *report);
 }
 
-wire::PlanRepairRequest RepairJob::PlanRequest(const std::optional<wire::HeldGroup>& held) const {
+wire::PlanRepairRequest RepairJob::PlanRequest() {
+  asks_everyone_ |= hold_.held();
+  const int all_spares = task_.group.stripe.code().parity_units() - 1;
+  const int max_spares = asks_everyone_ ? all_spares : host_.settings.max_spares;
+  left_some_out_ = max_spares < all_spares;
+
   wire::PlanRepairRequest request;
   request.set_protocol_version(kProtocolVersion);
   request.set_scheme(request_.scheme().empty() ? host_.settings.scheme : request_.scheme());
   request.set_slice_bytes(host_.settings.slice_bytes);
-  request.set_max_spares(held ? task_.group.stripe.code().units() : max_spares_);
+  request.set_max_spares(max_spares);
   wire::RepairTask& task = *request.mutable_task() = request_.task();
   task.clear_survivors();
   for (const wire::Holder& holder : request_.task().survivors()) {
     const int index = static_cast<int>(holder.index());
     const std::string& node = holder.node().id();
     if (avoided_nodes_.contains(node) || avoided_blocks_.contains({node, task_.group.id + index}) ||
-        (NamesTrusted(held) && !Contains(held->trusted(), index))) {
+        !hold_.MayUse(index)) {
       continue;
     }
-    *task.add_survivors() = holder;
+    if (asks_everyone_ || !host_.silent_nodes.Contains(node)) {
+      *task.add_survivors() = holder;
+    } else {
+      left_some_out_ = true;
+    }
   }
   // Nothing names the node that spoils a result, so each retry leaves out different ones.
   if (auto& survivors = *task.mutable_survivors(); !survivors.empty()) {
@@ -130,6 +128,17 @@ wire::PlanRepairRequest RepairJob::PlanRequest(const std::optional<wire::HeldGro
     std::rotate(survivors.begin(), survivors.begin() + turn % survivors.size(), survivors.end());
   }
   return request;
+}
+
+RepairJob::Next RepairJob::HandlePlanningError(const Error& error) {
+  const std::string detail =
+      last_trouble_.empty() ? error.message : error.message + ", after " + last_trouble_;
+  if (error.code != ErrorCode::kUnrecoverable) {
+    return Fail(error.code == ErrorCode::kNotFound ? "target_unavailable" : "bad_request", detail);
+  }
+  if (!left_some_out_) return Fail("too_few_sources", detail);
+  asks_everyone_ = true;
+  return Next::kRetry;
 }
 
 RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
@@ -170,47 +179,52 @@ void RepairJob::Avoid(const Mishap& mishap) {
     avoided_blocks_.emplace(mishap.node, *mishap.block);
   } else {
     avoided_nodes_.insert(mishap.node);
+    if (mishap.error.code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
   }
   last_trouble_ = mishap.error.message;
 }
 
-std::optional<RepairJob::Next> RepairJob::Judge(const ResultCheck& check,
-                                                const PlannedRepair& planned,
-                                                const std::optional<wire::HeldGroup>& held) {
-  using Kind = Verdict::Kind;
+std::optional<RepairJob::Next> RepairJob::JudgeSources(const ResultCheck& check,
+                                                       const Indices& sources) {
   const Verdict& verdict = check.survivors;
-  const bool disagree = verdict.kind == Kind::kConflict || verdict.kind == Kind::kOutvoted;
-  if (disagree) {
+  const auto raise_alarm = [this](std::string finding) {
+    last_trouble_ = std::move(finding);
     host_.metrics.Count(kDisagreements);
-    last_trouble_ = verdict.kind == Kind::kConflict
-                        ? fmt::format("blocks {} disagree", Listed(check.heard))
-                        : fmt::format("block {} has valid checksums but disagrees with blocks {}",
-                                      Listed(verdict.wrong), Listed(verdict.trusted));
     Log(LogLevel::kError, "ALARM: group {} fails its cross-check: {}", name_, last_trouble_);
-    Hold(last_trouble_, verdict.trusted, verdict.wrong);
-  }
-  if (verdict.kind == Kind::kConflict) {
-    return !held && WidenToAllSpares() ? Next::kRetry : Withhold("cross_check", last_trouble_);
-  }
-  const auto is_wrong = [&verdict](int index) { return Contains(verdict.wrong, index); };
-  if (std::any_of(planned.sources.begin(), planned.sources.end(), is_wrong)) return Next::kRetry;
-
-  if (held && !NamesTrusted(held) && (verdict.kind == Kind::kNoSpare || check.only_zeros)) {
-    return Withhold("cross_check", held->reason() + ", and those that answer now cannot settle it");
-  }
-  const auto unheard = [&](const Holder& holder) {
-    return task_.group.stripe.Stores(holder.index) && !Contains(check.heard, holder.index);
   };
-  if (check.only_zeros && !held &&
-      std::any_of(task_.survivors.begin(), task_.survivors.end(), unheard)) {
-    if (WidenToAllSpares()) return Next::kRetry;
-    return Withhold("unconfirmed_zeros",
-                    fmt::format("blocks {} are all zeros, and the other survivors did not confirm "
-                                "that the file is; check their helpers",
-                                Listed(check.heard)));
+  if (verdict.kind == Verdict::Kind::kConflict) {
+    raise_alarm(fmt::format("blocks {} disagree", Listed(check.heard)));
+    hold_.Doubt(last_trouble_, check.heard);
+    return AskEveryoneOrWithhold("cross_check");
   }
-  if (!check.result_matches) return HandleResultMismatch(verdict.kind != Kind::kNoSpare);
+  if (const Indices absent = hold_.AbsentParties(check.heard); !absent.empty()) {
+    last_trouble_ = fmt::format("{}, and {} cannot be asked again", hold_.reason(), Listed(absent));
+    return AskEveryoneOrWithhold("cross_check");
+  }
+  if (verdict.kind == Verdict::Kind::kOutvoted) {
+    raise_alarm(fmt::format("block {} has valid checksums but disagrees with blocks {}",
+                            Listed(verdict.wrong), Listed(verdict.trusted)));
+    hold_.NameWrong(last_trouble_, verdict.trusted, verdict.wrong);
+    const auto is_wrong = [&verdict](int index) { return Contains(verdict.wrong, index); };
+    if (std::any_of(sources.begin(), sources.end(), is_wrong)) return Next::kRetry;
+  }
+  const Indices unheard = UnheardSurvivors(check.heard);
+  if (check.only_zero_parity && !unheard.empty() && !hold_.names_trusted()) {
+    last_trouble_ = fmt::format("parities {} are zeros, and block {} has not confirmed that",
+                                Listed(check.heard), Listed(unheard));
+    if (!left_some_out_) hold_.Doubt(last_trouble_, {});
+    return AskEveryoneOrWithhold("unconfirmed_zeros");
+  }
   return std::nullopt;
+}
+
+Indices RepairJob::UnheardSurvivors(const Indices& heard) const {
+  std::set<int> unheard(request_.task().busy().begin(), request_.task().busy().end());
+  for (const Holder& holder : task_.survivors) unheard.insert(holder.index);
+  std::erase_if(unheard, [&](int index) {
+    return !task_.group.stripe.Stores(index) || Contains(heard, index);
+  });
+  return {unheard.begin(), unheard.end()};
 }
 
 RepairJob::Next RepairJob::HandleResultMismatch(bool sources_verified) {
@@ -222,7 +236,7 @@ RepairJob::Next RepairJob::HandleResultMismatch(bool sources_verified) {
   if (result_.result_mismatches() < kMaxResultMismatches) return Next::kRetry;
   // With sound sources the fault lies in our pipeline, and stock repair will be right.
   if (sources_verified) return Fail("result_mismatch", last_trouble_);
-  Hold(last_trouble_, {}, {});
+  hold_.Doubt(last_trouble_, {});
   return Withhold("cross_check", last_trouble_);
 }
 
@@ -255,34 +269,20 @@ RepairJob::Next RepairJob::Seal(const ResultCheck& check, const PlannedRepair& p
   result_.set_read_nanos(report.read_nanos);
   result_.set_write_nanos(report.write_nanos);
 
-  if (const auto held = own_hold_ ? own_hold_ : host_.ledger.Find(name_)) {
-    std::set<int> trusted(held->trusted().begin(), held->trusted().end());
-    trusted.insert(check.survivors.trusted.begin(), check.survivors.trusted.end());
-    trusted.insert(result_.rebuilt().begin(), result_.rebuilt().end());
-    Hold(held->reason(), {trusted.begin(), trusted.end()},
-         {held->wrong().begin(), held->wrong().end()});
-  }
+  hold_.NoteRebuilt(check.survivors.trusted, {result_.rebuilt().begin(), result_.rebuilt().end()});
   if (!sealed.ok()) return Fail("seal_failed", sealed.error().message);
   result_.set_outcome(wire::RepairResult::OUTCOME_REBUILT);
   return Next::kStop;
 }
 
-bool RepairJob::WidenToAllSpares() {
-  const int all = task_.group.stripe.code().parity_units() - 1;
-  return std::exchange(max_spares_, all) < all;
-}
-
-void RepairJob::Hold(const std::string& reason, const Indices& trusted, const Indices& wrong) {
-  wire::HeldGroup& record = own_hold_.emplace();
-  record.set_name(name_);
-  record.set_reason(reason.substr(0, HeldGroups::kMaxRecordBytes / 4));
-  record.mutable_trusted()->Add(trusted.begin(), trusted.end());
-  record.mutable_wrong()->Add(wrong.begin(), wrong.end());
-  host_.ledger.Hold(record);
+RepairJob::Next RepairJob::AskEveryoneOrWithhold(std::string reason) {
+  asks_everyone_ = true;
+  return left_some_out_ ? Next::kRetry : Withhold(std::move(reason), last_trouble_);
 }
 
 RepairJob::Next RepairJob::Fail(std::string reason, std::string detail) {
-  if (own_hold_ || host_.ledger.Find(name_)) {
+  hold_.Refresh();
+  if (hold_.held()) {
     return Withhold("held", detail + "; the group is held, so stock repair must not try");
   }
   result_.set_outcome(wire::RepairResult::OUTCOME_FAILED);

@@ -5,8 +5,10 @@
 #include <string>
 
 #include "helper/driver/execution.h"
+#include "helper/repair/group_hold.h"
 #include "helper/repair/repair_planner.h"
 #include "helper/repair/result_check.h"
+#include "helper/repair/silent_nodes.h"
 #include "wire/local.pb.h"
 
 namespace stripeline {
@@ -23,6 +25,7 @@ struct RepairHost {
   const DriverHost& driver;
   RepairPlanner& planner;
   HeldLedger& ledger;
+  SilentNodes& silent_nodes;
   const Identity& identity;
   Metrics& metrics;
 };
@@ -43,17 +46,18 @@ class RepairJob {
   enum class Next { kRetry, kStop };
 
   Next Attempt();
-  wire::PlanRepairRequest PlanRequest(const std::optional<wire::HeldGroup>& held) const;
+  wire::PlanRepairRequest PlanRequest();
+  Next HandlePlanningError(const Error& error);
   Next HandleMishap(const Mishap& mishap);
   void Avoid(const Mishap& mishap);
-  // Nothing if the result may be sealed.
-  std::optional<Next> Judge(const ResultCheck& check, const PlannedRepair& planned,
-                            const std::optional<wire::HeldGroup>& held);
+  // Nothing if the sources may be believed.
+  std::optional<Next> JudgeSources(const ResultCheck& check, const Indices& sources);
+  Indices UnheardSurvivors(const Indices& heard) const;
   Next HandleResultMismatch(bool sources_verified);
   Next Seal(const ResultCheck& check, const PlannedRepair& planned, const ExecutionReport& report);
 
-  bool WidenToAllSpares();
-  void Hold(const std::string& reason, const Indices& trusted, const Indices& wrong);
+  // Retries with every survivor if this attempt chose to leave some out, and withholds otherwise.
+  Next AskEveryoneOrWithhold(std::string reason);
   Next Fail(std::string reason, std::string detail);
   Next Withhold(std::string reason, std::string detail);
 
@@ -64,12 +68,12 @@ class RepairJob {
   const std::string name_;
   const uint64_t plan_id_;
 
-  int max_spares_;
+  GroupHold hold_;
+  bool asks_everyone_ = false;
+  bool left_some_out_ = false;  // In this attempt, by choice.
   std::set<std::string> avoided_nodes_;
   std::set<std::pair<std::string, int64_t>> avoided_blocks_;
   std::string last_trouble_;
-  // The ledger may be full, so this job's own finding does not depend on it.
-  std::optional<wire::HeldGroup> own_hold_;
   std::optional<Execution> execution_;
   wire::RepairResult result_;
 };

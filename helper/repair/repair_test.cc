@@ -111,7 +111,8 @@ TEST(RepairTest, BadRequestsFailByThemselves) {
               HasSubstr("rs-0-1"));
   EXPECT_THAT(detail_of([&](auto& bad) { group_of(bad)->set_pool("../x"); }), HasSubstr("pool"));
   EXPECT_THAT(detail_of([&](auto& bad) { group_of(bad)->set_store("s3"); }), HasSubstr("'s3'"));
-  EXPECT_THAT(detail_of([&](auto& bad) { group_of(bad)->set_id(4096); }), HasSubstr("blk_409"));
+  EXPECT_THAT(detail_of([&](auto& bad) { group_of(bad)->set_id(4096); }),
+              HasSubstr("No such file"));
   EXPECT_THAT(detail_of([](auto& bad) { bad.set_scheme("magic"); }), HasSubstr("magic"));
   EXPECT_THAT(detail_of([](auto& bad) { bad.mutable_task()->set_resume_offset(512); }),
               HasSubstr("resume_offset"));

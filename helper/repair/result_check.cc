@@ -23,13 +23,9 @@ ResultCheck CheckResult(const RepairTask& task, const std::map<uint32_t, Digest>
         return expected.ok() && written != digests.end() && written->second == *expected;
       });
 
-  bool heard_all_data = true;
-  for (int index = 0; index < stripe.code().data_units(); ++index) {
-    heard_all_data &= !stripe.Stores(index) || heard.contains(index);
-  }
-  check.only_zeros =
-      !heard_all_data && std::all_of(heard.begin(), heard.end(),
-                                     [](const auto& each) { return each.second == Digest{}; });
+  check.only_zero_parity = std::all_of(heard.begin(), heard.end(), [&stripe](const auto& each) {
+    return each.first >= stripe.code().data_units() && each.second == Digest{};
+  });
   return check;
 }
 

@@ -13,9 +13,9 @@ struct ResultCheck {
   Indices heard;  // The survivors that gave a digest.
   // Whether every target's digest is the one that the trusted survivors imply.
   bool result_matches = false;
-  // Whether all that was heard is zeros, although a data block was not heard. A file of zeros looks
-  // like this, and so does one whose only witnesses are zeroed parities.
-  bool only_zeros = false;
+  // Whether only parities of zeros were heard. A file of zeros looks like this, and so does one
+  // whose parities were zeroed.
+  bool only_zero_parity = false;
 };
 
 // `digests` is by label, as PlanRepair lays down.

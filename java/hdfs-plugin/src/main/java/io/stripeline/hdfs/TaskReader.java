@@ -73,6 +73,7 @@ final class TaskReader {
     byte[] live = liveIndices.get(stockReader);
     DatanodeInfo[] holders = sources.get(stockReader);
     BitSet notLost = (BitSet) excluded.get(stockTask).clone();
+    notLost.stream().forEach(task::addBusy);
     for (int i = 0; i < live.length; i++) {
       task.addSurvivors(Holder.newBuilder().setIndex(live[i]).setNode(node(holders[i])));
       notLost.set(live[i]);
