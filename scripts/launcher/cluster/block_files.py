@@ -26,7 +26,8 @@ class BlockFiles:
 
     def remove(self) -> None:
         self.data.unlink()
-        self.meta.unlink()
+        # A DataNode that sees the data gone removes this one itself, and may be quicker.
+        self.meta.unlink(missing_ok=True)
 
     def digests(self) -> tuple[str, str]:
         """SHA-256 of the block and of its checksum file."""
