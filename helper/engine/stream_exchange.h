@@ -17,6 +17,7 @@ struct StreamKey {
   bool ordered = false;  // If so, `id` is the label of an ordered-stream sink.
   uint32_t id = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   auto operator<=>(const StreamKey&) const = default;
 };
 

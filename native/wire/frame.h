@@ -16,6 +16,7 @@ struct AttemptId {
   uint64_t plan = 0;
   uint32_t attempt = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   auto operator<=>(const AttemptId&) const = default;
 };
 
