@@ -7,6 +7,12 @@
 
 namespace stripeline {
 
+namespace {
+
+constexpr uint64_t kTailBytes = 256 * kKiB;
+
+}  // namespace
+
 struct StagedOutput::Subject {
   Status Write(uint64_t offset, MutableByteView piece, bool last) {
     if (offset == 0) SL_TRY(staged->Begin(layout));
@@ -112,8 +118,11 @@ Result<bool> StagedOutput::CatchUp() {
 }
 
 MutableByteView StagedOutput::Piece() const {
-  return subject_.buffers[buffer_].View(
-      0, std::min<uint64_t>(piece_bytes_, sink_.block.bytes - piece_offset_));
+  const uint64_t left = sink_.block.bytes - piece_offset_;
+  // The end of a long block goes by itself, so that the fsync has little left to wait for.
+  const bool sheds_tail = piece_offset_ > 0 && left >= 2 * kTailBytes;
+  const uint64_t bytes = sheds_tail ? (left - kTailBytes) / kTailBytes * kTailBytes : left;
+  return subject_.buffers[buffer_].View(0, std::min<uint64_t>(piece_bytes_, bytes));
 }
 
 }  // namespace stripeline

@@ -76,7 +76,7 @@ RepairService::~RepairService() {
 }
 
 std::shared_ptr<JobControl> RepairService::Submit(const wire::RepairRequest& request,
-                                                  Client client) {
+                                                  const Client& client) {
   const Millis allowed =
       request.deadline_ms() == 0 ? kDefaultDeadline : Millis(request.deadline_ms());
   auto control = std::make_shared<JobControl>(Clock::now() + allowed,

@@ -31,7 +31,7 @@ class RepairService {
   ~RepairService();
 
   // Returns the repair's control, or null if it was refused.
-  std::shared_ptr<JobControl> Submit(const wire::RepairRequest& request, Client client);
+  std::shared_ptr<JobControl> Submit(const wire::RepairRequest& request, const Client& client);
 
   std::vector<wire::RunningRepair> Running() const;
 

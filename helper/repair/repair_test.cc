@@ -136,7 +136,7 @@ class PausedRepairTest : public ::testing::Test {
     request_.set_paced(true);
     call_ = shim_->StartRepair(request_);
     Grant(kBlockBytes / 2);
-    ASSERT_TRUE(Eventually([&] { return SentBytes() >= 3 * kBlockBytes / 2; }));
+    ASSERT_TRUE(Eventually([&] { return SentBytes() >= 1.5 * kBlockBytes; }));
     ASSERT_TRUE(cluster_.HasStagedFiles(5));
   }
 
@@ -160,7 +160,7 @@ class PausedRepairTest : public ::testing::Test {
 };
 
 TEST_F(PausedRepairTest, GoesNoFurtherThanItsGrant) {
-  EXPECT_LT(SentBytes(), 3 * kBlockBytes / 2 + 4 * kKiB);
+  EXPECT_LT(SentBytes(), 1.5 * kBlockBytes + 4 * kKiB);
   Grant(kBlockBytes);
   EXPECT_EQ(shim_->AwaitResult(call_).outcome(), Outcome::OUTCOME_REBUILT);
   EXPECT_TRUE(cluster_.Holds(5, group_, 0));

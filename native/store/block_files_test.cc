@@ -225,6 +225,22 @@ TEST_F(BlockFilesTest, OnlyAWholeSyncedBlockIsSealed) {
   EXPECT_TRUE(log_.seals.empty());
 }
 
+TEST_F(BlockFilesTest, ReadingFromMemoryChecksTooAndLeavesReportsToRead) {
+  Bytes damaged = data_;
+  damaged[1500] ^= 1;
+  Put(damaged, MetaFor(data_));
+  Bytes out(900);
+  if (!ReadCachedAt(*OpenFile(data_path_, O_RDONLY), 0, out).ok()) {
+    GTEST_SKIP() << "this file system cannot read without waiting";
+  }
+  const auto reader = *Reader(data_.size());
+  ASSERT_TRUE(reader->ReadFromMemory(100, out));
+  EXPECT_EQ(out, Bytes(&data_[100], &data_[1000]));
+  EXPECT_FALSE(reader->ReadFromMemory(200, out));
+  EXPECT_TRUE(log_.damage.empty());
+  EXPECT_TRUE(FailsWith(reader->Read(200, out), ErrorCode::kCorrupt));
+}
+
 TEST_F(BlockFilesTest, ReadingLeavesThePageCacheAsItWas) {
   Bytes data = RandomBytes(kMiB, 4);
   Put(data, MetaFor({}, {Type::kNone, 512}));

@@ -49,28 +49,38 @@ class FileBlockReader final : public BlockReader {
   ChecksumLayout layout() const override { return layout_; }
 
   Status Read(uint64_t offset, MutableByteView out) override {
+    Status status = ReadChecked(ReadAt, offset, out);
+    if (!was_cached_) DropPages(held_.files.data, offset, out.size());
+    return held_.Report(std::move(status));
+  }
+
+  bool ReadFromMemory(uint64_t offset, MutableByteView out) override {
+    return was_cached_ && ReadChecked(ReadCachedAt, offset, out).ok();
+  }
+
+ private:
+  using ReadCall = Status (*)(const Fd&, uint64_t, MutableByteView);
+
+  Status ReadChecked(ReadCall read, uint64_t offset, MutableByteView out) {
     if (offset > block_bytes_ || out.size() > block_bytes_ - offset) {
       return MakeError(ErrorCode::kInvalidArgument,
                        "cannot read {} bytes at offset {} of a block of {}", out.size(), offset,
                        block_bytes_);
     }
     if (out.empty()) return {};
-    Status status = ReadAt(held_.files.data, offset, out);
-    if (status.ok() && layout_.type != ChecksumLayout::Type::kNone) status = Verify(offset, out);
-    if (!was_cached_) DropPages(held_.files.data, offset, out.size());
-    return held_.Report(std::move(status));
+    SL_TRY(read(held_.files.data, offset, out));
+    return layout_.type == ChecksumLayout::Type::kNone ? Status() : Verify(read, offset, out);
   }
 
- private:
   // Checks every chunk that `bytes` touches. The parts of the first and last chunks that lie
   // outside `bytes` are read here.
-  Status Verify(uint64_t offset, ByteView bytes) {
+  Status Verify(ReadCall read, uint64_t offset, ByteView bytes) {
     const uint64_t chunk_bytes = layout_.chunk_bytes;
     const uint64_t end = offset + bytes.size();
     const uint64_t first_chunk = offset / chunk_bytes;
     const uint64_t chunks = (end - 1) / chunk_bytes - first_chunk + 1;
     stored_.resize(chunks * kChecksumBytes);
-    SL_TRY(ReadAt(held_.files.meta, kChecksumHeaderBytes + first_chunk * kChecksumBytes, stored_));
+    SL_TRY(read(held_.files.meta, kChecksumHeaderBytes + first_chunk * kChecksumBytes, stored_));
 
     for (uint64_t i = 0; i < chunks; ++i) {
       const uint64_t chunk_start = (first_chunk + i) * chunk_bytes;
@@ -78,9 +88,9 @@ class FileBlockReader final : public BlockReader {
       const uint64_t from = std::max(chunk_start, offset);
       const uint64_t to = std::min(chunk_end, end);
       uint32_t checksum = 0;
-      if (chunk_start < from) SL_TRY(ContinueFromFile(chunk_start, from, checksum));
+      if (chunk_start < from) SL_TRY(ContinueFromFile(read, chunk_start, from, checksum));
       checksum = ChunkChecksum(layout_.type, bytes.subspan(from - offset, to - from), checksum);
-      if (to < chunk_end) SL_TRY(ContinueFromFile(to, chunk_end, checksum));
+      if (to < chunk_end) SL_TRY(ContinueFromFile(read, to, chunk_end, checksum));
       if (checksum != LoadBigEndian<uint32_t>(&stored_[i * kChecksumBytes])) {
         return MakeError(ErrorCode::kCorrupt, "chunk {}, at byte {}, fails its stored checksum",
                          first_chunk + i, chunk_start);
@@ -89,9 +99,9 @@ class FileBlockReader final : public BlockReader {
     return {};
   }
 
-  Status ContinueFromFile(uint64_t from, uint64_t to, uint32_t& checksum) {
+  Status ContinueFromFile(ReadCall read, uint64_t from, uint64_t to, uint32_t& checksum) {
     margin_.resize(to - from);
-    SL_TRY(ReadAt(held_.files.data, from, margin_));
+    SL_TRY(read(held_.files.data, from, margin_));
     checksum = ChunkChecksum(layout_.type, margin_, checksum);
     return {};
   }

@@ -19,6 +19,12 @@ class FileBlockWriter final : public StagedBlock {
   FileBlockWriter(LeasedFiles held, uint64_t block_bytes)
       : held_(std::move(held)), block_bytes_(block_bytes) {}
 
+  // Not in Sync, which a whole repair is waiting for.
+  ~FileBlockWriter() override {
+    DropPages(held_.files.data, 0, data_bytes_);
+    DropPages(held_.files.meta, 0, meta_bytes_);
+  }
+
   const std::string& volume() const override { return held_.files.volume; }
 
   Status Begin(ChecksumLayout layout) override {
@@ -115,10 +121,7 @@ class FileBlockWriter final : public StagedBlock {
   Status Flush() {
     StartWriteback(held_.files.meta, 0, meta_bytes_);
     SL_TRY(SyncFile(held_.files.data));
-    SL_TRY(SyncFile(held_.files.meta));
-    DropPages(held_.files.data, 0, data_bytes_);
-    DropPages(held_.files.meta, 0, meta_bytes_);
-    return {};
+    return SyncFile(held_.files.meta);
   }
 
   LeasedFiles held_;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,6 +30,13 @@ bool IsMostlyCached(const Fd& file, uint64_t bytes) {
   }
   ::munmap(mapping, bytes);
   return 2 * cached > samples;
+}
+
+Status ReadCachedAt(const Fd& file, uint64_t offset, MutableByteView out) {
+  const iovec range{out.data(), out.size()};
+  const ssize_t count = ::preadv2(file.get(), &range, 1, static_cast<off_t>(offset), RWF_NOWAIT);
+  if (count == static_cast<ssize_t>(out.size())) return {};
+  return MakeError(ErrorCode::kBusy, "the range is not cached");
 }
 
 void DropPages(const Fd& file, uint64_t offset, uint64_t bytes) {

@@ -9,6 +9,9 @@ namespace stripeline {
 // Whether most of a sample of the file's first `bytes` bytes is in the page cache.
 bool IsMostlyCached(const Fd& file, uint64_t bytes);
 
+// ReadAt that never waits for a disk: kBusy unless all of the range is cached.
+Status ReadCachedAt(const Fd& file, uint64_t offset, MutableByteView out);
+
 // Drops the clean pages of a range, and those just before it that an earlier call had to leave.
 void DropPages(const Fd& file, uint64_t offset, uint64_t bytes);
 

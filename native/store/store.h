@@ -34,6 +34,10 @@ class BlockReader {
   // Fills `out` from a range inside the block, at any alignment. Every byte has been checked
   // against its stored checksum; kCorrupt names the first chunk that disagrees.
   virtual Status Read(uint64_t offset, MutableByteView out) = 0;
+
+  // Read, for a block that was in memory when it was opened. This call alone never blocks. False if
+  // it would have to, or if anything is wrong: Read then does the work, or names the fault.
+  virtual bool ReadFromMemory(uint64_t /*offset*/, MutableByteView /*out*/) { return false; }
 };
 
 // A block that nobody can see until it is sealed. Destroying it unsealed removes it.

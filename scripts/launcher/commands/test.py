@@ -78,12 +78,12 @@ def _stages(with_slow_tests: bool) -> Iterator[Stage]:
             partial(_pytest, f"--hadoop={version}", "-m", "hadoop"),
             only_in_full=True,
         )
-    for version in OTHER_VERSIONS:
-        # `test` stops before packaging, so the one jar that is shipped stays as it is.
+    # Plain `mvn verify` runs on the oldest Hadoop, which the shipped jar is compiled against.
+    for version in sorted((DEFAULT_VERSION, *OTHER_VERSIONS))[1:]:
         yield Stage(
             f"java-{version}",
             f"the Java tests on Hadoop {version}",
-            partial(_maven, "test", f"-Dhadoop.version={version}"),
+            partial(_maven, "verify", f"-Dhadoop.version={version}"),
             only_in_full=True,
         )
     yield Stage(
