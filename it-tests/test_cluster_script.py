@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -114,6 +115,13 @@ def test_every_stripeline_process_can_be_killed_and_started(script: Script) -> N
         assert cluster.stopped() == []
     assert [helper["alive"] for helper in script.status()["helpers"]] == [True, True]
     assert b"status" in script("stripeline", "--help")
+
+    frozen = cluster.helpers[0].process
+    frozen.send(signal.SIGSTOP)
+    script("kill", "coordinator")
+    script("start", "coordinator")
+    assert [helper["alive"] for helper in script.status()["helpers"]] == [False, True]
+    frozen.send(signal.SIGCONT)
 
     pids = [service.process.pid for service in cluster.services]
     script("up", "--no-hdfs")

@@ -20,7 +20,6 @@ from launcher.bench.network import Network
 from launcher.bench.report import Report, Run, Variant, measure, settle
 from launcher.bench.testbed import Testbed, one_rack
 from launcher.cluster.block_files import NOTICE_LOST_FILES
-from launcher.cluster.class_archive import prepare_hadoop
 from launcher.cluster.cluster import Cluster, running_cluster
 from launcher.cluster.hadoop_services import DataNode
 from launcher.cluster.hdfs_client import RS_6_3
@@ -60,7 +59,6 @@ def hdfs_repair_unshaped(runs: int) -> Report:
 
 
 def _compare(runs: int, mbit: float | None, warm_ups: int) -> Report:
-    prepare_hadoop(_SPEC.hadoop)
     with one_rack(_SPEC.datanodes, mbit) as bed, _twin_clusters(bed) as (stock, ours):
         group = stock.hdfs.complete_group(_PATH, RS_6_3)
         original = stock.block_files(group, _LOST_INDEX).digests()

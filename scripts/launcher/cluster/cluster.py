@@ -119,7 +119,8 @@ class Cluster:
             self._await_logged([node], node.ready_line)
         if self.namenode.process.is_running():
             self._await_hdfs(services)
-        self._await_plugins(services)
+            # A plugin attaches only once its DataNode has registered.
+            self._await_plugins(self.datanodes if self.namenode in services else services)
         if self.coordinator.process.is_running():
             self._await("the helpers and plugins to report", self._helpers_report, services)
 
@@ -169,21 +170,21 @@ class Cluster:
         """Asks the DataNodes themselves: the coordinator may still show an earlier process."""
         for datanode, helper in zip(self.datanodes, self.helpers, strict=False):
             pair = (datanode, helper)
-            if set(pair) & set(started) and all(half.process.is_running() for half in pair):
+            if set(pair) & set(started) and all(half.process.is_awake() for half in pair):
                 self._await(f"the plugin of {datanode.name} to attach", datanode.is_attached, pair)
 
     def _helpers_report(self) -> bool:
-        """Whether each running helper is alive, with a plugin if its DataNode runs."""
-        running = self.running()
+        """Whether each awake helper is alive, with a plugin if its DataNode could attach one."""
         alive = {h["name"]: h for h in self.coordinator.status()["helpers"] if h["alive"]}
+        expects_plugins = bool(self.datanodes) and self.namenode.process.is_running()
         return all(
             helper.name in alive
             and (
                 alive[helper.name]["datanode_id"]
-                or not (self.datanodes and self.datanodes[helper.node] in running)
+                or not (expects_plugins and self.datanodes[helper.node].process.is_awake())
             )
             for helper in self.helpers
-            if helper in running
+            if helper.process.is_awake()
         )
 
     def _await_logged(self, services: Sequence[Service], line: str) -> None:

@@ -14,6 +14,7 @@ from launcher.shell import Command
 _TAIL_LINES = 30
 _STOP_SECONDS = 30
 # As proc(5) numbers the fields of /proc/PID/stat.
+_STATE_FIELD = 3
 _PARENT_FIELD = 4
 _START_TIME_FIELD = 22
 
@@ -66,6 +67,10 @@ class Process:
 
     def is_running(self) -> bool:
         return not self.wait(timeout_seconds=0)
+
+    def is_awake(self) -> bool:
+        """Running, and not frozen by SIGSTOP."""
+        return self.is_running() and _stat_field(self.pid, _STATE_FIELD) != "T"
 
     def exit_code(self) -> int | None:
         """Known only to the object that started the process, once that has ended."""

@@ -2,14 +2,20 @@
 
 import json
 import os
+import pwd
+import subprocess
+import sys
 from argparse import ArgumentParser
 
 from launcher import paths
 from launcher.bench.hdfs_repair import hdfs_repair, hdfs_repair_unshaped
 from launcher.bench.repair import repair
+from launcher.cluster.class_archive import prepare_hadoop
 from launcher.commands.arguments import count_up_to
 from launcher.errors import LauncherError
 from launcher.toolchain.build import build_product
+from launcher.toolchain.hadoop import DEFAULT_VERSION
+from launcher.toolchain.packages import install_missing_packages
 
 _SCENARIOS = {
     "repair": repair,
@@ -26,10 +32,37 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     if os.geteuid() != 0:
         raise LauncherError("making network namespaces needs root; run this with sudo")
-    build_product(paths.PROBE.name)
+    _prepare_as_the_caller(options.scenario)
     report = _SCENARIOS[options.scenario](options.runs)
     if options.json:
         print(json.dumps(report.to_json(options.scenario)))
     else:
         print(report.to_table(options.scenario))
     return 0 if report.verified else 1
+
+
+def _prepare(scenario: str) -> None:
+    build_product(paths.PROBE.name)
+    if scenario.startswith("hdfs"):
+        prepare_hadoop(DEFAULT_VERSION)
+
+
+def _prepare_as_the_caller(scenario: str) -> None:
+    """Under sudo, builds as the user who called it, so that build/ stays theirs."""
+    uid = int(os.environ.get("SUDO_UID", "0"))
+    if uid == 0 or paths.ROOT.stat().st_uid != uid:
+        _prepare(scenario)
+        return
+    install_missing_packages()
+    user = pwd.getpwuid(uid)
+    program = f"from {__name__} import _prepare; _prepare({scenario!r})"
+    prepared = subprocess.run(
+        [sys.executable, "-c", program],
+        user=uid,
+        group=user.pw_gid,
+        extra_groups=os.getgrouplist(user.pw_name, user.pw_gid),
+        env={**os.environ, "HOME": user.pw_dir, "USER": user.pw_name},
+        check=False,
+    )
+    if prepared.returncode != 0:
+        raise LauncherError(f"the build as {user.pw_name} failed")

@@ -37,7 +37,9 @@ class Hadoop:
         """Hadoop's class path, fetched on first use."""
         listing = self.cache / "classpath"
         with exclusive(self.cache / "lock"):
-            if not (listing.exists() and all(jar.exists() for jar in _read_classpath(listing))):
+            # The jars may lie in the Maven repository of another user.
+            known = _read_classpath(listing) if listing.exists() else []
+            if not (known and all(os.access(jar, os.R_OK) for jar in known)):
                 listing.write_text(join_classpath(self._fetch()))
             return _read_classpath(listing)
 
