@@ -30,20 +30,6 @@ std::vector<std::string> NodeIdsOf(const RepairTask& task) {
   return ids;
 }
 
-bool LeaveASpare(const std::vector<Holder>& survivors, const RepairTask& task) {
-  Indices candidates;
-  for (const Holder& survivor : survivors) {
-    if (task.group.stripe.Stores(survivor.index) &&
-        std::find(candidates.begin(), candidates.end(), survivor.index) == candidates.end()) {
-      candidates.push_back(survivor.index);
-    }
-  }
-  if (!candidates.empty() && task.max_spares > 0) candidates.pop_back();
-  Indices wanted;
-  for (const Target& target : task.targets) wanted.push_back(target.index);
-  return task.group.stripe.ChooseSources(candidates, wanted).ok();
-}
-
 // Serving helpers come first, the least recently used first among them. A dead one may be cut off
 // from the coordinator alone, so it stays, last, if the cross-check could have need of it.
 std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes, bool held) {

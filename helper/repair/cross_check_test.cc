@@ -175,14 +175,13 @@ TEST_F(CrossCheckTest, ZerosAreNotBelievedWhileASurvivorIsUnheard) {
   const TestGroup group = cluster_.AddGroup("rs-6-3", kCell, kCell);
   Zero(group, 6);
   Zero(group, 7);
-  cluster_.Stop(8);
-  EXPECT_EQ(Repair(group, 0).reason(), "unconfirmed_zeros");
-
-  cluster_.Start(8);
-  wire::RepairRequest busy = cluster_.Request(group, {{0, kTarget}});
-  busy.mutable_task()->mutable_survivors()->RemoveLast();
+  wire::RepairRequest without_8 = cluster_.Request(group, {{0, kTarget}});
+  without_8.mutable_task()->mutable_survivors()->RemoveLast();
+  wire::RepairRequest busy = without_8;
   busy.mutable_task()->add_busy(8);
   EXPECT_EQ(cluster_.Repair(busy).reason(), "unconfirmed_zeros");
+  // Its node is then declared dead, with the only true block still on its disk.
+  EXPECT_EQ(cluster_.Repair(without_8).outcome(), Outcome::OUTCOME_WITHHELD);
 
   max_spares_ = 0;
   Restart(kTarget);

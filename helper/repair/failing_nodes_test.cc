@@ -109,13 +109,12 @@ TEST_F(FailingNodesTest, RoutesAroundAFrozenHelper) {
   MoveHelper(2, "127.0.0.1:" + std::to_string(never_answers.port()));
   ExpectRebuiltWithout(2, "timed_out");
 
-  // The next repair does not wait for it again, unless it cannot do without it.
+  // The next repair does not wait for it again, unless that would leave it no spare.
   const TestGroup next = cluster_.AddGroup("rs-6-3", kCell, kCell * 6, 2);
   EXPECT_THAT(cluster_.Repair(cluster_.Request(next, {{0, kTarget}})).sources(),
               ElementsAre(1, 3, 4, 5, 6, 7));
-  const TestGroup narrow = cluster_.AddGroup("xor-2-1", kCell, kCell * 2, 3);
-  EXPECT_THAT(cluster_.Repair(cluster_.Request(narrow, {{0, kTarget}})).sources(),
-              ElementsAre(1, 2));
+  const TestGroup narrow = cluster_.AddGroup("rs-3-2", kCell, kCell * 3, 3);
+  EXPECT_THAT(cluster_.Repair(cluster_.Request(narrow, {{0, kTarget}})).spares(), ElementsAre(2));
 }
 
 TEST_F(FailingNodesTest, RoutesAroundAnotherNodesHelper) {

@@ -50,7 +50,7 @@ Indices GroupHold::AbsentParties(const Indices& heard) const {
 
 void GroupHold::Doubt(const std::string& reason, const Indices& parties) {
   wire::HeldGroup& record = Edit(reason);
-  // Blocks lose their trust only by disagreeing.
+  // A doubt about the pipeline alone takes no block's trust away.
   if (!parties.empty()) record.clear_trusted();
   Change(*record.mutable_disputed(), parties);
   Record();

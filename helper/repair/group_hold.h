@@ -25,7 +25,7 @@ class GroupHold {
   // nothing.
   Indices AbsentParties(const Indices& heard) const;
 
-  // Holds the group with no block trusted. `parties` disagree, and may be none.
+  // Holds the group with no block trusted. Only all of `parties` together can lift the doubt.
   void Doubt(const std::string& reason, const Indices& parties);
   void NameWrong(const std::string& reason, const Indices& trusted, const Indices& wrong);
   // `rebuilt` were installed from `agreeing`. That ends a hold that was only a doubt.

@@ -109,6 +109,8 @@ wire::PlanRepairRequest RepairJob::PlanRequest() {
   request.set_max_spares(max_spares);
   wire::RepairTask& task = *request.mutable_task() = request_.task();
   task.clear_survivors();
+  std::vector<Holder> prompt;
+  std::vector<wire::Holder> lately_silent;
   for (const wire::Holder& holder : request_.task().survivors()) {
     const int index = static_cast<int>(holder.index());
     const std::string& node = holder.node().id();
@@ -116,11 +118,18 @@ wire::PlanRepairRequest RepairJob::PlanRequest() {
         !hold_.MayUse(index)) {
       continue;
     }
-    if (asks_everyone_ || !host_.silent_nodes.Contains(node)) {
-      *task.add_survivors() = holder;
+    if (host_.silent_nodes.Contains(node)) {
+      lately_silent.push_back(holder);
     } else {
-      left_some_out_ = true;
+      prompt.push_back({index, node});
+      *task.add_survivors() = holder;
     }
+  }
+  task_.max_spares = max_spares;
+  if (asks_everyone_ || !LeaveASpare(prompt, task_)) {
+    task.mutable_survivors()->Add(lately_silent.begin(), lately_silent.end());
+  } else {
+    left_some_out_ |= !lately_silent.empty();
   }
   // Nothing names the node that spoils a result, so each retry leaves out different ones.
   if (auto& survivors = *task.mutable_survivors(); !survivors.empty()) {
@@ -133,12 +142,8 @@ wire::PlanRepairRequest RepairJob::PlanRequest() {
 RepairJob::Next RepairJob::HandlePlanningError(const Error& error) {
   const std::string detail =
       last_trouble_.empty() ? error.message : error.message + ", after " + last_trouble_;
-  if (error.code != ErrorCode::kUnrecoverable) {
-    return Fail(error.code == ErrorCode::kNotFound ? "target_unavailable" : "bad_request", detail);
-  }
-  if (!left_some_out_) return Fail("too_few_sources", detail);
-  asks_everyone_ = true;
-  return Next::kRetry;
+  if (error.code == ErrorCode::kUnrecoverable) return Fail("too_few_sources", detail);
+  return Fail(error.code == ErrorCode::kNotFound ? "target_unavailable" : "bad_request", detail);
 }
 
 RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
@@ -212,7 +217,7 @@ std::optional<RepairJob::Next> RepairJob::JudgeSources(const ResultCheck& check,
   if (check.only_zero_parity && !unheard.empty() && !hold_.names_trusted()) {
     last_trouble_ = fmt::format("parities {} are zeros, and block {} has not confirmed that",
                                 Listed(check.heard), Listed(unheard));
-    if (!left_some_out_) hold_.Doubt(last_trouble_, {});
+    if (!left_some_out_) hold_.Doubt(last_trouble_, unheard);
     return AskEveryoneOrWithhold("unconfirmed_zeros");
   }
   return std::nullopt;

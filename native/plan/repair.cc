@@ -80,6 +80,13 @@ Status ValidateTask(const RepairTask& task) {
   return {};
 }
 
+bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task) {
+  task.survivors = survivors;
+  task.survivors = UsableSurvivors(task);
+  if (task.max_spares > 0 && !task.survivors.empty()) task.survivors.pop_back();
+  return PreferredSources(task).ok();
+}
+
 const std::vector<std::string>& RepairSchemes() {
   static const std::vector<std::string> names = [] {
     std::vector<std::string> all;

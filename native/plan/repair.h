@@ -53,6 +53,10 @@ struct RepairTask {
 // survivors is kUnrecoverable.
 Status ValidateTask(const RepairTask& task);
 
+// Whether `survivors`, in place of the task's own, determine its targets with one to spare. If the
+// task wants no spare, whether they determine them.
+bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task);
+
 // The names that PlanRepair accepts.
 const std::vector<std::string>& RepairSchemes();
 
