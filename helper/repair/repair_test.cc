@@ -42,12 +42,28 @@ TEST(RepairTest, EverySchemeRebuildsAnyLossAndReadsEachBlockOnce) {
         const wire::RepairResult result = cluster.Repair(request);
         ASSERT_EQ(result.outcome(), Outcome::OUTCOME_REBUILT) << result.detail();
         EXPECT_EQ(result.attempts(), 1);
-        EXPECT_EQ(result.scheme(), scheme);
+        EXPECT_EQ(result.scheme() == scheme, scheme != "auto");
         EXPECT_EQ(result.spares_size(), code.parity_units() - targets.size());
         for (const auto& [index, node] : targets) EXPECT_TRUE(cluster.Holds(node, group, index));
         EXPECT_EQ(cluster.Metric("stripeline_disk_bytes_total", read), expected_read);
       }
     }
+  }
+}
+
+TEST(RepairTest, SplitPlansGoOnWhenTheirBuffersFill) {
+  // One slow target holds back every stream of the plan.
+  TestCluster cluster(9, [](HelperSettings& settings) {
+    if (settings.name == "n6" || settings.name == "n8")
+      settings.bandwidth_bytes_per_second = 20 * kMiB;
+  });
+  const TestGroup group = cluster.AddGroup("rs-3-2", kMiB, 23 * kMiB + 3);
+  for (const auto& [scheme, node] : {std::pair("scatter", 5), {"cyclic", 7}}) {
+    wire::RepairRequest request = cluster.Request(group, {{2, node}, {3, node + 1}});
+    request.set_scheme(scheme);
+    EXPECT_EQ(cluster.Repair(request).attempts(), 1) << scheme;
+    EXPECT_TRUE(cluster.Holds(node, group, 2));
+    EXPECT_TRUE(cluster.Holds(node + 1, group, 3));
   }
 }
 

@@ -59,8 +59,8 @@ class Ledger {
     pass({Limit::Kind::kLinkIn, to, "", receiver.link_rate});
     if (sender.rack != receiver.rack) {
       cost_.cross_rack_bytes += bytes;
-      pass({Limit::Kind::kUplinkOut, sender.rack, "", UplinkRate(sender.rack)});
-      pass({Limit::Kind::kUplinkIn, receiver.rack, "", UplinkRate(receiver.rack)});
+      pass({Limit::Kind::kUplinkOut, sender.rack, "", topology_.UplinkRate(sender.rack)});
+      pass({Limit::Kind::kUplinkIn, receiver.rack, "", topology_.UplinkRate(receiver.rack)});
     }
     const auto pair = topology_.pair_rates.find({from, to});
     if (pair != topology_.pair_rates.end()) pass({Limit::Kind::kPair, from, to, pair->second});
@@ -91,11 +91,6 @@ class Ledger {
   double Load(const Limit& limit, uint64_t bytes) {
     loads_[limit] += bytes;
     return static_cast<double>(std::min(bytes, slice_bytes_)) / limit.rate;
-  }
-
-  double UplinkRate(const std::string& rack) const {
-    const auto found = topology_.uplink_rates.find(rack);
-    return found == topology_.uplink_rates.end() ? topology_.default_uplink_rate : found->second;
   }
 
   const Topology& topology_;

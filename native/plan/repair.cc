@@ -7,6 +7,7 @@
 #include <limits>
 #include <set>
 
+#include "plan/choice.h"
 #include "plan/planners/planners.h"
 #include "plan/planners/repair_builder.h"
 
@@ -18,10 +19,21 @@ struct Scheme {
   Result<Plan> (*plan)(const RepairTask&, const Topology&);
 };
 
+Result<Plan> PlanAuto(const RepairTask& task, const Topology& topology) {
+  SL_ASSIGN(const std::vector<Candidate> candidates, CompareSchemes(task, topology));
+  return BestOf(candidates).plan;
+}
+
+// In order of preference among equals.
 constexpr std::array kSchemes = {
     Scheme{"chain", PlanChain},
-    Scheme{"conventional", PlanConventional},
+    Scheme{"rack-chain", PlanRackChain},
+    Scheme{"weighted-chain", PlanWeightedChain},
+    Scheme{"scatter", PlanScatter},
+    Scheme{"cyclic", PlanCyclic},
     Scheme{"ppr", PlanPpr},
+    Scheme{"conventional", PlanConventional},
+    Scheme{kAutoScheme, PlanAuto},
 };
 
 Status CheckPlace(const Code& code, int index, const std::string& node) {
@@ -102,7 +114,7 @@ Result<Plan> PlanRepair(std::string_view scheme, const RepairTask& task, const T
     if (known.name != scheme) continue;
     SL_TRY(ValidateTask(task));
     SL_ASSIGN(Plan plan, known.plan(task, topology));
-    plan.scheme = known.name;
+    if (plan.scheme.empty()) plan.scheme = known.name;
     SL_TRY(ValidatePlan(plan));
     return plan;
   }

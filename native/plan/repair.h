@@ -60,6 +60,7 @@ bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task);
 // The names that PlanRepair accepts.
 const std::vector<std::string>& RepairSchemes();
 
+// With "auto", the plan bears the name of the scheme that was chosen.
 // Each source is read once, however many blocks are lost. Every sink's label is its block's index:
 // a kStagedBlock for each target, and a kFingerprint for each source and, in an optional step, each
 // spare. All fingerprints of survivors end where the longest target does.

@@ -14,7 +14,8 @@ RepairTask RandomTask(std::mt19937& random) {
   const int family = random() % 3;
   const int k = 1 + random() % 10;
   const int m = family == 2 ? 1 : 1 + random() % 4;
-  const uint64_t cell_bytes = 1 + random() % 16;
+  // Now and then a block has enough slices to be cut into parts.
+  const uint64_t cell_bytes = 1 + random() % (random() % 8 == 0 ? 2000 : 16);
   const Stripe stripe =
       MakeStripe(fmt::format("{}-{}-{}", std::array{"rs", "rs-legacy", "xor"}[family], k, m),
                  cell_bytes, 1 + random() % (3 * k * cell_bytes));
@@ -29,6 +30,7 @@ RepairTask RandomTask(std::mt19937& random) {
   for (Holder& holder : task.survivors) holder.node = fmt::format("n{}", random() % nodes);
   for (Target& target : task.targets) target.node = fmt::format("n{}", random() % nodes);
   task.max_spares = random() % 4;
+  task.slice_bytes = kMinSliceBytes;
   if (random() % 2 == 0) task.resume_offset = random() % stripe.BlockBytes(lost.front());
   return task;
 }
@@ -77,12 +79,13 @@ TEST(Repair, EverySchemeRebuildsRandomLossesAtItsModelledCost) {
   for (uint32_t seed = 0; seed < 300 && !HasFailure(); ++seed) {
     std::mt19937 random(seed);
     const RepairTask task = RandomTask(random);
+    const Topology topology = RandomTopology(task, random);
     const Blocks blocks = RandomGroup(task.group.stripe, seed);
     for (const std::string& scheme : RepairSchemes()) {
       SCOPED_TRACE(fmt::format("{}, seed {}", scheme, seed));
-      const Result<Plan> plan = PlanRepair(scheme, task, {});
+      const Result<Plan> plan = PlanRepair(scheme, task, topology);
       ASSERT_TRUE(IsOk(plan));
-      EXPECT_EQ(plan->scheme, scheme);
+      EXPECT_EQ(plan->scheme == scheme, scheme != "auto");
       CheckPlan(*plan, task, blocks);
     }
   }
@@ -161,7 +164,7 @@ TEST(Repair, RefusesBadTasks) {
   task.survivors = {{1, "a"}, {1, "b"}, {2, "c"}};
   EXPECT_TRUE(refused("too few", ErrorCode::kUnrecoverable));
   EXPECT_TRUE(FailsWith(PlanRepair("star", task, {}), ErrorCode::kInvalidArgument,
-                        "chain, conventional, ppr"));
+                        "chain, rack-chain, weighted-chain"));
 }
 
 }  // namespace

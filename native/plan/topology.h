@@ -25,10 +25,10 @@ struct Topology {
 
   std::map<std::pair<std::string, std::string>, double> pair_rates;  // From one node to another.
 
-  const Host& HostOf(const std::string& node) const {
-    const auto found = hosts.find(node);
-    return found == hosts.end() ? default_host : found->second;
-  }
+  const Host& HostOf(const std::string& node) const;
+  double UplinkRate(const std::string& rack) const;
+  // What one stream would get with the network to itself.
+  double RateBetween(const std::string& from, const std::string& to) const;
 };
 
 }  // namespace stripeline

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -33,12 +34,16 @@ std::vector<Holder> UsableSurvivors(const RepairTask& task) {
   return usable;
 }
 
-Result<std::vector<Holder>> PreferredSources(const RepairTask& task) {
-  std::vector<Holder> sources = UsableSurvivors(task);
+Result<std::vector<Holder>> FirstSufficient(std::vector<Holder> candidates,
+                                            const RepairTask& task) {
   SL_ASSIGN(const Indices chosen,
-            task.group.stripe.ChooseSources(IndicesOf(sources), IndicesOf(task.targets)));
-  std::erase_if(sources, [&](const Holder& holder) { return !Contains(chosen, holder.index); });
-  return sources;
+            task.group.stripe.ChooseSources(IndicesOf(candidates), IndicesOf(task.targets)));
+  std::erase_if(candidates, [&](const Holder& holder) { return !Contains(chosen, holder.index); });
+  return candidates;
+}
+
+Result<std::vector<Holder>> PreferredSources(const RepairTask& task) {
+  return FirstSufficient(UsableSurvivors(task), task);
 }
 
 std::vector<Holder> OrderForPath(const std::vector<Holder>& sources, const RepairTask& task) {
@@ -148,6 +153,12 @@ Result<Plan> PlanPartialSums(const RepairTask& task, const std::vector<Holder>& 
     builder.AddTarget(task.targets[t], std::move(arriving.back()[t]));
   }
   return std::move(builder).Finish(sources);
+}
+
+Result<Plan> PlanPath(const RepairTask& task, const std::vector<Holder>& path) {
+  std::vector<size_t> receivers(path.size());
+  std::iota(receivers.begin(), receivers.end(), 1);
+  return PlanPartialSums(task, path, receivers);
 }
 
 }  // namespace stripeline

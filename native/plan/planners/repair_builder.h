@@ -11,6 +11,9 @@ namespace stripeline {
 // The first copy of each survivor that has bytes, in order of preference.
 std::vector<Holder> UsableSurvivors(const RepairTask& task);
 
+// The earliest of `candidates` that determine the targets. kUnrecoverable if none do.
+Result<std::vector<Holder>> FirstSufficient(std::vector<Holder> candidates, const RepairTask& task);
+
 // The most preferred survivors that determine the targets. kUnrecoverable if none do.
 Result<std::vector<Holder>> PreferredSources(const RepairTask& task);
 
@@ -58,5 +61,8 @@ class RepairBuilder {
 // to source `receivers[i]`, which is later than i. `sources.size()` stands for the targets.
 Result<Plan> PlanPartialSums(const RepairTask& task, const std::vector<Holder>& sources,
                              const std::vector<size_t>& receivers);
+
+// Partial sums that pass along `path`, and from its last source to the targets.
+Result<Plan> PlanPath(const RepairTask& task, const std::vector<Holder>& path);
 
 }  // namespace stripeline

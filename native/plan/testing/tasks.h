@@ -15,4 +15,23 @@ inline RepairTask TaskToRebuild(const Stripe& stripe, const Indices& lost) {
   return task;
 }
 
+inline std::vector<std::string> NodesIn(const RepairTask& task) {
+  std::vector<std::string> nodes;
+  nodes.reserve(task.survivors.size() + task.targets.size());
+  for (const Holder& holder : task.survivors) nodes.push_back(holder.node);
+  for (const Target& target : task.targets) nodes.push_back(target.node);
+  return nodes;
+}
+
+inline Topology RandomTopology(const RepairTask& task, std::mt19937& random) {
+  const auto rate = [&random] { return 1e6 * static_cast<double>(1 + random() % 100); };
+  const uint32_t racks = 1 + random() % 4;
+  Topology topology{.default_uplink_rate = 2 * rate()};
+  for (const std::string& from : NodesIn(task)) {
+    topology.hosts[from] = {fmt::format("/r{}", random() % racks), 3 * rate()};
+    for (const std::string& to : NodesIn(task)) topology.pair_rates[{from, to}] = rate();
+  }
+  return topology;
+}
+
 }  // namespace stripeline

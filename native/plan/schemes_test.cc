@@ -1,0 +1,131 @@
+// What each scheme promises beyond a right result, held against brute force and closed forms.
+#include <set>
+
+#include "plan/choice.h"
+#include "plan/testing/tasks.h"
+
+namespace stripeline {
+namespace {
+
+constexpr uint64_t kBlockBytes = 60 * kMiB;
+
+RepairTask Task(int k, int m, const Indices& lost) {
+  return TaskToRebuild(MakeStripe(fmt::format("rs-{}-{}", k, m), kMiB, k * kBlockBytes), lost);
+}
+
+Cost CostOf(std::string_view scheme, const RepairTask& task, const Topology& topology) {
+  return EstimateCost(*PlanRepair(scheme, task, topology), topology);
+}
+
+// Calls `visit` with the hops of every chain of k survivors to the one target.
+template <typename Visit>
+void ForEachChain(const RepairTask& task, Visit visit) {
+  std::vector<std::string> order = NodesIn(task);
+  order.pop_back();
+  std::sort(order.begin(), order.end());
+  const size_t k = task.group.stripe.code().data_units();
+  do {
+    std::vector<Transfer> hops(k);
+    for (size_t i = 0; i < k; ++i) {
+      hops[i] = {order[i], i + 1 < k ? order[i + 1] : task.targets[0].node, kBlockBytes};
+    }
+    visit(hops);
+  } while (std::next_permutation(order.begin(), order.end()));
+}
+
+TEST(Schemes, RackChainAndWeightedChainMatchBruteForce) {
+  for (uint32_t seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const int k = 2 + static_cast<int>(random() % 3);
+    const RepairTask task = Task(k, 1 + static_cast<int>(random() % 3), {0});
+    const Topology topology = RandomTopology(task, random);
+    const auto slowest = [&](const std::vector<Transfer>& hops) {
+      double rate = kUnlimited;
+      for (const Transfer& hop : hops)
+        rate = std::min(rate, topology.RateBetween(hop.from, hop.to));
+      return rate;
+    };
+    const auto crosses = [&](const Transfer& hop) {
+      return topology.HostOf(hop.from).rack != topology.HostOf(hop.to).rack;
+    };
+    double best_rate = 0;
+    ptrdiff_t fewest_crossings = k;
+    ForEachChain(task, [&](const std::vector<Transfer>& hops) {
+      best_rate = std::max(best_rate, slowest(hops));
+      fewest_crossings =
+          std::min(fewest_crossings, std::count_if(hops.begin(), hops.end(), crosses));
+    });
+
+    EXPECT_EQ(slowest(CostOf("weighted-chain", task, topology).transfers), best_rate);
+    const Cost by_rack = CostOf("rack-chain", task, topology);
+    EXPECT_EQ(by_rack.cross_rack_bytes, fewest_crossings * kBlockBytes);
+    std::set<std::string> senders;
+    std::set<std::string> receivers;
+    for (const Transfer& hop : by_rack.transfers) {
+      if (!crosses(hop)) continue;
+      EXPECT_TRUE(senders.insert(topology.HostOf(hop.from).rack).second);
+      EXPECT_TRUE(receivers.insert(topology.HostOf(hop.to).rack).second);
+    }
+  }
+}
+
+TEST(Schemes, AWideCodeGetsAWeightedChainThatAvoidsItsStraggler) {
+  std::mt19937 random(1);
+  const RepairTask task = Task(60, 4, {0});
+  Topology topology = RandomTopology(task, random);
+  topology.hosts["s7"].link_rate = 1000;
+  const std::vector<Transfer> hops = CostOf("weighted-chain", task, topology).transfers;
+  EXPECT_EQ(hops.size(), 60);
+  for (const Transfer& hop : hops) EXPECT_NE(hop.from, "s7");
+}
+
+TEST(Schemes, ScatterTakesKMinusOnePlusFBlocksOverKLinks) {
+  const Topology flat;
+  const double block_seconds = kBlockBytes / flat.default_host.link_rate;
+  for (const Indices& lost : {Indices{0}, Indices{0, 11}, Indices{0, 3, 11, 12}}) {
+    const Cost cost = CostOf("scatter", Task(10, 4, lost), flat);
+    EXPECT_EQ(cost.network_bytes, (9 + lost.size()) * kBlockBytes);
+    EXPECT_NEAR(cost.seconds / block_seconds, (9.0 + lost.size()) / 10, 0.01);
+  }
+}
+
+TEST(Schemes, CyclicSharesSlowLinksToTheTargetAmongAllSources) {
+  const RepairTask task = Task(10, 4, {0});
+  Topology topology;
+  for (const Holder& holder : task.survivors) topology.pair_rates[{holder.node, "t0"}] = 12.5e6;
+  EXPECT_NEAR(CostOf("cyclic", task, topology).seconds / CostOf("chain", task, topology).seconds,
+              0.1, 0.005);
+}
+
+TEST(Schemes, AutoIsNeverMoreThanFivePercentSlowerThanANamedScheme) {
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    std::mt19937 random(seed);
+    const RepairTask task =
+        Task(2 + static_cast<int>(random() % 9), 3, seed % 2 == 0 ? Indices{1} : Indices{0, 2, 3});
+    const Topology topology = seed % 3 == 0 ? Topology() : RandomTopology(task, random);
+    const Cost chosen = CostOf(kAutoScheme, task, topology);
+    for (const std::string& scheme : RepairSchemes()) {
+      const Cost named = CostOf(scheme, task, topology);
+      EXPECT_LE(chosen.seconds, 1.05 * named.seconds) << scheme << ", seed " << seed;
+      if (named.seconds > chosen.seconds) continue;
+      EXPECT_LE(chosen.cross_rack_bytes, named.cross_rack_bytes) << scheme << ", seed " << seed;
+    }
+  }
+}
+
+TEST(Schemes, AutoTakesTheSimplestSchemeThatSuits) {
+  RepairTask task = Task(6, 3, {0});
+  EXPECT_EQ(PlanRepair(kAutoScheme, task, {})->scheme, "chain");
+  EXPECT_EQ(PlanRepair(kAutoScheme, Task(6, 3, {0, 1}), {})->scheme, "scatter");
+  Topology racks{.default_uplink_rate = 25e6};
+  for (const Holder& holder : task.survivors) {
+    racks.hosts[holder.node].rack = fmt::format("/r{}", holder.index % 3);
+  }
+  racks.hosts["t0"].rack = "/r0";
+  EXPECT_EQ(PlanRepair(kAutoScheme, task, racks)->scheme, "rack-chain");
+  EXPECT_EQ(CostOf(kAutoScheme, task, racks).cross_rack_bytes, 2 * kBlockBytes);
+}
+
+}  // namespace
+}  // namespace stripeline
