@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "cli/cluster_commands.h"
 #include "cli/exit_status.h"
+#include "cli/plan/plan_command.h"
 #include "cli/rebuild_command.h"
 
 namespace stripeline::cli {
@@ -30,6 +31,16 @@ void AddClusterCommands(CLI::App& app, ClusterArguments& arguments, int& exit_st
       ->delimiter(',');
 }
 
+void AddPlanCommand(CLI::App& app, int& exit_status) {
+  CLI::App* command = app.add_subcommand("plan", "Plan one repair with no cluster, and say why");
+  const CLI::Option* file =
+      command->add_option("FILE", "The code, hosts and link rates, as JSON")->required();
+  const CLI::Option* json = command->add_flag("--json")->description("Print one JSON object");
+  command->callback([file, json, &exit_status] {
+    exit_status = RunPlan(file->as<std::string>(), json->as<bool>());
+  });
+}
+
 int Run(int argc, char** argv) {
   ClusterArguments arguments;
   int exit_status = kExitSuccess;
@@ -43,6 +54,7 @@ int Run(int argc, char** argv) {
   app.fallthrough();  // Commands inherit this, so the options above may also follow them.
   app.require_subcommand(0, 1);
   AddClusterCommands(app, arguments, exit_status);
+  AddPlanCommand(app, exit_status);
   AddRebuildCommand(app, exit_status);
 
   try {
