@@ -90,7 +90,7 @@ Status ForEach(const std::string& where, const Json& object, const Hosts& known,
                        "{} names the unknown {} \"{}\"; no block or target is there", where, kind,
                        Clipped(name, kMaxNameBytes));
     }
-    SL_TRY(take(name, where + "." + name, entry.value()));
+    SL_TRY(take(name, fmt::format("{}.{}", where, name), entry.value()));
   }
   return {};
 }
