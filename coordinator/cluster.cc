@@ -97,7 +97,8 @@ NodeViews Cluster::Locate(const std::vector<std::string>& node_ids) const {
     const Helper* helper = registry_.FindNode(id);
     if (helper == nullptr) continue;
     const wire::HelperInfo& info = helper->info;
-    views[id] = {.address = info.address(),
+    views[id] = {.helper = info.name(),
+                 .address = info.address(),
                  .rack = info.rack(),
                  .liveness = helper->liveness,
                  .serves_hdfs = !info.datanode_id().empty() && info.stock_reason().empty(),

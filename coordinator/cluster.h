@@ -15,6 +15,7 @@ namespace stripeline::coordinator {
 
 // What a planner needs to know of one registered node.
 struct NodeView {
+  std::string helper;  // Its helper's name.
   std::string address;
   std::string rack;
   Liveness liveness = Liveness::kDead;

@@ -21,11 +21,15 @@ Result<std::unique_ptr<Coordinator>> Coordinator::Start(const Settings& settings
     Log(LogLevel::kInfo, "metrics are at http://{}/metrics", settings.metrics_listen->ToString());
   }
   SL_TRY(self.StartStorage(settings));
+  SL_TRY(self.links_.Start());
   self.housekeeping_.emplace(kHousekeepingPause, [&self] { self.KeepHouse(); });
   SL_ASSIGN(self.server_, RpcServer::Start(settings.listen, self.Handlers(), self.metrics_));
   Log(LogLevel::kInfo, "listening on {}", self.address().ToString());
   return coordinator;
 }
+
+Coordinator::Coordinator(const Settings& settings)
+    : cluster_(settings.helper_timeout), links_(settings.links, cluster_, metrics_) {}
 
 Status Coordinator::StartStorage(const Settings& settings) {
   if (!settings.redis) {
@@ -40,17 +44,26 @@ Status Coordinator::StartStorage(const Settings& settings) {
 
 RpcHandlers Coordinator::Handlers() {
   return {
-      .heartbeat = [this](const auto& request) { return cluster_.Heartbeat(request); },
+      .heartbeat = [this](const auto& request) { return Hear(request); },
       .plan_repair = [this](const auto& request) { return planner_.Plan(request); },
       .get_status =
-          [this](const auto&) {
+          [this](const auto& request) {
             wire::StatusReply reply = cluster_.Describe();
             reply.set_redis_connected(write_behind_->connected());
             reply.set_version(std::string(ProductVersion()));
+            if (request.with_links()) *reply.mutable_links() = links_.Describe();
+            recovery_.Describe(request, reply);
             return reply;
           },
       .resolve_group = [this](const auto& request) { return cluster_.ResolveGroup(request); },
   };
+}
+
+Result<wire::HeartbeatReply> Coordinator::Hear(const wire::HeartbeatRequest& heartbeat) {
+  SL_ASSIGN(wire::HeartbeatReply reply, cluster_.Heartbeat(heartbeat));
+  links_.Hear(heartbeat);
+  recovery_.Hear(heartbeat, reply);
+  return reply;
 }
 
 void Coordinator::KeepHouse() {

@@ -5,7 +5,9 @@
 
 #include "base/daemon.h"
 #include "coordinator/cluster_metrics.h"
+#include "coordinator/links/links.h"
 #include "coordinator/private_redis.h"
+#include "coordinator/recovery_watch.h"
 #include "coordinator/repair_planner.h"
 #include "coordinator/rpc_server.h"
 #include "coordinator/settings.h"
@@ -23,16 +25,19 @@ class Coordinator : public Service {
   const Metrics& metrics() const { return metrics_; }
 
  private:
-  explicit Coordinator(const Settings& settings) : cluster_(settings.helper_timeout) {}
+  explicit Coordinator(const Settings& settings);
 
   Status StartStorage(const Settings& settings);
   RpcHandlers Handlers();
+  Result<wire::HeartbeatReply> Hear(const wire::HeartbeatRequest& heartbeat);
   void KeepHouse();
 
   // Parts stop from the bottom up: calls end, then the last changes are saved, then Redis stops.
   Metrics metrics_;
   Cluster cluster_;
-  RepairPlanner planner_{cluster_};
+  Links links_;
+  RecoveryWatch recovery_{cluster_};
+  RepairPlanner planner_{cluster_, links_};
   ClusterMetrics cluster_metrics_{metrics_};
   std::unique_ptr<PrivateRedis> private_redis_;
   std::unique_ptr<WriteBehind> write_behind_;

@@ -10,7 +10,7 @@
 namespace stripeline::coordinator {
 namespace {
 
-constexpr std::string_view kDefaultScheme = "chain";
+constexpr std::string_view kDefaultScheme = "auto";
 
 // How likely a survivor is to deliver its block, best first.
 enum class Standing { kServing, kDoubtful, kDead };
@@ -88,8 +88,9 @@ Result<wire::PlanRepairReply> RepairPlanner::Plan(const wire::PlanRepairRequest&
   std::unique_lock lock(mutex_);
   const NodeViews nodes = cluster_.Locate(NodeIdsOf(task));
   task.survivors = RankSurvivors(task, nodes, record && !record->released());
-  SL_ASSIGN(const stripeline::Plan plan,
-            PlanRepair(scheme, task, TopologyFor(request.task(), nodes)));
+  Topology topology = TopologyFor(request.task(), nodes);
+  links_.FillRates(nodes, topology);
+  SL_ASSIGN(const stripeline::Plan plan, PlanRepair(scheme, task, topology));
   const std::vector<std::string> sources = SourcesOf(plan, task.survivors);
   cluster_.MarkUsed(sources);
   lock.unlock();

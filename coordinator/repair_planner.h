@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "coordinator/cluster.h"
+#include "coordinator/links/links.h"
 
 namespace stripeline::coordinator {
 
@@ -10,13 +11,14 @@ namespace stripeline::coordinator {
 // Safe on any thread.
 class RepairPlanner {
  public:
-  explicit RepairPlanner(Cluster& cluster) : cluster_(cluster) {}
+  RepairPlanner(Cluster& cluster, const Links& links) : cluster_(cluster), links_(links) {}
 
-  // An empty scheme is "chain", and a slice of 0 bytes the default one.
+  // An empty scheme is "auto", and a slice of 0 bytes the default one.
   Result<wire::PlanRepairReply> Plan(const wire::PlanRepairRequest& request);
 
  private:
   Cluster& cluster_;
+  const Links& links_;
   std::mutex mutex_;  // One plan at a time, or a burst of requests would all get the same sources.
 };
 

@@ -48,7 +48,9 @@ class RepairPlannerTest : public ::testing::Test {
   }
 
   Cluster cluster_{std::chrono::hours(1)};
-  RepairPlanner planner_{cluster_};
+  Metrics metrics_;
+  Links links_{{}, cluster_, metrics_};
+  RepairPlanner planner_{cluster_, links_};
   wire::PlanRepairRequest request_ = MakePlanRequest();
 };
 

@@ -34,6 +34,7 @@ Settings Settings::Read(SettingsFile& file) {
 
   // Helpers send a heartbeat every second.
   settings.helper_timeout = file.Duration("helper_timeout", seconds(5), seconds(2), hours(1));
+  settings.links = LinkSettings::Read(file);
   return settings;
 }
 

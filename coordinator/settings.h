@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/settings.h"
+#include "coordinator/links/link_settings.h"
 #include "coordinator/redis_connection.h"
 
 namespace stripeline::coordinator {
@@ -15,6 +16,7 @@ struct Settings {
   std::string redis_server;
   std::string state_dir;
   Millis helper_timeout{};
+  LinkSettings links;
 
   // The result is only of use if `file.Finish()` then succeeds.
   static Settings Read(SettingsFile& file);

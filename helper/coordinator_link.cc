@@ -6,6 +6,7 @@
 #include <atomic>
 #include <condition_variable>
 
+#include "base/bytes.h"
 #include "base/log.h"
 #include "base/thread_group.h"
 #include "base/version.h"
@@ -21,6 +22,7 @@ constexpr Millis kShortestInterval{100};
 constexpr Millis kHeartbeatTimeout{3000};
 // Planning alone takes microseconds, so a coordinator that is slower than this is no help.
 constexpr Millis kPlanTimeout{1000};
+constexpr size_t kMaxNewsBytes = 256 * kKiB;
 
 std::shared_ptr<grpc::Channel> OpenChannel(const Address& address) {
   grpc::ChannelArguments arguments;
@@ -60,6 +62,13 @@ class CoordinatorLink::Client {
 
   void Nudge() { Signal(nudged_); }
 
+  void Report(const wire::News& news) {
+    const std::lock_guard lock(mutex_);
+    if (news_bytes_ >= kMaxNewsBytes) return;
+    news_bytes_ += news.ByteSizeLong();
+    news_.MergeFrom(news);
+  }
+
   Result<wire::PlanRepairReply> PlanRepair(const wire::PlanRepairRequest& request) {
     if (!connected_) return MakeError(ErrorCode::kUnavailable, "it does not answer heartbeats");
     grpc::ClientContext context;
@@ -76,6 +85,12 @@ class CoordinatorLink::Client {
     const std::lock_guard lock(mutex_);
     flag = true;
     changed_.notify_one();
+  }
+
+  wire::News TakeNews() {
+    const std::lock_guard lock(mutex_);
+    news_bytes_ = 0;
+    return std::exchange(news_, {});
   }
 
   void BeatUntilStopped() {
@@ -97,6 +112,7 @@ class CoordinatorLink::Client {
     wire::HeartbeatRequest request = describe_();
     request.set_protocol_version(kProtocolVersion);
     request.set_stopping(last);
+    *request.mutable_news() = TakeNews();
     request.set_held_revision(held_revision_);
     const HeldLedger::Records unshared = ledger_.Unshared();
     request.mutable_held()->Add(unshared.begin(), unshared.end());
@@ -113,10 +129,10 @@ class CoordinatorLink::Client {
         ledger_.Merge({reply.held().begin(), reply.held().end()}, /*complete=*/true);
       }
     }
-    Report(status);
+    NoteOutcome(status);
   }
 
-  void Report(const grpc::Status& status) {
+  void NoteOutcome(const grpc::Status& status) {
     connected_ = status.ok();
     metrics_.Set(kConnected, status.ok() ? 1 : 0);
     if (std::exchange(reported_ok_, status.ok()) == status.ok()) return;
@@ -141,6 +157,8 @@ class CoordinatorLink::Client {
   std::condition_variable changed_;
   bool stopping_ = false;
   bool nudged_ = false;
+  wire::News news_;
+  size_t news_bytes_ = 0;
   std::thread thread_;
 };
 
@@ -160,6 +178,10 @@ void CoordinatorLink::Stop() {
 
 void CoordinatorLink::Nudge() {
   if (client_) client_->Nudge();
+}
+
+void CoordinatorLink::Report(const wire::News& news) {
+  if (client_) client_->Report(news);
 }
 
 Result<wire::PlanRepairReply> CoordinatorLink::PlanRepair(const wire::PlanRepairRequest& request) {

@@ -28,6 +28,9 @@ class CoordinatorLink {
   // Brings the next heartbeat forward, since there is news.
   void Nudge();
 
+  // Adds to what the next heartbeat tells.
+  void Report(const wire::News& news);
+
   // Fails at once while heartbeats do, and otherwise within a second.
   Result<wire::PlanRepairReply> PlanRepair(const wire::PlanRepairRequest& request);
 

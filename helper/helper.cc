@@ -61,11 +61,13 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
                     settings_.stall_timeout,
                     FreshRandom()},
       participants_(session_host_, *peer_server_),
+      probes_(session_host_, *peer_server_),
       driver_host_{pool_, receive_cap_, settings_.stall_timeout},
       planner_(coordinator_, identity_, *ledger_, *metrics_),
       repair_host_{settings_.repair, driver_host_, planner_, *ledger_,
                    silent_nodes_,    identity_,    *metrics_},
-      repairs_(repair_host_, settings_.slots, tallies_, coordinator_) {}
+      repairs_(repair_host_, settings_.slots, tallies_, coordinator_),
+      objects_(settings_.plain_dir, session_host_, driver_host_, repairs_, *peer_server_) {}
 
 Helper::~Helper() {
   // The DataNode hears first, so that it hands its tasks back to stock without delay.
@@ -89,6 +91,8 @@ Status Helper::OpenStores() {
 Status Helper::StartServing() {
   if (settings_.metrics_listen) SL_TRY(metrics_->Serve(*settings_.metrics_listen));
   SL_TRY(peer_server_->Start([this](ControlChannel channel, wire::DriverMessage first) {
+    if (first.has_link_probe()) return probes_.Handle(std::move(channel), first.link_probe());
+    if (first.has_object_call()) return objects_.Handle(std::move(channel), first.object_call());
     return participants_.Handle(std::move(channel), std::move(first));
   }));
   shim_host_.reset(new ShimHost{identity_, *hdfs_, repairs_, *ledger_, tallies_, coordinator_,
@@ -112,6 +116,7 @@ wire::HeartbeatRequest Helper::Describe() const {
     info.set_datanode_id(datanode->id);
     info.set_stock_reason(datanode->stock_reason);
   }
+  request.set_slow_disk(volumes_.AnySlow());
   for (wire::Tally& tally : tallies_.Snapshot()) *request.add_tallies() = std::move(tally);
   for (wire::RunningRepair& repair : repairs_.Running()) *request.add_running() = std::move(repair);
   return request;

@@ -4,7 +4,9 @@
 
 #include "base/daemon.h"
 #include "helper/helper_settings.h"
+#include "helper/objects/object_service.h"
 #include "helper/peer/participant_service.h"
+#include "helper/probe/probe_service.h"
 #include "helper/shim/shim_server.h"
 
 namespace stripeline {
@@ -52,12 +54,14 @@ class Helper final : public Service {
   Slots slots_;
   SessionHost session_host_;
   ParticipantService participants_;
+  ProbeService probes_;
 
   const DriverHost driver_host_;
   RepairPlanner planner_;
   SilentNodes silent_nodes_;
   const RepairHost repair_host_;
   RepairService repairs_;
+  ObjectService objects_;
 
   HdfsStore* hdfs_ = nullptr;  // In `stores_`.
   std::unique_ptr<ShimHost> shim_host_;

@@ -40,6 +40,9 @@ class VolumeQueues {
   // kTimedOut while the volume is hung.
   Status CheckHealth(const std::string& volume);
 
+  // Whether background work is giving way on any volume.
+  bool AnySlow() const { return false; }
+
   // Runs `work` as a job and waits for it, or until the volume hangs. It may outlive the call.
   template <typename Outcome>
   Outcome Run(const std::string& volume, Millis patience, std::function<Outcome()> work) {

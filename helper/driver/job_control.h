@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <limits>
 #include <memory>
 
+#include "base/random.h"
 #include "base/wait.h"
 
 namespace stripeline {
@@ -37,12 +39,38 @@ class JobControl {
     return {};
   }
 
+  // From now on, lets the steps walk no faster than this from `position`; 0 is no limit. Only the
+  // job's thread calls this and position_limit.
+  void SetPace(uint64_t bytes_per_second, uint64_t position) {
+    pace_ = {bytes_per_second, position, Clock::now()};
+  }
+  bool paced() const { return pace_.bytes_per_second > 0 || position_limit_ != kNoLimit; }
+
+  uint64_t position_limit() const {
+    if (pace_.bytes_per_second == 0) return position_limit_;
+    const auto ticks = static_cast<uint64_t>((Clock::now() - pace_.start) / kPaceTick) + 1;
+    const uint64_t bytes = ticks * pace_.bytes_per_second * kPaceTick.count() / 1000;
+    return std::min<uint64_t>(position_limit_, pace_.position + bytes);
+  }
+
   const Waker& waker() const { return *waker_; }
-  uint64_t position_limit() const { return position_limit_; }
+  TimePoint deadline() const { return deadline_; }
+  // Names the job to other nodes.
+  uint64_t ticket() const { return ticket_; }
 
   std::atomic<uint64_t> staged_bytes = 0;
 
  private:
+  static constexpr Millis kPaceTick{100};
+
+  struct Pace {
+    uint64_t bytes_per_second = 0;
+    uint64_t position = 0;
+    TimePoint start;
+  };
+
+  const uint64_t ticket_ = FreshRandom() | 1;
+  Pace pace_;
   const TimePoint deadline_;
   std::atomic<uint64_t> position_limit_;
   std::atomic<bool> cancelled_ = false;

@@ -21,6 +21,7 @@ struct Stall {
   WaitSet& waits;
   bool busy = false;        // A disk, a cap or the position limit: something here that will end.
   std::string waiting_for;  // A node whose stream has run dry.
+  std::string blocked_by;   // A node that is not taking its stream as fast as it comes.
 };
 
 class Port {

@@ -49,6 +49,8 @@ void StreamOutput::Await(Stall& stall) const {
     allowance_.Await(stall);
   } else if (sealed_end_ == 0) {
     stall.waits.Until(TimePoint());  // The Flush since then has made the room.
+  } else {
+    stall.blocked_by = spec_.peer;
   }
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "base/random.h"
 #include "base/version.h"
 
 namespace stripeline {
@@ -42,7 +41,7 @@ RepairJob::RepairJob(const RepairHost& host, const wire::RepairRequest& request,
       task_(std::move(task)),
       control_(control),
       name_(task_.group.Name()),
-      plan_id_(FreshRandom()),
+      plan_id_(control.ticket()),
       hold_(host.ledger, name_) {}
 
 wire::RepairResult RepairJob::Run() {
@@ -66,7 +65,7 @@ RepairJob::Next RepairJob::Attempt() {
   if (const Status may_go_on = control_.Check(); !may_go_on.ok()) {
     return HandleMishap({may_go_on.error()});
   }
-  const Result<PlannedRepair> planned = host_.planner.Plan(PlanRequest());
+  const Result<PlannedRepair> planned = host_.planner.Plan(PlanRequest(), control_);
   if (hold_.Refresh()) return Next::kRetry;
   if (!planned.ok()) return HandlePlanningError(planned.error());
 
@@ -107,6 +106,10 @@ wire::PlanRepairRequest RepairJob::PlanRequest() {
   request.set_scheme(request_.scheme().empty() ? host_.settings.scheme : request_.scheme());
   request.set_slice_bytes(host_.settings.slice_bytes);
   request.set_max_spares(max_spares);
+  request.set_priority(request_.priority());
+  if (result_.attempts() == 1) {
+    request.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS);
+  }
   wire::RepairTask& task = *request.mutable_task() = request_.task();
   task.clear_survivors();
   std::vector<Holder> prompt;
@@ -142,6 +145,13 @@ wire::PlanRepairRequest RepairJob::PlanRequest() {
 RepairJob::Next RepairJob::HandlePlanningError(const Error& error) {
   const std::string detail =
       last_trouble_.empty() ? error.message : error.message + ", after " + last_trouble_;
+  if (error.code == ErrorCode::kBusy) {
+    result_.set_outcome(wire::RepairResult::OUTCOME_DEFERRED);
+    result_.set_reason("rack_cap");
+    result_.set_detail(detail);
+    return Next::kStop;
+  }
+  if (!control_.Check().ok()) return HandleMishap({error});
   if (error.code == ErrorCode::kUnrecoverable) return Fail("too_few_sources", detail);
   return Fail(error.code == ErrorCode::kNotFound ? "target_unavailable" : "bad_request", detail);
 }

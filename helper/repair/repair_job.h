@@ -14,7 +14,7 @@
 namespace stripeline {
 
 struct RepairSettings {
-  std::string scheme = "chain";
+  std::string scheme = "auto";
   uint32_t slice_bytes = kDefaultSliceBytes;
   int max_spares = 255;
 };

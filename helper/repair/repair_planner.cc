@@ -9,6 +9,7 @@ namespace stripeline {
 namespace {
 
 constexpr Metrics::Series kPlans = {"stripeline_plans_total", "Repair plans, by who made them."};
+constexpr Millis kCancelPoll{200};
 
 Addresses GuessAddresses(const wire::RepairTask& task, const Identity& identity) {
   Addresses addresses;
@@ -27,7 +28,9 @@ bool StagesTarget(const RepairTask& task, const Step& step, const Sink& sink) {
   return std::any_of(task.targets.begin(), task.targets.end(), [&](const Target& target) {
     return static_cast<uint32_t>(target.index) == sink.label && target.node == step.node &&
            task.group.Block(target.index) == sink.block && target.placement == sink.placement &&
-           sink.kind == Sink::Kind::kStagedBlock && TotalBytes(sink.ranges) == sink.block.bytes;
+           sink.kind == Sink::Kind::kStagedBlock &&
+           sink.ranges == Span(task.resume_offset,
+                               sink.block.bytes - std::min(sink.block.bytes, task.resume_offset));
   });
 }
 
@@ -62,13 +65,45 @@ Result<PlannedRepair> Adopt(Plan plan, Addresses addresses, const RepairTask& ta
   return PlannedRepair{std::move(plan), std::move(addresses), {sources.begin(), sources.end()}};
 }
 
+// The last answer, which still says to wait if the job stops or would start too late. A repair
+// waits for busy links during a third of its time, and for caps during two thirds.
+Result<wire::PlanRepairReply> AwaitTurn(CoordinatorLink& coordinator,
+                                        wire::PlanRepairRequest request,
+                                        const JobControl& control) {
+  const TimePoint start = Clock::now();
+  const auto third = (control.deadline() - start) / 3;
+  while (true) {
+    SL_ASSIGN(wire::PlanRepairReply reply, coordinator.PlanRepair(request));
+    const TimePoint next = Clock::now() + Millis(reply.wait_ms());
+    if (reply.wait_ms() == 0) return reply;
+    if (request.patience() == wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS &&
+        next > start + third) {
+      request.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_CAPS);
+      continue;
+    }
+    if (next > start + 2 * third) return reply;
+    while (Clock::now() < next) {
+      if (!control.Check().ok()) return reply;
+      WaitSet(std::min(next, Clock::now() + kCancelPoll)).Wait(control.waker());
+    }
+  }
+}
+
 }  // namespace
 
-Result<PlannedRepair> RepairPlanner::Plan(const wire::PlanRepairRequest& request) {
-  Result<PlannedRepair> planned = AskCoordinator(request);
+Result<PlannedRepair> RepairPlanner::Plan(wire::PlanRepairRequest request, JobControl& control) {
+  request.set_ticket(control.ticket());
+  request.set_driver(identity_.name());
+  const Result<wire::PlanRepairReply> reply = AwaitTurn(coordinator_, request, control);
+  if (reply.ok() && reply->wait_ms() > 0) {
+    SL_TRY(control.Check());
+    return MakeError(ErrorCode::kBusy, "a rack's cap leaves no time for it before its deadline");
+  }
+  Result<PlannedRepair> planned = reply.ok() ? AdoptReply(request.task(), *reply) : reply.error();
+  control.SetPace(planned.ok() ? reply->pace() : 0, request.task().resume_offset());
   if (!planned.ok()) {
     Log(LogLevel::kDebug, "planning without the coordinator: {}", planned.error().message);
-    planned = PlanAlone(request);
+    planned = PlanAlone(std::move(request));
   }
   if (planned.ok()) {
     metrics_.Count(kPlans, 1, {{"planner", planned->by_coordinator ? "coordinator" : "helper"}});
@@ -76,12 +111,12 @@ Result<PlannedRepair> RepairPlanner::Plan(const wire::PlanRepairRequest& request
   return planned;
 }
 
-Result<PlannedRepair> RepairPlanner::AskCoordinator(const wire::PlanRepairRequest& request) {
-  SL_ASSIGN(const wire::PlanRepairReply reply, coordinator_.PlanRepair(request));
+Result<PlannedRepair> RepairPlanner::AdoptReply(const wire::RepairTask& message,
+                                                const wire::PlanRepairReply& reply) {
   if (reply.has_held()) ledger_.Merge({reply.held()}, /*complete=*/false);
-  Addresses addresses = GuessAddresses(request.task(), identity_);
+  Addresses addresses = GuessAddresses(message, identity_);
   for (const wire::Node& node : reply.nodes()) addresses[node.id()] = node.helper_address();
-  SL_ASSIGN(const RepairTask task, Decode(request.task()));
+  SL_ASSIGN(const RepairTask task, Decode(message));
   SL_ASSIGN(stripeline::Plan plan, Decode(reply.plan()));
   SL_ASSIGN(PlannedRepair planned, Adopt(std::move(plan), std::move(addresses), task));
   planned.by_coordinator = true;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "helper/coordinator_link.h"
+#include "helper/driver/job_control.h"
 #include "helper/engine/engine.h"
 #include "helper/identity.h"
 #include "plan/repair.h"
@@ -23,12 +24,17 @@ class RepairPlanner {
                 Metrics& metrics)
       : coordinator_(coordinator), identity_(identity), ledger_(ledger), metrics_(metrics) {}
 
-  // The plan stages exactly the task's targets, whole, whoever made it. As a side effect the ledger
-  // may learn that the group is held.
-  Result<PlannedRepair> Plan(const wire::PlanRepairRequest& request);
+  // Waits for the repair's turn as far as the request's patience goes, and sets the job's pace.
+  // kBusy if the turn did not come in time. Whoever made it, the plan stages exactly the task's
+  // targets, from its resume offset on. The ledger may learn meanwhile that the group is held.
+  Result<PlannedRepair> Plan(wire::PlanRepairRequest request, JobControl& control);
+
+  // Passes on to the coordinator what a repair has shown of the cluster.
+  void Report(const wire::News& news) { coordinator_.Report(news); }
 
  private:
-  Result<PlannedRepair> AskCoordinator(const wire::PlanRepairRequest& request);
+  Result<PlannedRepair> AdoptReply(const wire::RepairTask& message,
+                                   const wire::PlanRepairReply& reply);
   Result<PlannedRepair> PlanAlone(wire::PlanRepairRequest request);
 
   CoordinatorLink& coordinator_;

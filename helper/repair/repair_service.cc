@@ -13,6 +13,8 @@ using Outcome = wire::RepairResult;
 constexpr Metrics::Series kSeconds = {"stripeline_repair_seconds",
                                       "From request to sealed blocks, for repairs that succeeded."};
 constexpr Metrics::Series kQueued = {"stripeline_repairs_queued", "Repairs waiting to be driven."};
+// Of a request. It keeps repairs behind the opening and closing of files.
+constexpr int kMaxPriority = 500;
 
 wire::RepairResult Refusal(Outcome::Outcome outcome, std::string reason, std::string detail) {
   wire::RepairResult result;
@@ -84,7 +86,11 @@ std::shared_ptr<JobControl> RepairService::Submit(const wire::RepairRequest& req
   Result<RepairTask> task = DecodeWholeRepair(request.task());
   std::optional<wire::RepairResult> refusal;
   if (task.ok()) {
-    refusal = Enqueue({request, *std::move(task), client, control});
+    Entry entry{request, *std::move(task), client, control};
+    const Indices busy(request.task().busy().begin(), request.task().busy().end());
+    entry.request.set_priority(std::clamp(request.priority(), -kMaxPriority, kMaxPriority) +
+                               RedundancyLeft(entry.task, busy));
+    refusal = Enqueue(std::move(entry));
   } else {
     const bool too_few = task.error().code == ErrorCode::kUnrecoverable;
     refusal = Refusal(Outcome::OUTCOME_FAILED, too_few ? "too_few_sources" : "bad_request",
@@ -138,6 +144,9 @@ void RepairService::RunQueued() {
       lock.lock();
       entries_.erase(place);
       lock.unlock();
+      wire::News news;
+      news.add_ended_tickets(entry.control->ticket());
+      coordinator_.Report(news);
       Conclude(entry.request, entry.client, result, SecondsSince(entry.submitted));
     }
     lock.lock();
@@ -169,6 +178,7 @@ std::vector<wire::RunningRepair> RepairService::Running() const {
     if (!entry.running) continue;
     wire::RunningRepair& repair = running.emplace_back();
     repair.set_group(key.first);
+    repair.set_ticket(entry.control->ticket());
     repair.set_done_bytes(entry.control->staged_bytes);
     for (const int index : key.second) {
       repair.set_total_bytes(repair.total_bytes() + entry.task.group.stripe.BlockBytes(index));

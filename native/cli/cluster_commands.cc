@@ -13,9 +13,17 @@ namespace {
 
 constexpr uint64_t kMaxBlockIndex = 255;
 
-// Prints what `ask` makes of the coordinator's answer.
-template <typename Ask>
-int Run(const ClusterArguments& arguments, const Ask& ask) {
+int Resolve(const ClusterArguments& arguments, wire::ResolveGroupRequest request) {
+  request.set_name(arguments.group);
+  return RunOnCluster(arguments, [&](const Address& coordinator) -> Result<std::string> {
+    SL_ASSIGN(const wire::HeldGroup group, ResolveGroup(coordinator, request));
+    return arguments.json ? ResolvedGroupJson(group) : ResolvedGroupText(group);
+  });
+}
+
+}  // namespace
+
+int RunOnCluster(const ClusterArguments& arguments, const ClusterCall& ask) {
   const Result<Address> coordinator = Address::Parse(arguments.coordinator);
   if (!coordinator.ok()) {
     const Error error = coordinator.error().Within("--coordinator or STRIPELINE_COORDINATOR");
@@ -27,19 +35,9 @@ int Run(const ClusterArguments& arguments, const Ask& ask) {
   return Fail(kExitFailure, "cannot write to standard output", /*json=*/false);
 }
 
-int Resolve(const ClusterArguments& arguments, wire::ResolveGroupRequest request) {
-  request.set_name(arguments.group);
-  return Run(arguments, [&](const Address& coordinator) -> Result<std::string> {
-    SL_ASSIGN(const wire::HeldGroup group, ResolveGroup(coordinator, request));
-    return arguments.json ? ResolvedGroupJson(group) : ResolvedGroupText(group);
-  });
-}
-
-}  // namespace
-
 int RunStatus(const ClusterArguments& arguments) {
-  return Run(arguments, [&](const Address& coordinator) -> Result<std::string> {
-    SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator));
+  return RunOnCluster(arguments, [&](const Address& coordinator) -> Result<std::string> {
+    SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator, {}));
     return arguments.json ? StatusJson(status) : StatusText(status, coordinator);
   });
 }

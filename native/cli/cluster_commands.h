@@ -1,9 +1,12 @@
 // The commands that ask the coordinator. Each prints its result and returns the exit status.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/address.h"
 
 namespace stripeline::cli {
 
@@ -14,6 +17,10 @@ struct ClusterArguments {
   std::string group;
   std::vector<std::string> indices;
 };
+
+// Prints what `ask` makes of the coordinator's answer.
+using ClusterCall = std::function<Result<std::string>(const Address& coordinator)>;
+int RunOnCluster(const ClusterArguments& arguments, const ClusterCall& ask);
 
 int RunStatus(const ClusterArguments& arguments);
 int RunTrust(const ClusterArguments& arguments);

@@ -58,8 +58,8 @@ Result<Reply> Call(const Address& coordinator,
 
 }  // namespace
 
-Result<wire::StatusReply> FetchStatus(const Address& coordinator) {
-  return Call(coordinator, &Stub::GetStatus, wire::StatusRequest());
+Result<wire::StatusReply> FetchStatus(const Address& coordinator, wire::StatusRequest request) {
+  return Call(coordinator, &Stub::GetStatus, std::move(request));
 }
 
 Result<wire::HeldGroup> ResolveGroup(const Address& coordinator,

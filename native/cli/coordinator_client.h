@@ -7,7 +7,7 @@
 
 namespace stripeline::cli {
 
-Result<wire::StatusReply> FetchStatus(const Address& coordinator);
+Result<wire::StatusReply> FetchStatus(const Address& coordinator, wire::StatusRequest request);
 Result<wire::HeldGroup> ResolveGroup(const Address& coordinator, wire::ResolveGroupRequest request);
 
 }  // namespace stripeline::cli

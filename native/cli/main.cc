@@ -5,6 +5,8 @@
 #include "base/version.h"
 #include "cli/cluster_commands.h"
 #include "cli/exit_status.h"
+#include "cli/links_command.h"
+#include "cli/objects/object_commands.h"
 #include "cli/plan/plan_command.h"
 #include "cli/rebuild_command.h"
 
@@ -54,6 +56,8 @@ int Run(int argc, char** argv) {
   app.fallthrough();  // Commands inherit this, so the options above may also follow them.
   app.require_subcommand(0, 1);
   AddClusterCommands(app, arguments, exit_status);
+  AddLinksCommand(app, arguments, exit_status);
+  AddObjectCommands(app, arguments, exit_status);
   AddPlanCommand(app, exit_status);
   AddRebuildCommand(app, exit_status);
 

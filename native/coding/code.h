@@ -24,6 +24,9 @@ class Code {
   int parity_units() const { return units() - data_units(); }
   int units() const { return static_cast<int>(generator_.size()); }
 
+  // Any set of this many blocks can be rebuilt from the rest.
+  int tolerated_losses() const { return parity_units(); }
+
   // Block `index` as a combination of the data blocks.
   const Row& row(int index) const { return generator_.at(index); }
 

@@ -7,38 +7,6 @@
 namespace stripeline {
 namespace {
 
-// One thing that bytes must pass through, at a rate of its own.
-struct Limit {
-  enum class Kind { kLinkIn, kLinkOut, kUplinkIn, kUplinkOut, kPair, kDisk };
-
-  Kind kind;
-  std::string name;  // A node or a rack.
-  std::string peer;  // The receiver of a kPair.
-  double rate;
-
-  bool operator<(const Limit& other) const {
-    return std::tie(kind, name, peer) < std::tie(other.kind, other.name, other.peer);
-  }
-};
-
-std::string Describe(const Limit& limit) {
-  switch (limit.kind) {
-    case Limit::Kind::kLinkIn:
-      return "the link into " + limit.name;
-    case Limit::Kind::kLinkOut:
-      return "the link out of " + limit.name;
-    case Limit::Kind::kUplinkIn:
-      return "the uplink into rack " + limit.name;
-    case Limit::Kind::kUplinkOut:
-      return "the uplink out of rack " + limit.name;
-    case Limit::Kind::kPair:
-      return "the path from " + limit.name + " to " + limit.peer;
-    case Limit::Kind::kDisk:
-      break;
-  }
-  return "the disk of " + limit.name;
-}
-
 // Adds up a plan's traffic. Send and UseDisk return the seconds that one slice spends there.
 class Ledger {
  public:
@@ -51,52 +19,59 @@ class Ledger {
     sent_[{from, to}] += bytes;
     cost_.network_bytes += bytes;
     const Topology::Host& sender = topology_.HostOf(from);
-    double seconds = Load({Limit::Kind::kLinkOut, from, "", sender.link_rate}, bytes);
+    double seconds = Pass({Limit::Kind::kLinkOut, from}, bytes);
     if (to.empty()) return seconds;
 
-    const auto pass = [&](const Limit& limit) { seconds = std::max(seconds, Load(limit, bytes)); };
+    const auto pass = [&](const Limit& limit) { seconds = std::max(seconds, Pass(limit, bytes)); };
     const Topology::Host& receiver = topology_.HostOf(to);
-    pass({Limit::Kind::kLinkIn, to, "", receiver.link_rate});
+    pass({Limit::Kind::kLinkIn, to});
     if (sender.rack != receiver.rack) {
       cost_.cross_rack_bytes += bytes;
-      pass({Limit::Kind::kUplinkOut, sender.rack, "", topology_.UplinkRate(sender.rack)});
-      pass({Limit::Kind::kUplinkIn, receiver.rack, "", topology_.UplinkRate(receiver.rack)});
+      pass({Limit::Kind::kUplinkOut, sender.rack});
+      pass({Limit::Kind::kUplinkIn, receiver.rack});
     }
-    const auto pair = topology_.pair_rates.find({from, to});
-    if (pair != topology_.pair_rates.end()) pass({Limit::Kind::kPair, from, to, pair->second});
+    if (topology_.rack_pair_rates.contains({sender.rack, receiver.rack})) {
+      pass({Limit::Kind::kRackPair, sender.rack, receiver.rack});
+    }
+    if (topology_.pair_rates.contains({from, to})) pass({Limit::Kind::kPair, from, to});
     return seconds;
   }
 
   double UseDisk(const std::string& node, uint64_t bytes) {
     if (bytes == 0) return 0;
     cost_.disk_bytes[node] += bytes;
-    return Load({Limit::Kind::kDisk, node, "", topology_.HostOf(node).disk_rate}, bytes);
+    return Pass({Limit::Kind::kDisk, node}, bytes);
   }
 
   Cost Close(double path_seconds) && {
     for (const auto& [pair, bytes] : sent_) {
       cost_.transfers.push_back({pair.first, pair.second, bytes});
     }
-    for (const auto& [limit, bytes] : loads_) {
-      const double seconds = static_cast<double>(bytes) / limit.rate;
-      if (seconds <= cost_.seconds) continue;
+    const auto name = [](const Limit* limit) {
+      return std::tie(limit->kind, limit->name, limit->peer);
+    };
+    const Limit* busiest = nullptr;
+    for (const auto& [limit, bytes] : cost_.load) {
+      const double seconds = static_cast<double>(bytes) / RateOf(limit, topology_);
+      const bool ties = busiest != nullptr && seconds == cost_.seconds;
+      if (ties ? name(busiest) < name(&limit) : seconds <= cost_.seconds) continue;
       cost_.seconds = seconds;
-      cost_.bottleneck = Describe(limit);
+      busiest = &limit;
     }
+    if (busiest != nullptr) cost_.bottleneck = Describe(*busiest);
     cost_.seconds += path_seconds;
     return std::move(cost_);
   }
 
  private:
-  double Load(const Limit& limit, uint64_t bytes) {
-    loads_[limit] += bytes;
-    return static_cast<double>(std::min(bytes, slice_bytes_)) / limit.rate;
+  double Pass(const Limit& limit, uint64_t bytes) {
+    cost_.load[limit] += bytes;
+    return static_cast<double>(std::min(bytes, slice_bytes_)) / RateOf(limit, topology_);
   }
 
   const Topology& topology_;
   uint64_t slice_bytes_;
   std::map<std::pair<std::string, std::string>, uint64_t> sent_;
-  std::map<Limit, uint64_t> loads_;
   Cost cost_;
 };
 

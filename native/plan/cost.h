@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "plan/load.h"
 #include "plan/plan.h"
 #include "plan/topology.h"
 
@@ -28,6 +29,7 @@ struct Cost {
   // The busiest limit's time, plus the time that one slice takes along the slowest path.
   double seconds = 0;
   std::string bottleneck;  // That limit in words, such as "the link into x".
+  Load load;               // The plan's own bytes, on every limit that it passes.
 };
 
 // `plan` must be valid.

@@ -99,6 +99,17 @@ bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task) {
   return PreferredSources(task).ok();
 }
 
+int RedundancyLeft(const RepairTask& task, const Indices& busy) {
+  const Stripe& stripe = task.group.stripe;
+  std::set<int> alive(busy.begin(), busy.end());
+  for (const Holder& survivor : task.survivors) alive.insert(survivor.index);
+  int left = stripe.code().tolerated_losses();
+  for (int index = 0; index < stripe.code().units(); ++index) {
+    if (stripe.Stores(index) && !alive.contains(index)) --left;
+  }
+  return std::max(left, 0);
+}
+
 const std::vector<std::string>& RepairSchemes() {
   static const std::vector<std::string> names = [] {
     std::vector<std::string> all;
@@ -109,7 +120,8 @@ const std::vector<std::string>& RepairSchemes() {
   return names;
 }
 
-Result<Plan> PlanRepair(std::string_view scheme, const RepairTask& task, const Topology& topology) {
+Result<Plan> PlanRepair(std::string_view scheme, const RepairTask& task, const Topology& topology,
+                        const Load& /*backlog*/) {
   for (const Scheme& known : kSchemes) {
     if (known.name != scheme) continue;
     SL_TRY(ValidateTask(task));

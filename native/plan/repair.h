@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "coding/stripe.h"
+#include "plan/load.h"
 #include "plan/plan.h"
 #include "plan/topology.h"
 
@@ -27,6 +28,8 @@ struct Group {
 struct Holder {
   int index = 0;
   std::string node;
+  // Slow or doubtful, so a source only if the others do not suffice. It may still be a spare.
+  bool last_resort = false;
 };
 
 struct Target {
@@ -57,6 +60,10 @@ Status ValidateTask(const RepairTask& task);
 // task wants no spare, whether they determine them.
 bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task);
 
+// How many more blocks the group can lose at worst, if `busy` blocks survive besides the task's.
+// `task` is valid.
+int RedundancyLeft(const RepairTask& task, const Indices& busy);
+
 // The names that PlanRepair accepts.
 const std::vector<std::string>& RepairSchemes();
 
@@ -64,6 +71,8 @@ const std::vector<std::string>& RepairSchemes();
 // Each source is read once, however many blocks are lost. Every sink's label is its block's index:
 // a kStagedBlock for each target, and a kFingerprint for each source and, in an optional step, each
 // spare. All fingerprints of survivors end where the longest target does.
-Result<Plan> PlanRepair(std::string_view scheme, const RepairTask& task, const Topology& topology);
+// `backlog` is what other plans have yet to move. It steers the choice of sources and paths.
+Result<Plan> PlanRepair(std::string_view scheme, const RepairTask& task, const Topology& topology,
+                        const Load& backlog = {});
 
 }  // namespace stripeline

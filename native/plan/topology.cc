@@ -22,6 +22,8 @@ double Topology::RateBetween(const std::string& from, const std::string& to) con
   if (sender.rack != receiver.rack) {
     rate = std::min({rate, UplinkRate(sender.rack), UplinkRate(receiver.rack)});
   }
+  const auto racks = rack_pair_rates.find({sender.rack, receiver.rack});
+  if (racks != rack_pair_rates.end()) rate = std::min(rate, racks->second);
   const auto pair = pair_rates.find({from, to});
   return pair == pair_rates.end() ? rate : std::min(rate, pair->second);
 }

@@ -23,7 +23,10 @@ struct Topology {
   double default_uplink_rate = kUnlimited;
   std::map<std::string, double> uplink_rates;  // By rack.
 
-  std::map<std::pair<std::string, std::string>, double> pair_rates;  // From one node to another.
+  using PairRates = std::map<std::pair<std::string, std::string>, double>;
+  PairRates pair_rates;  // From one node to another.
+  // From one rack to another, or within one. All streams between their nodes share it.
+  PairRates rack_pair_rates;
 
   const Host& HostOf(const std::string& node) const;
   double UplinkRate(const std::string& rack) const;

@@ -238,7 +238,8 @@ Result<RepairTask> Decode(const wire::RepairTask& message) {
   // An index beyond int turns negative, which ValidateTask refuses.
   for (const wire::Holder& holder : message.survivors()) {
     SL_TRY(CheckNode(holder.node()));
-    task.survivors.push_back({static_cast<int>(holder.index()), holder.node().id()});
+    task.survivors.push_back(
+        {static_cast<int>(holder.index()), holder.node().id(), holder.last_resort()});
   }
   for (const wire::Target& target : message.targets()) {
     SL_TRY(CheckNode(target.node()));

@@ -135,3 +135,6 @@ def _await_command(log: Log, meter: Meter, earlier: Usage) -> tuple[float, Usage
     line = wait_for("the NameNode's command", look, poll_seconds=0.05)
     logged = datetime.strptime(line[1], "%Y-%m-%d %H:%M:%S,%f").replace(tzinfo=timezone.utc)
     return logged.timestamp(), earlier
+
+
+SCENARIOS = {"hdfs-repair": hdfs_repair, "hdfs-repair-unshaped": hdfs_repair_unshaped}

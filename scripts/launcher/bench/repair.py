@@ -58,3 +58,6 @@ def _rebuild(meter: Meter, group: PlainGroup, target: Helper, scheme: str) -> Ru
     is_exact = rebuilt.digests() == group.files(_LOST_INDEX).digests()
     rebuilt.remove()
     return Run(answer.seconds, usage, is_exact)
+
+
+SCENARIOS = {"repair": repair}

@@ -3,7 +3,7 @@
 import os
 import platform
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from statistics import median, median_low
 from typing import Any
 
@@ -19,6 +19,7 @@ class Run:
     seconds: float
     usage: Usage
     is_exact: bool  # The output was compared with the original, and is the same.
+    extras: Mapping[str, float] = field(default_factory=dict)  # Such as `p99_ms`.
 
 
 Variant = Callable[[], Run]
@@ -62,6 +63,10 @@ class Report:
         return "\n".join([*lines, "", verdict])
 
 
+# Takes the number of runs.
+Scenario = Callable[[int], Report]
+
+
 def measure(
     variants: Mapping[str, Variant], setup: Mapping[str, Any], runs: int, warm_ups: int
 ) -> Report:
@@ -94,8 +99,9 @@ def settle(sources: Iterable[BlockFiles]) -> None:
 
 def _summarise(runs: list[Run]) -> dict[str, Any]:
     usage = {
-        field.name: round(median_low(getattr(run.usage, field.name) for run in runs), 4)
-        for field in fields(Usage)
+        counter.name: round(median_low(getattr(run.usage, counter.name) for run in runs), 4)
+        for counter in fields(Usage)
     }
+    extras = {name: round(median(run.extras[name] for run in runs), 4) for name in runs[0].extras}
     seconds = [round(run.seconds, 4) for run in runs]
-    return {"seconds": round(median(seconds), 5), "runs": seconds, **usage}
+    return {"seconds": round(median(seconds), 5), "runs": seconds, **usage, **extras}

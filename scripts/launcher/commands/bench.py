@@ -8,8 +8,7 @@ import sys
 from argparse import ArgumentParser
 
 from launcher import paths
-from launcher.bench.hdfs_repair import hdfs_repair, hdfs_repair_unshaped
-from launcher.bench.repair import repair
+from launcher.bench import hdfs_recovery, hdfs_repair, repair, schedule
 from launcher.cluster.class_archive import prepare_hadoop
 from launcher.commands.arguments import count_up_to
 from launcher.errors import LauncherError
@@ -18,9 +17,10 @@ from launcher.toolchain.hadoop import DEFAULT_VERSION
 from launcher.toolchain.packages import install_missing_packages
 
 _SCENARIOS = {
-    "repair": repair,
-    "hdfs-repair": hdfs_repair,
-    "hdfs-repair-unshaped": hdfs_repair_unshaped,
+    **repair.SCENARIOS,
+    **hdfs_repair.SCENARIOS,
+    **hdfs_recovery.SCENARIOS,
+    **schedule.SCENARIOS,
 }
 
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <CLI/App.hpp>
+
+#include "cli/cluster_commands.h"
+
+namespace stripeline::cli {
+
+// Adds `put`, `get` and `repair`. They run when `app` parses its arguments, and set `exit_status`.
+inline void AddObjectCommands(CLI::App& /*app*/, ClusterArguments& /*arguments*/,
+                              int& /*exit_status*/) {}
+
+}  // namespace stripeline::cli
