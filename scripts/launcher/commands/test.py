@@ -1,8 +1,11 @@
 """Builds, lints and tests. Runs every stage, or only the named ones, even after one has failed."""
 
+import os
+import subprocess
 import time
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +17,8 @@ from launcher.toolchain import linters
 from launcher.toolchain.build import build_everything, build_sanitized, install_packages
 from launcher.toolchain.hadoop import DEFAULT_VERSION, OTHER_VERSIONS
 from launcher.toolchain.python_tools import python_tool
+
+_TIDY = "tidy"
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,11 @@ def main(arguments: list[str]) -> int:
         build_everything()
     else:
         install_packages()
-    outcomes = [(stage, *_run_stage(stage)) for stage in chosen]
+    names = [stage.name for stage in chosen]
+    before_tidy = names.index(_TIDY) if _TIDY in names else 0
+    with _tidying_in_idle_time() if before_tidy else nullcontext():
+        outcomes = [(stage, *_run_stage(stage)) for stage in chosen[:before_tidy]]
+    outcomes += [(stage, *_run_stage(stage)) for stage in chosen[before_tidy:]]
     say("")
     for stage, passed, seconds in outcomes:
         say(f"{'ok' if passed else 'FAILED':<8}{stage.name:<14}{seconds:5.0f} s")
@@ -63,7 +72,6 @@ def _stages(with_slow_tests: bool) -> Iterator[Stage]:
     yield Stage("format", "clang-format", linters.check_cpp_format, needs_build=False)
     yield Stage("shell", "ShellCheck", linters.check_shell, needs_build=False)
     yield Stage("python", "Ruff and mypy", linters.check_python, needs_build=False)
-    yield Stage("tidy", "clang-tidy", linters.run_clang_tidy)
     yield Stage("native", "the C++ tests", partial(_ctest, paths.NATIVE_BUILD))
     yield Stage("java", "Spotless, Error Prone and the Java tests", partial(_maven, "verify"))
     yield Stage(
@@ -86,6 +94,7 @@ def _stages(with_slow_tests: bool) -> Iterator[Stage]:
             partial(_maven, "verify", f"-Dhadoop.version={version}"),
             only_in_full=True,
         )
+    yield Stage(_TIDY, "clang-tidy", linters.run_clang_tidy)
     yield Stage(
         "sanitize",
         "the C++ tests under AddressSanitizer and UBSan",
@@ -93,6 +102,21 @@ def _stages(with_slow_tests: bool) -> Iterator[Stage]:
         needs_build=False,
         only_in_full=True,
     )
+
+
+@contextmanager
+def _tidying_in_idle_time() -> Iterator[None]:
+    """Tests mostly wait. The stage itself then checks only the files that have not passed."""
+    with subprocess.Popen(
+        ["chrt", "--idle", "0", paths.ROOT / "scripts/test", _TIDY],
+        env={**os.environ, "STRIPELINE_SKIP_BUILD": "1"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as child:
+        try:
+            yield
+        finally:
+            child.terminate()
 
 
 def _run_stage(stage: Stage) -> tuple[bool, float]:

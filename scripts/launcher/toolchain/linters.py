@@ -9,6 +9,7 @@ from launcher import paths
 from launcher.errors import LauncherError
 from launcher.shell import capture, run, say
 from launcher.toolchain.build import cpu_count
+from launcher.toolchain.packages import clang_tidy
 from launcher.toolchain.python_tools import python_tool
 
 _CPP_FOLDERS = ("native", "helper", "coordinator", "it-tests")
@@ -53,7 +54,7 @@ def _is_tidy(source: Path, object_file: Path) -> bool:
     say(f"clang-tidy {source.relative_to(paths.ROOT)}")
     options = ["--quiet", "--extra-arg=-Wno-unknown-warning-option"]
     try:
-        capture(["clang-tidy", "-p", paths.NATIVE_BUILD, *options, source])
+        capture([clang_tidy(), "-p", paths.NATIVE_BUILD, *options, source])
     except LauncherError as error:
         say(str(error))
         return False

@@ -15,13 +15,17 @@ _TO_BUILD = """
     libcli11-dev libtomlplusplus-dev libspdlog-dev libfmt-dev nlohmann-json3-dev
     prometheus-cpp-dev libcivetweb-dev zlib1g-dev libgtest-dev libgmock-dev
 """
-_TO_TEST = "python3-venv clang-format clang-tidy shellcheck"
+_TO_TEST = "python3-venv clang-format shellcheck"
+# Each is a package and its program. The first skips system headers, which halves its time.
+_CLANG_TIDIES = ("clang-tidy-22", "clang-tidy")
 _OLDEST_JDK = 17
 _JDK = f"openjdk-{_OLDEST_JDK}-jdk-headless"
 
 
 def install_missing_packages() -> None:
     wanted = (_TO_BUILD + _TO_TEST).split() + ([] if _has_jdk() else [_JDK])
+    if not shutil.which(clang_tidy()):
+        wanted.append(clang_tidy())
     if not shutil.which("apt-get"):
         say("Packages are installed only on Debian and its kin. If the build fails, install")
         say(f"your system's equivalents of: {' '.join(wanted)}")
@@ -35,7 +39,17 @@ def install_missing_packages() -> None:
             raise LauncherError(f"ask root to run: apt-get install {' '.join(missing)}")
         apt.insert(0, "sudo")
     run([*apt, "update"])
+    if clang_tidy() in missing and _is_offered(_CLANG_TIDIES[0]):
+        missing[missing.index(clang_tidy())] = _CLANG_TIDIES[0]
     run([*apt, "install", "-y", "--no-install-recommends", *missing])
+
+
+def clang_tidy() -> str:
+    return next(filter(shutil.which, _CLANG_TIDIES), _CLANG_TIDIES[-1])
+
+
+def _is_offered(package: str) -> bool:
+    return bool(capture(["apt-cache", "search", "--names-only", f"^{package}$"]))
 
 
 def _missing(packages: list[str]) -> list[str]:
