@@ -29,7 +29,9 @@ Result<std::unique_ptr<Coordinator>> Coordinator::Start(const Settings& settings
 }
 
 Coordinator::Coordinator(const Settings& settings)
-    : cluster_(settings.helper_timeout), links_(settings.links, cluster_, metrics_) {}
+    : cluster_(settings.helper_timeout),
+      links_(settings.links, cluster_, metrics_),
+      planner_(cluster_, links_, metrics_, settings.rack_cap) {}
 
 Status Coordinator::StartStorage(const Settings& settings) {
   if (!settings.redis) {
@@ -61,6 +63,7 @@ RpcHandlers Coordinator::Handlers() {
 
 Result<wire::HeartbeatReply> Coordinator::Hear(const wire::HeartbeatRequest& heartbeat) {
   SL_ASSIGN(wire::HeartbeatReply reply, cluster_.Heartbeat(heartbeat));
+  planner_.Hear(heartbeat);
   links_.Hear(heartbeat);
   recovery_.Hear(heartbeat, reply);
   return reply;
@@ -68,6 +71,7 @@ Result<wire::HeartbeatReply> Coordinator::Hear(const wire::HeartbeatRequest& hea
 
 void Coordinator::KeepHouse() {
   cluster_.Sweep(Clock::now());
+  planner_.Sweep(Clock::now());
   cluster_metrics_.Publish(cluster_.TakeCensus(), write_behind_->connected());
 }
 

@@ -37,7 +37,7 @@ class Coordinator : public Service {
   Cluster cluster_;
   Links links_;
   RecoveryWatch recovery_{cluster_};
-  RepairPlanner planner_{cluster_, links_};
+  RepairPlanner planner_;
   ClusterMetrics cluster_metrics_{metrics_};
   std::unique_ptr<PrivateRedis> private_redis_;
   std::unique_ptr<WriteBehind> write_behind_;

@@ -5,15 +5,22 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "plan/choice.h"
 #include "wire/convert.h"
 
 namespace stripeline::coordinator {
 namespace {
 
-constexpr std::string_view kDefaultScheme = "auto";
+constexpr Metrics::Series kWaits{"stripeline_coordinator_repair_waits_total",
+                                 "Requests for a plan that were told to wait."};
+constexpr Metrics::Series kSlowNodes{"stripeline_coordinator_slow_helpers",
+                                     "Helpers that are sources only as a last resort."};
+
+constexpr Millis kStragglerMemory = std::chrono::minutes(1);
+constexpr Millis kSlowDiskMemory{2500};  // Each heartbeat renews it.
 
 // How likely a survivor is to deliver its block, best first.
-enum class Standing { kServing, kDoubtful, kDead };
+enum class Standing { kServing, kSlow, kDoubtful, kDead };
 
 Result<RepairTask> DecodeTask(const wire::PlanRepairRequest& request) {
   SL_ASSIGN(RepairTask task, Decode(request.task()));
@@ -30,9 +37,21 @@ std::vector<std::string> NodeIdsOf(const RepairTask& task) {
   return ids;
 }
 
+Scheduler::Patience PatienceOf(const wire::PlanRepairRequest& request) {
+  switch (request.patience()) {
+    case wire::PlanRepairRequest::PATIENCE_FOR_CAPS:
+      return Scheduler::Patience::kForCaps;
+    case wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS:
+      return Scheduler::Patience::kForBusyLinks;
+    default:
+      return Scheduler::Patience::kNone;
+  }
+}
+
 // Serving helpers come first, the least recently used first among them. A dead one may be cut off
 // from the coordinator alone, so it stays, last, if the cross-check could have need of it.
-std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes, bool held) {
+std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes,
+                                  const SlowNodes& slow_nodes, bool held) {
   const auto rank = [&](const Holder& survivor) -> std::pair<Standing, uint64_t> {
     const auto found = nodes.find(survivor.node);
     if (found == nodes.end()) return {Standing::kDoubtful, 0};
@@ -40,11 +59,14 @@ std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes
     if (node.liveness == Liveness::kDead) return {Standing::kDead, node.last_use};
     const bool serving =
         node.liveness == Liveness::kAlive && (node.serves_hdfs || task.group.store != "hdfs");
-    return {serving ? Standing::kServing : Standing::kDoubtful, node.last_use};
+    if (!serving) return {Standing::kDoubtful, node.last_use};
+    const bool slow = survivor.last_resort || slow_nodes.Contains(node.helper);
+    return {slow ? Standing::kSlow : Standing::kServing, node.last_use};
   };
   std::vector<Holder> ranked = task.survivors;
   std::stable_sort(ranked.begin(), ranked.end(),
                    [&](const Holder& a, const Holder& b) { return rank(a) < rank(b); });
+  for (Holder& holder : ranked) holder.last_resort = rank(holder).first != Standing::kServing;
   std::vector<Holder> living = ranked;
   std::erase_if(living, [&](const Holder& each) { return rank(each).first == Standing::kDead; });
   return living.size() == ranked.size() || held || !LeaveASpare(living, task) ? ranked : living;
@@ -81,31 +103,67 @@ Topology TopologyFor(const wire::RepairTask& message, const NodeViews& nodes) {
 
 Result<wire::PlanRepairReply> RepairPlanner::Plan(const wire::PlanRepairRequest& request) {
   SL_ASSIGN(RepairTask task, DecodeTask(request));
-  const std::string_view scheme =
-      request.scheme().empty() ? kDefaultScheme : std::string_view(request.scheme());
-
   const std::optional<wire::HeldGroup> record = cluster_.HeldRecord(task.group.Name());
-  std::unique_lock lock(mutex_);
-  const NodeViews nodes = cluster_.Locate(NodeIdsOf(task));
-  task.survivors = RankSurvivors(task, nodes, record && !record->released());
-  Topology topology = TopologyFor(request.task(), nodes);
-  links_.FillRates(nodes, topology);
-  SL_ASSIGN(const stripeline::Plan plan, PlanRepair(scheme, task, topology));
-  const std::vector<std::string> sources = SourcesOf(plan, task.survivors);
-  cluster_.MarkUsed(sources);
-  lock.unlock();
+  NodeViews nodes;
+  SL_ASSIGN(const Scheduler::Turn turn,
+            Schedule(request, std::move(task), record && !record->released(), nodes));
 
   wire::PlanRepairReply reply;
-  *reply.mutable_plan() = Encode(plan);
+  if (!turn.plan) {
+    metrics_.Count(kWaits);
+    reply.set_wait_ms(turn.wait.count());
+    return reply;
+  }
+  *reply.mutable_plan() = Encode(*turn.plan);
+  reply.set_pace(turn.pace);
   for (const auto& [id, view] : nodes) {
     wire::Node& node = *reply.add_nodes();
     node.set_id(id);
     node.set_helper_address(view.address);
   }
   if (record) *reply.mutable_held() = *record;
-  Log(LogLevel::kDebug, "planned {} as a {} from {}", task.group.Name(), plan.scheme,
-      fmt::join(sources, ", "));
   return reply;
+}
+
+Result<Scheduler::Turn> RepairPlanner::Schedule(const wire::PlanRepairRequest& request,
+                                                RepairTask task, bool held, NodeViews& nodes) {
+  const Scheduler::Request ask{request.ticket(), request.priority(), PatienceOf(request),
+                               request.scheme().empty() ? kAutoScheme : request.scheme()};
+  const std::lock_guard lock(mutex_);
+  nodes = cluster_.Locate(NodeIdsOf(task));
+  task.survivors = RankSurvivors(task, nodes, slow_nodes_, held);
+  Topology topology = TopologyFor(request.task(), nodes);
+  links_.FillRates(nodes, topology);
+  SL_ASSIGN(Scheduler::Turn turn, scheduler_.Ask(ask, task, std::move(topology), Clock::now()));
+  if (!turn.plan) return turn;
+  const std::vector<std::string> sources = SourcesOf(*turn.plan, task.survivors);
+  cluster_.MarkUsed(sources);
+  Log(LogLevel::kDebug, "planned {} as a {} from {}", task.group.Name(), turn.plan->scheme,
+      fmt::join(sources, ", "));
+  return turn;
+}
+
+void RepairPlanner::Hear(const wire::HeartbeatRequest& heartbeat) {
+  const wire::News& news = heartbeat.news();
+  if (heartbeat.running().empty() && !heartbeat.slow_disk() && news.ByteSizeLong() == 0) return;
+  const NodeViews stragglers =
+      cluster_.Locate({news.stragglers().begin(), news.stragglers().end()});
+  const TimePoint now = Clock::now();
+  const std::lock_guard lock(mutex_);
+  for (const wire::RunningRepair& repair : heartbeat.running()) {
+    const auto total = static_cast<double>(std::max<uint64_t>(repair.total_bytes(), 1));
+    scheduler_.Advance(repair.ticket(), static_cast<double>(repair.done_bytes()) / total, now);
+  }
+  for (const uint64_t ticket : news.ended_tickets()) scheduler_.End(ticket);
+  for (const auto& [id, node] : stragglers) slow_nodes_.Add(node.helper, now + kStragglerMemory);
+  if (heartbeat.slow_disk()) slow_nodes_.Add(heartbeat.helper().name(), now + kSlowDiskMemory);
+}
+
+void RepairPlanner::Sweep(TimePoint now) {
+  const std::lock_guard lock(mutex_);
+  scheduler_.Expire(now);
+  slow_nodes_.Expire(now);
+  metrics_.Set(kSlowNodes, static_cast<double>(slow_nodes_.size()));
 }
 
 }  // namespace stripeline::coordinator

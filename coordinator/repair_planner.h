@@ -2,24 +2,41 @@
 
 #include <mutex>
 
+#include "base/metrics.h"
 #include "coordinator/cluster.h"
 #include "coordinator/links/links.h"
+#include "coordinator/slow_nodes.h"
+#include "plan/scheduler.h"
 
 namespace stripeline::coordinator {
 
-// Plans repairs with what no helper knows: who is alive, and who was a source last.
-// Safe on any thread.
+// Plans repairs with what no helper knows: who is alive or slow, how fast the links are, and what
+// they carry already. Safe on any thread.
 class RepairPlanner {
  public:
-  RepairPlanner(Cluster& cluster, const Links& links) : cluster_(cluster), links_(links) {}
+  // `rack_cap` is as the Scheduler takes it.
+  RepairPlanner(Cluster& cluster, const Links& links, Metrics& metrics,
+                double rack_cap = kUnlimited)
+      : cluster_(cluster), links_(links), metrics_(metrics), scheduler_(rack_cap) {}
 
   // An empty scheme is "auto", and a slice of 0 bytes the default one.
   Result<wire::PlanRepairReply> Plan(const wire::PlanRepairRequest& request);
 
+  // Takes in the progress of a helper's repairs, and whom it found slow.
+  void Hear(const wire::HeartbeatRequest& heartbeat);
+  // Applies the passing of time.
+  void Sweep(TimePoint now);
+
  private:
+  Result<Scheduler::Turn> Schedule(const wire::PlanRepairRequest& request, RepairTask task,
+                                   bool held, NodeViews& nodes);
+
   Cluster& cluster_;
   const Links& links_;
+  Metrics& metrics_;
   std::mutex mutex_;  // One plan at a time, or a burst of requests would all get the same sources.
+  Scheduler scheduler_;
+  SlowNodes slow_nodes_;
 };
 
 }  // namespace stripeline::coordinator

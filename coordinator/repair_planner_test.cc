@@ -7,9 +7,12 @@
 namespace stripeline::coordinator {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using ::testing::IsSupersetOf;
+using ::testing::Not;
 
 // The digits of the nodes whose blocks a plan reads.
 struct Readers {
@@ -50,7 +53,7 @@ class RepairPlannerTest : public ::testing::Test {
   Cluster cluster_{std::chrono::hours(1)};
   Metrics metrics_;
   Links links_{{}, cluster_, metrics_};
-  RepairPlanner planner_{cluster_, links_};
+  RepairPlanner planner_{cluster_, links_, metrics_};
   wire::PlanRepairRequest request_ = MakePlanRequest();
 };
 
@@ -123,6 +126,36 @@ TEST_F(RepairPlannerTest, ALiveCopyStandsInForADeadOne) {
   copy.set_index(3);
   copy.mutable_node()->set_id("dn-h9");
   EXPECT_THAT(PlanOnce().sources, ElementsAre(4, 5, 6, 7, 8, 9));
+}
+
+TEST_F(RepairPlannerTest, StragglersAndSlowDisksAreOnlySparesForAWhile) {
+  wire::HeartbeatRequest heartbeat = HeartbeatOf(3);
+  heartbeat.set_slow_disk(true);
+  heartbeat.mutable_news()->add_stragglers("dn-h5");
+  planner_.Hear(heartbeat);
+  for (int round = 0; round < 3; ++round) EXPECT_THAT(PlanOnce().spares, ElementsAre(3, 5));
+  planner_.Sweep(Clock::now() + std::chrono::seconds(10));
+  EXPECT_THAT(PlanOnce().sources, AllOf(Contains(3), Not(Contains(5))));
+  planner_.Sweep(Clock::now() + std::chrono::minutes(2));
+  EXPECT_THAT(PlanOnce().sources, Contains(5));
+}
+
+TEST_F(RepairPlannerTest, ARepairWaitsForAFullLinkUntilAnotherEnds) {
+  request_.mutable_task()->mutable_group()->set_data_bytes(6 * kGiB);
+  request_.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS);
+  const auto waits = [this](uint64_t ticket) {
+    request_.set_ticket(ticket);
+    const wire::PlanRepairReply reply = *planner_.Plan(request_);
+    EXPECT_NE(reply.has_plan(), reply.wait_ms() > 0);
+    return !reply.has_plan();
+  };
+  for (uint64_t ticket = 1; ticket <= 8; ++ticket) EXPECT_FALSE(waits(ticket));
+  EXPECT_TRUE(waits(9));
+  wire::HeartbeatRequest heartbeat = HeartbeatOf(0);
+  heartbeat.mutable_news()->add_ended_tickets(4);
+  planner_.Hear(heartbeat);
+  EXPECT_FALSE(waits(9));
+  EXPECT_TRUE(waits(10));
 }
 
 TEST_F(RepairPlannerTest, RefusesWhatCannotBePlanned) {

@@ -1,6 +1,13 @@
 #include "coordinator/settings.h"
 
+#include "base/bytes.h"
+
 namespace stripeline::coordinator {
+namespace {
+
+constexpr uint64_t kMinRackCap = 1'000'000;
+
+}  // namespace
 
 Settings Settings::Read(SettingsFile& file) {
   using std::chrono::hours;
@@ -34,6 +41,12 @@ Settings Settings::Read(SettingsFile& file) {
 
   // Helpers send a heartbeat every second.
   settings.helper_timeout = file.Duration("helper_timeout", seconds(5), seconds(2), hours(1));
+
+  const uint64_t rack_cap = file.Bytes("rack_bandwidth", 0, 0, 1024 * kGiB);
+  if (rack_cap > 0 && rack_cap < kMinRackCap) {
+    file.Reject("rack_bandwidth", "0 for no cap, or at least \"1MB\" (a second)");
+  }
+  if (rack_cap > 0) settings.rack_cap = static_cast<double>(rack_cap);
   settings.links = LinkSettings::Read(file);
   return settings;
 }

@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "coordinator/links/link_settings.h"
 #include "coordinator/redis_connection.h"
+#include "plan/topology.h"
 
 namespace stripeline::coordinator {
 
@@ -16,6 +17,7 @@ struct Settings {
   std::string redis_server;
   std::string state_dir;
   Millis helper_timeout{};
+  double rack_cap = kUnlimited;  // Bytes a second.
   LinkSettings links;
 
   // The result is only of use if `file.Finish()` then succeeds.

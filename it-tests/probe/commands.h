@@ -23,6 +23,20 @@ struct SeedOptions {
 // Writes one group of random data into plain stores, which may be in use.
 Status Seed(const SeedOptions& options);
 
+struct ScheduleOptions {
+  std::string variant;
+  std::string code;
+  uint64_t block_bytes = 0;
+  uint64_t repairs = 0;
+  int nodes = 0;
+  int racks = 0;
+  double host_rate = 0;  // Bytes a second.
+  double uplink_rate = 0;
+  uint64_t seed = 0;
+};
+// Models one variant of the `schedule` benchmark. One seed gives all variants the same repairs.
+Status Schedule(const ScheduleOptions& options);
+
 // One file over one plain TCP connection: the benchmarks' `direct`.
 Status Send(const std::string& address, const std::string& path);
 Status Receive(const std::string& address, const std::string& expected_path);

@@ -30,6 +30,21 @@ int Run(int argc, char** argv) {
   seed->add_option("dirs", options.plain_dirs, "One plain_dir for each block")->required();
   seed->callback([&] { outcome = Seed(options); });
 
+  ScheduleOptions model;
+  CLI::App* schedule = app.add_subcommand("schedule", "Model the repairs of a large cluster");
+  schedule->add_option("variant", model.variant)
+      ->required()
+      ->check(CLI::IsMember({"bound", "random", "stripeline", "weighted-paths"}));
+  schedule->add_option("--code", model.code)->required();
+  schedule->add_option("--block-bytes", model.block_bytes)->required();
+  schedule->add_option("--repairs", model.repairs)->required();
+  schedule->add_option("--nodes", model.nodes)->required();
+  schedule->add_option("--racks", model.racks)->required();
+  schedule->add_option("--host-rate", model.host_rate)->required();
+  schedule->add_option("--uplink-rate", model.uplink_rate)->required();
+  schedule->add_option("--seed", model.seed);
+  schedule->callback([&] { outcome = Schedule(model); });
+
   CLI::App* send = app.add_subcommand("send", "Time one file over one TCP connection");
   send->add_option("address", address)->required();
   send->add_option("file", path)->required();

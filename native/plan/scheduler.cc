@@ -1,0 +1,162 @@
+#include "plan/scheduler.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plan/cost.h"
+#include "plan/priority.h"
+
+namespace stripeline {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+// A limit is full with this many plans and this much work. A few plans keep it busy while others
+// start, end or stall. More would only make each take longer, and small blocks need no limit.
+constexpr uint32_t kFullPlans = 8;
+constexpr double kFullSeconds = 1;
+// Less urgent plans see a more urgent one as this many, which leaves it most of its links.
+constexpr uint32_t kUrgentWeight = 4;
+
+// How far ahead of a cap a plan of priority 1 may be admitted, so that the uplink does not idle
+// between plans. Less urgent ones get less, and so never pass it.
+constexpr double kCapLeadSeconds = 2;
+
+constexpr double kShortestWaitSeconds = 0.05;
+constexpr double kLongestWaitSeconds = 2;
+// Between the returns of all who wait, however many they are.
+constexpr Millis kReturnSpacing{2};
+
+bool IsUplink(const Limit& limit) {
+  return limit.kind == Limit::Kind::kUplinkIn || limit.kind == Limit::Kind::kUplinkOut;
+}
+
+uint64_t BytesToRebuild(const RepairTask& task) {
+  uint64_t longest = 0;
+  for (const Target& target : task.targets) {
+    longest = std::max(longest, task.group.stripe.BlockBytes(target.index));
+  }
+  return longest - task.resume_offset;
+}
+
+}  // namespace
+
+Result<Scheduler::Turn> Scheduler::Ask(const Request& request, const RepairTask& task,
+                                       Topology topology, TimePoint now) {
+  End(request.ticket);
+  const bool capped = rack_cap_ != kUnlimited && IsBackground(request.priority);
+  if (capped) {
+    topology.default_uplink_rate = std::min(topology.default_uplink_rate, rack_cap_);
+    for (auto& [rack, rate] : topology.uplink_rates) rate = std::min(rate, rack_cap_);
+  }
+  SL_ASSIGN(Plan plan, PlanRepair(request.scheme, task, topology, backlog_));
+  if (request.ticket == 0) return Turn{std::move(plan)};
+
+  const Load load = EstimateCost(plan, topology).load;
+  double wait = 0;
+  for (const auto& [limit, bytes] : load) {
+    if (request.patience == Patience::kForBusyLinks) {
+      wait = std::max(wait, WaitForLimit(limit, UrgencyOf(request.priority), topology));
+    }
+    if (request.patience != Patience::kNone && capped) {
+      wait = std::max(wait, WaitForCap(limit, request.priority, now));
+    }
+  }
+  if (wait > 0) return Postpone(wait, now);
+
+  Count(request, load, now);
+  Turn turn{std::move(plan)};
+  if (const uint64_t uplink_bytes = capped ? BookCaps(load, now) : 0; uplink_bytes > 0) {
+    const double seconds = static_cast<double>(uplink_bytes) / rack_cap_;
+    turn.pace =
+        static_cast<uint64_t>(std::ceil(static_cast<double>(BytesToRebuild(task)) / seconds));
+  }
+  return turn;
+}
+
+void Scheduler::Advance(uint64_t ticket, double done, TimePoint now) {
+  const auto found = leases_.find(ticket);
+  if (found == leases_.end()) return;
+  found->second.expiry = now + kLease;
+  const double left = 1 - std::clamp(done, 0.0, 1.0);
+  for (Share& share : found->second.shares) {
+    share.limit->second -= share.bytes_left;
+    share.bytes_left = static_cast<uint64_t>(left * static_cast<double>(share.bytes));
+    share.limit->second += share.bytes_left;
+  }
+}
+
+void Scheduler::End(uint64_t ticket) {
+  if (const auto ended = leases_.extract(ticket)) Release(ended.mapped());
+}
+
+void Scheduler::Expire(TimePoint now) {
+  std::erase_if(leases_, [&](const auto& entry) {
+    const bool expired = entry.second.expiry <= now;
+    if (expired) Release(entry.second);
+    return expired;
+  });
+  std::erase_if(booked_until_, [now](const auto& entry) { return entry.second <= now; });
+}
+
+size_t Scheduler::UrgencyOf(int priority) { return std::clamp<int>(priority, 0, kUrgencies - 1); }
+
+double Scheduler::WaitForLimit(const Limit& limit, size_t urgency, const Topology& topology) const {
+  const auto found = backlog_.find(limit);
+  if (found == backlog_.end()) return 0;
+  const Users& users = users_.at(&*found);
+  uint32_t plans = users[urgency];
+  for (size_t higher = 0; higher < urgency; ++higher) plans += kUrgentWeight * users[higher];
+  const double seconds = static_cast<double>(found->second) / RateOf(limit, topology);
+  return plans < kFullPlans || seconds < kFullSeconds ? 0 : seconds / (2 * kFullPlans);
+}
+
+double Scheduler::WaitForCap(const Limit& limit, int priority, TimePoint now) const {
+  const auto found = booked_until_.find(limit);
+  if (found == booked_until_.end()) return 0;
+  return std::max(0.0, Seconds(found->second - now).count() - kCapLeadSeconds / priority);
+}
+
+Scheduler::Turn Scheduler::Postpone(double seconds, TimePoint now) {
+  last_return_ = std::max(last_return_, now) + kReturnSpacing;
+  const Seconds wait(std::clamp(seconds, kShortestWaitSeconds, kLongestWaitSeconds));
+  return {.wait = std::max(std::chrono::ceil<Millis>(wait),
+                           std::chrono::ceil<Millis>(last_return_ - now))};
+}
+
+uint64_t Scheduler::BookCaps(const Load& load, TimePoint now) {
+  uint64_t most = 0;
+  for (const auto& [limit, bytes] : load) {
+    if (!IsUplink(limit)) continue;
+    const Seconds duration(static_cast<double>(bytes) / rack_cap_);
+    TimePoint& until = booked_until_[limit];
+    until = std::max(until, now) + std::chrono::ceil<Clock::duration>(duration);
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
+void Scheduler::Count(const Request& request, const Load& load, TimePoint now) {
+  if (leases_.size() >= kMaxTickets) return;
+  Lease& lease = leases_[request.ticket] = {UrgencyOf(request.priority), now + kLease};
+  lease.shares.reserve(load.size());
+  for (const auto& [limit, bytes] : load) {
+    Load::value_type& entry = *backlog_.try_emplace(limit, 0).first;
+    entry.second += bytes;
+    ++users_[&entry][lease.urgency];
+    lease.shares.push_back({&entry, bytes, bytes});
+  }
+}
+
+void Scheduler::Release(const Lease& lease) {
+  for (const Share& share : lease.shares) {
+    share.limit->second -= share.bytes_left;
+    Users& users = users_.at(share.limit);
+    --users[lease.urgency];
+    if (users != Users{}) continue;
+    users_.erase(share.limit);
+    backlog_.erase(backlog_.find(share.limit->first));
+  }
+}
+
+}  // namespace stripeline

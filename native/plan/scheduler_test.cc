@@ -1,0 +1,127 @@
+#include "plan/scheduler.h"
+
+#include <numeric>
+
+#include "base/testing/support.h"
+#include "plan/cost.h"
+#include "plan/testing/tasks.h"
+
+namespace stripeline {
+namespace {
+
+using Patience = Scheduler::Patience;
+using std::chrono::seconds;
+
+constexpr uint64_t kBlockBytes = 64 * kMiB;
+const Limit kIntoTarget{Limit::Kind::kLinkIn, "t0"};
+
+RepairTask TaskOf(uint64_t block_bytes) {
+  return TaskToRebuild(*Stripe::Make(*Code::Parse("rs-6-3"), 1024, 6 * block_bytes), {0});
+}
+
+class SchedulerTest : public ::testing::Test {
+ protected:
+  Scheduler::Turn Ask(Scheduler& scheduler, int priority,
+                      Patience patience = Patience::kForBusyLinks) {
+    Result<Scheduler::Turn> turn =
+        scheduler.Ask({++ticket_, priority, patience, "auto"}, task_, topology_, now_);
+    EXPECT_TRUE(IsOk(turn));
+    return turn.ok() ? *std::move(turn) : Scheduler::Turn();
+  }
+
+  // Asks until it is told to wait, or 100 times.
+  int Fill(Scheduler& scheduler, int priority) {
+    int admitted = 0;
+    while (admitted < 100 && Ask(scheduler, priority).plan) ++admitted;
+    return admitted;
+  }
+
+  RepairTask task_ = TaskOf(kBlockBytes);
+  Topology topology_;
+  TimePoint now_ = TimePoint() + seconds(1000);
+  uint64_t ticket_ = 0;
+};
+
+TEST_F(SchedulerTest, APlanCountsUntilItEndsOrIsReplacedOrForgotten) {
+  Scheduler scheduler;
+  const Plan first = *Ask(scheduler, 2).plan;
+  EXPECT_EQ(scheduler.backlog(), EstimateCost(first, topology_).load);
+  scheduler.Advance(1, 0.75, now_ + seconds(3));
+  EXPECT_EQ(scheduler.backlog().at(kIntoTarget), kBlockBytes / 4);
+
+  Ask(scheduler, 2);
+  --ticket_;
+  Ask(scheduler, 1);
+  Ask(scheduler, 2);
+  scheduler.End(3);
+  EXPECT_EQ(scheduler.backlog().at(kIntoTarget), kBlockBytes + kBlockBytes / 4);
+  scheduler.Expire(now_ + Scheduler::kLease);
+  EXPECT_EQ(scheduler.backlog().at(kIntoTarget), kBlockBytes / 4);
+  scheduler.Expire(now_ + seconds(3) + Scheduler::kLease);
+  EXPECT_TRUE(scheduler.backlog().empty());
+}
+
+TEST_F(SchedulerTest, AFullLinkHoldsBackOnlyThoseWhoCanWait) {
+  Scheduler scheduler;
+  EXPECT_EQ(Fill(scheduler, 2), 8);
+  EXPECT_GT(Ask(scheduler, 2).wait, Millis(0));
+  scheduler.End(1);
+  EXPECT_EQ(Fill(scheduler, 2), 1);
+  EXPECT_TRUE(Ask(scheduler, 2, Patience::kForCaps).plan);
+}
+
+TEST_F(SchedulerTest, SmallBlocksNeverWait) {
+  Scheduler scheduler;
+  task_ = TaskOf(64 * kKiB);
+  EXPECT_EQ(Fill(scheduler, 2), 100);
+}
+
+TEST_F(SchedulerTest, GroupsNearerToLossPassTheOthersAndKeepThemOut) {
+  Scheduler scheduler;
+  ASSERT_EQ(Fill(scheduler, 2), 8);
+  EXPECT_TRUE(Ask(scheduler, 1).plan);
+  EXPECT_TRUE(Ask(scheduler, 1).plan);
+  for (uint64_t ticket = 1; ticket <= 8; ++ticket) scheduler.End(ticket);
+  EXPECT_EQ(Fill(scheduler, 2), 0);
+  EXPECT_EQ(Fill(scheduler, 1), 6);
+  EXPECT_EQ(Fill(scheduler, 0), 8);
+}
+
+TEST_F(SchedulerTest, ThoseWhoWaitReturnAtABoundedRate) {
+  Scheduler scheduler;
+  Fill(scheduler, 2);
+  for (int i = 0; i < 2000; ++i) Ask(scheduler, 2);
+  EXPECT_GE(Ask(scheduler, 2).wait, seconds(4));
+}
+
+TEST_F(SchedulerTest, TheCapBindsBackgroundWorkButNotTheLastCopy) {
+  constexpr uint64_t kCap = 32 * kMiB;  // Two seconds for each block.
+  Scheduler scheduler(kCap);
+  topology_.hosts["t0"].rack = "/far";
+  const TimePoint end = now_ + seconds(100);
+  int admitted = 0;
+  while (now_ < end) {
+    const Scheduler::Turn turn = Ask(scheduler, 2, Patience::kForCaps);
+    EXPECT_EQ(turn.pace, turn.plan ? kCap : 0);
+    admitted += turn.plan ? 1 : 0;
+    now_ += turn.wait;
+  }
+  EXPECT_EQ(admitted, 51);
+  now_ = end + seconds(1);
+  EXPECT_TRUE(Ask(scheduler, 2, Patience::kForCaps).plan);
+  now_ += Millis(1500);
+  EXPECT_FALSE(Ask(scheduler, 2, Patience::kForCaps).plan);
+  EXPECT_TRUE(Ask(scheduler, 1, Patience::kForCaps).plan);
+  EXPECT_FALSE(Ask(scheduler, 1, Patience::kForCaps).plan);
+
+  const Scheduler::Turn urgent = Ask(scheduler, 0, Patience::kForCaps);
+  EXPECT_TRUE(urgent.plan);
+  EXPECT_EQ(urgent.pace, 0U);
+  topology_.hosts.clear();
+  const Scheduler::Turn within_the_rack = Ask(scheduler, 2, Patience::kForCaps);
+  EXPECT_TRUE(within_the_rack.plan);
+  EXPECT_EQ(within_the_rack.pace, 0U);
+}
+
+}  // namespace
+}  // namespace stripeline
