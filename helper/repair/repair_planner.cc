@@ -93,7 +93,6 @@ Result<wire::PlanRepairReply> AwaitTurn(CoordinatorLink& coordinator,
 
 Result<PlannedRepair> RepairPlanner::Plan(wire::PlanRepairRequest request, JobControl& control) {
   request.set_ticket(control.ticket());
-  request.set_driver(identity_.name());
   const Result<wire::PlanRepairReply> reply = AwaitTurn(coordinator_, request, control);
   if (reply.ok() && reply->wait_ms() > 0) {
     SL_TRY(control.Check());

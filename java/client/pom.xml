@@ -42,7 +42,7 @@
                 <mkdir dir="${wire.sources}.new"/>
                 <exec executable="protoc" dir="${stripeline.root}" failonerror="true">
                   <arg value="--java_out=lite:${wire.sources}.new"/>
-                  <arg line="-I native wire/task.proto wire/local.proto"/>
+                  <arg line="-I native wire/task.proto wire/namenode.proto wire/local.proto"/>
                 </exec>
                 <!-- Unchanged files keep their times, which spares a compilation. -->
                 <copy todir="${wire.sources}" overwrite="true">
