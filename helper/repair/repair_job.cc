@@ -97,7 +97,7 @@ RepairJob::Next RepairJob::Attempt() {
 
 wire::PlanRepairRequest RepairJob::PlanRequest() {
   asks_everyone_ |= hold_.held();
-  const int all_spares = task_.group.stripe.code().parity_units() - 1;
+  const int all_spares = task_.group.stripe.code().most_spares();
   const int max_spares = asks_everyone_ ? all_spares : host_.settings.max_spares;
   left_some_out_ = max_spares < all_spares;
 
@@ -267,7 +267,7 @@ RepairJob::Next RepairJob::Seal(const ResultCheck& check, const PlannedRepair& p
   }
   for (const int index : check.survivors.trusted) {
     if (!Contains(planned.sources, index)) {
-      result_.add_spares(index);
+      if (Contains(check.witnesses, index)) result_.add_spares(index);
       continue;
     }
     result_.add_sources(index);

@@ -9,12 +9,15 @@
 namespace stripeline {
 
 struct ResultCheck {
+  // kNoSpare also if the equations that hold leave a source untested.
   Verdict survivors;
   Indices heard;  // The survivors that gave a digest.
+  // The trusted survivors whose equations test the sources. Empty unless they test them all.
+  Indices witnesses;
   // Whether every target's digest is the one that the trusted survivors imply.
   bool result_matches = false;
-  // Whether only parities of zeros were heard. A file of zeros looks like this, and so does one
-  // whose parities were zeroed.
+  // Whether a target rests on parities of zeros alone. A file of zeros looks like this, and so
+  // does one whose parities were zeroed.
   bool only_zero_parity = false;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/text.h"
 
 namespace stripeline {
 namespace {
@@ -45,6 +46,25 @@ Matrix PolynomialParity(int k, int m) {
 
 Matrix XorParity(int k, int /*m*/) { return {Row(k, 1)}; }
 
+constexpr std::string_view kLrcName = "lrc-12-2-2";
+constexpr int kLrcGroups = 2;
+constexpr int kLrcGroupUnits = 6;
+
+// From Huang et al., "Erasure Coding in Windows Azure Storage": two local sums, then the rows a and
+// a^2. One group takes its a from the low four bits and the other from the high four, so no sum of
+// two in one group equals one in the other. Every loss that any such code could decode then does.
+Matrix LrcParity() {
+  Matrix parity(kLrcGroups + 2, Row(kLrcGroups * kLrcGroupUnits));
+  for (int j = 0; j < kLrcGroups * kLrcGroupUnits; ++j) {
+    const int group = j / kLrcGroupUnits;
+    const uint8_t a = (j % kLrcGroupUnits + 1) << (4 * group);
+    parity[group][j] = 1;
+    parity[kLrcGroups][j] = a;
+    parity[kLrcGroups + 1][j] = GfMultiply(a, a);
+  }
+  return parity;
+}
+
 struct Family {
   std::string_view name;
   uint32_t max_parity_units;
@@ -62,10 +82,11 @@ Error BadName(std::string_view name, std::string_view fault) {
   for (const Family& family : kFamilies) {
     forms += fmt::format("{}-K-{}, ", family.name, family.max_parity_units == 1 ? "1" : "M");
   }
-  return MakeError(ErrorCode::kInvalidArgument,
-                   "the code \"{:.64}\" {}; use {}or an HDFS policy such as RS-6-3-1024k, with K "
-                   "and M at least 1 and K + M at most {}",
-                   name, fault, forms, kMaxUnits);
+  return MakeError(
+      ErrorCode::kInvalidArgument,
+      "the code \"{:.64}\" {}; use {}{} or an HDFS policy such as RS-6-3-1024k, with K "
+      "and M at least 1 and K + M at most {}",
+      name, fault, forms, kLrcName, kMaxUnits);
 }
 
 // Removes "-NUMBER" from the front of `text`.
@@ -78,30 +99,37 @@ std::optional<uint32_t> TakeNumber(std::string_view& text) {
   return number;
 }
 
-std::string LowerCase(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
-
-Matrix Generator(const Family& family, int k, int m) {
+Matrix Generator(Matrix parity) {
+  const size_t k = parity.front().size();
   Matrix generator(k, Row(k));
-  for (int i = 0; i < k; ++i) generator[i][i] = 1;
-  for (Row& row : family.parity_rows(k, m)) generator.push_back(std::move(row));
+  for (size_t i = 0; i < k; ++i) generator[i][i] = 1;
+  for (Row& row : parity) generator.push_back(std::move(row));
   return generator;
 }
 
 }  // namespace
 
-Code::Code(std::string name, Matrix generator, std::optional<uint64_t> policy_cell_bytes)
+Code::Code(std::string name, Matrix parity, int local_groups,
+           std::optional<uint64_t> policy_cell_bytes)
     : name_(std::move(name)),
-      generator_(std::move(generator)),
+      generator_(std::make_shared<const Matrix>(Generator(std::move(parity)))),
+      local_groups_(local_groups),
       policy_cell_bytes_(policy_cell_bytes) {}
+
+// Of the local parities, only one is sure to bear on a loss.
+int Code::tolerated_losses() const { return parity_units() - std::max(local_groups_ - 1, 0); }
+
+int Code::most_spares() const { return units() - 1 - data_units() / std::max(local_groups_, 1); }
+
+std::optional<int> Code::LocalGroupOf(int index) const {
+  const int k = data_units();
+  if (local_groups_ == 0 || index < 0 || index >= k + local_groups_) return std::nullopt;
+  return index < k ? index / (k / local_groups_) : index - k;
+}
 
 Result<Code> Code::Parse(std::string_view name) {
   const std::string lower = LowerCase(name);
+  if (lower == kLrcName) return Code(lower, LrcParity(), kLrcGroups, std::nullopt);
   for (const Family& family : kFamilies) {
     if (!lower.starts_with(family.name)) continue;
     std::string_view rest = std::string_view(lower).substr(family.name.size());
@@ -121,8 +149,8 @@ Result<Code> Code::Parse(std::string_view name) {
     if (*m > family.max_parity_units) {
       return BadName(name, fmt::format("has more parity blocks than {} can make", family.name));
     }
-    return Code(fmt::format("{}-{}-{}", family.name, *k, *m), Generator(family, *k, *m),
-                cell_bytes);
+    return Code(fmt::format("{}-{}-{}", family.name, *k, *m), family.parity_rows(*k, *m),
+                /*local_groups=*/0, cell_bytes);
   }
   return BadName(name, "is unknown");
 }

@@ -71,7 +71,7 @@ TEST(Code, RefusesBadNamesAndListsTheFamilies) {
   for (const char* name :
        {"", "rs", "rs-6", "rs-6-", "rs-6-3-", "rs-6-3x", "rs-6-3-1024", "rs--6-3", "rs-6-3-0k",
         "rs-0-3", "rs-6-0", "rs-255-1", "rs-4294967295-2", "rs-99999999999-1", "rsx-6-3",
-        "hhxor-6-3", " rs-6-3"}) {
+        "hhxor-6-3", " rs-6-3", "lrc-12-2", "lrc-6-2-2"}) {
     EXPECT_TRUE(FailsWith(Code::Parse(name), ErrorCode::kInvalidArgument, "rs-legacy-K-M")) << name;
   }
   EXPECT_TRUE(FailsWith(Code::Parse("xor-4-2"), ErrorCode::kInvalidArgument, "than xor can"));

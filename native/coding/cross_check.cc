@@ -1,6 +1,7 @@
 #include "coding/cross_check.h"
 
 #include <algorithm>
+#include <bitset>
 #include <optional>
 #include <utility>
 
@@ -30,18 +31,33 @@ Digest Combine(const Row& coefficients, const Digests& digests) {
   return sum;
 }
 
-// One independent equation for each block that the blocks before it determine.
-Equations EquationsAmong(const Stripe& stripe, const Digests& blocks) {
-  const Indices indices = IndicesOf(blocks);
+// The coefficients of one independent equation for each block that the blocks before it determine.
+Matrix RelationsAmong(const Stripe& stripe, const Indices& indices) {
   Matrix recipes = *stripe.Decoder(indices, indices);  // Blocks always determine themselves.
-  Equations equations;
+  Matrix relations;
   for (size_t i = 0; i < recipes.size(); ++i) {
     if (recipes[i][i] != 0) continue;
     recipes[i][i] = 1;
-    const Digest residue = Combine(recipes[i], blocks);
-    equations.push_back({std::move(recipes[i]), residue});
+    relations.push_back(std::move(recipes[i]));
+  }
+  return relations;
+}
+
+Equations EquationsAmong(const Stripe& stripe, const Digests& blocks) {
+  Equations equations;
+  for (Row& relation : RelationsAmong(stripe, IndicesOf(blocks))) {
+    const Digest residue = Combine(relation, blocks);
+    equations.push_back({std::move(relation), residue});
   }
   return equations;
+}
+
+using Columns = std::bitset<256>;
+
+Columns ColumnsUsedBy(const Row& row) {
+  Columns used;
+  for (size_t column = 0; column < row.size(); ++column) used[column] = row[column] != 0;
+  return used;
 }
 
 bool AllHold(const Equations& equations) {
@@ -126,6 +142,30 @@ Verdict JudgeSurvivors(const Stripe& stripe, const Digests& survivors) {
   }
   if (verdict.wrong.empty()) return {Verdict::Kind::kConflict};
   return verdict;
+}
+
+Result<Evidence> WeighEvidence(const Stripe& stripe, const Indices& survivors,
+                               const Indices& lost) {
+  SL_ASSIGN(const Matrix decoder, stripe.Decoder(survivors, lost));
+  Columns sources;
+  for (const Row& row : decoder) sources |= ColumnsUsedBy(row);
+
+  const Matrix relations = RelationsAmong(stripe, survivors);
+  Columns tested;
+  for (bool grew = true; grew;) {
+    const Columns before = tested;
+    for (const Row& relation : relations) {
+      const Columns used = ColumnsUsedBy(relation);
+      if ((used & (sources | tested)).any()) tested |= used;
+    }
+    grew = tested != before;
+  }
+
+  Evidence evidence{.tests_sources = (sources & ~tested).none()};
+  for (size_t column = 0; column < survivors.size(); ++column) {
+    if (sources[column] || tested[column]) evidence.relevant.push_back(survivors[column]);
+  }
+  return evidence;
 }
 
 Result<Digest> ExpectedDigest(const Stripe& stripe, const Digests& survivors, int index) {

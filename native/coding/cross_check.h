@@ -26,6 +26,18 @@ struct Verdict {
 // witness: old Hadoop bugs left such blocks, and in a short group they can outnumber the truth.
 Verdict JudgeSurvivors(const Stripe& stripe, const Digests& survivors);
 
+// What a set of survivors can show about some lost blocks, whatever their content. In an MDS stripe
+// all are relevant, and one spare tests them.
+struct Evidence {
+  // The sources, and the blocks that equations link to them. The rest say nothing of the result.
+  Indices relevant;
+  // Whether every source is in an equation, so that no one wrong block can spoil the result unseen.
+  bool tests_sources = false;
+};
+
+// `survivors` has no repeats. kUnrecoverable if they do not determine `lost`.
+Result<Evidence> WeighEvidence(const Stripe& stripe, const Indices& survivors, const Indices& lost);
+
 // The digest that block `index` must have, given `survivors` that agree.
 Result<Digest> ExpectedDigest(const Stripe& stripe, const Digests& survivors, int index);
 

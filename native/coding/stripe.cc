@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bitset>
+#include <optional>
 #include <utility>
 
 #include "base/bytes.h"
@@ -13,13 +15,18 @@ namespace {
 constexpr uint64_t kMaxCellBytes = kGiB;
 constexpr uint64_t kMaxDataBytes = uint64_t{1} << 50;
 
+int LongestDataBlockIn(const Code& code, int index) {
+  if (index < code.data_units()) return index;
+  const Row& row = code.row(index);
+  return std::find_if(row.begin(), row.end(), [](uint8_t x) { return x != 0; }) - row.begin();
+}
+
 // The rows of `indices`, without the columns of data blocks that are known to be zero.
 Result<Matrix> RowsOverStoredData(const Stripe& stripe, const Indices& indices) {
   const Code& code = stripe.code();
-  int stored = 0;
-  while (stored < code.data_units() && stripe.Stores(stored)) ++stored;
-
+  const int stored = stripe.stored_data_units();
   Matrix rows;
+  rows.reserve(indices.size());
   for (const int index : indices) {
     if (index < 0 || index >= code.units()) {
       return MakeError(ErrorCode::kInvalidArgument, "{} has blocks 0 to {}, but no block {}",
@@ -28,6 +35,46 @@ Result<Matrix> RowsOverStoredData(const Stripe& stripe, const Indices& indices) 
     rows.emplace_back(code.row(index).begin(), code.row(index).begin() + stored);
   }
   return rows;
+}
+
+// The decoder draws on the earliest independent candidates, and on those in only one way.
+Result<Indices> EarliestSources(const Stripe& stripe, const Indices& candidates,
+                                const Indices& wanted) {
+  SL_ASSIGN(const Matrix decoder, stripe.Decoder(candidates, wanted));
+  Indices sources;
+  for (size_t column = 0; column < candidates.size(); ++column) {
+    const auto uses_column = [column](const Row& row) { return row[column] != 0; };
+    if (std::any_of(decoder.begin(), decoder.end(), uses_column)) {
+      sources.push_back(candidates[column]);
+    }
+  }
+  return sources;
+}
+
+// EarliestSources without arithmetic, for the usual case of an MDS stripe: enough candidates, and
+// no block that is empty or named twice.
+std::optional<Indices> LeadingSources(const Stripe& stripe, const Indices& candidates,
+                                      const Indices& wanted) {
+  const int needed = stripe.stored_data_units();
+  if (wanted.empty() || std::ssize(candidates) < needed) return std::nullopt;
+  std::bitset<256> seen;
+  for (const Indices* indices : {&candidates, &wanted}) {
+    for (const int index : *indices) {
+      if (!stripe.Stores(index) || seen[index]) return std::nullopt;
+      seen[index] = true;
+    }
+  }
+  return Indices(candidates.begin(), candidates.begin() + needed);
+}
+
+// The candidates that share a local group with a wanted block.
+Indices GroupMates(const Code& code, Indices candidates, const Indices& wanted) {
+  std::erase_if(candidates, [&](int candidate) {
+    const std::optional<int> group = code.LocalGroupOf(candidate);
+    return !group || std::none_of(wanted.begin(), wanted.end(),
+                                  [&](int index) { return code.LocalGroupOf(index) == group; });
+  });
+  return candidates;
 }
 
 }  // namespace
@@ -51,14 +98,21 @@ uint64_t Stripe::BlockBytes(int index) const {
   if (index < 0 || index >= code_.units()) return 0;
   const uint64_t row_bytes = cell_bytes_ * code_.data_units();
   const uint64_t last_row_bytes = data_bytes_ % row_bytes;
-  // Parity is as long as block 0.
-  const uint64_t cell_start = index < code_.data_units() ? cell_bytes_ * index : 0;
+  const uint64_t cell_start = cell_bytes_ * LongestDataBlockIn(code_, index);
   const uint64_t last_cell_bytes =
       std::clamp(last_row_bytes, cell_start, cell_start + cell_bytes_) - cell_start;
   return data_bytes_ / row_bytes * cell_bytes_ + last_cell_bytes;
 }
 
 bool Stripe::Stores(int index) const { return BlockBytes(index) > 0; }
+
+int Stripe::stored_data_units() const {
+  const uint64_t cells = (data_bytes_ - 1) / cell_bytes_ + 1;
+  return static_cast<int>(std::min<uint64_t>(cells, code_.data_units()));
+}
+
+// With all data in the first local group, its parity is one more global parity.
+bool Stripe::IsMds() const { return code_.LocalGroupOf(stored_data_units() - 1).value_or(0) == 0; }
 
 Result<Matrix> Stripe::Decoder(const Indices& sources, const Indices& wanted) const {
   SL_ASSIGN(const Matrix source_rows, RowsOverStoredData(*this, sources));
@@ -71,16 +125,16 @@ Result<Matrix> Stripe::Decoder(const Indices& sources, const Indices& wanted) co
 }
 
 Result<Indices> Stripe::ChooseSources(const Indices& candidates, const Indices& wanted) const {
-  // The decoder draws on the earliest independent candidates, and on those in only one way.
-  SL_ASSIGN(const Matrix decoder, Decoder(candidates, wanted));
-  Indices sources;
-  for (size_t column = 0; column < candidates.size(); ++column) {
-    const auto uses_column = [column](const Row& row) { return row[column] != 0; };
-    if (std::any_of(decoder.begin(), decoder.end(), uses_column)) {
-      sources.push_back(candidates[column]);
+  if (IsMds()) {
+    if (std::optional<Indices> leading = LeadingSources(*this, candidates, wanted)) {
+      return *std::move(leading);
     }
+    return EarliestSources(*this, candidates, wanted);
   }
-  return sources;
+  SL_ASSIGN(Indices earliest, EarliestSources(*this, candidates, wanted));
+  Result<Indices> local = EarliestSources(*this, GroupMates(code_, candidates, wanted), wanted);
+  if (local.ok() && local->size() < earliest.size()) return local;
+  return earliest;
 }
 
 }  // namespace stripeline

@@ -73,12 +73,18 @@ class Rebuilder {
       }
     }
     Result<Indices> sources = stripe_.ChooseSources(given, stored);
+    if (!sources.ok() && std::ssize(given) >= stripe_.stored_data_units()) {
+      return MakeError(ErrorCode::kUnrecoverable,
+                       "too many blocks of one local group are missing from this {} group; add "
+                       "some of them, or a global parity, as INDEX=FILE",
+                       stripe_.code().name());
+    }
     if (!sources.ok()) {
       return MakeError(ErrorCode::kUnrecoverable,
                        "too few inputs: {} given, but this {} group needs {} of its {} blocks; add "
                        "more as INDEX=FILE",
-                       given.size(), stripe_.code().name(),
-                       stored.size() - stripe_.code().parity_units(), stored.size());
+                       given.size(), stripe_.code().name(), stripe_.stored_data_units(),
+                       stored.size());
     }
     report_.sources = *std::move(sources);
     for (const int index : given) {

@@ -26,9 +26,10 @@ inline Blocks EncodeGroup(const Stripe& stripe, const std::vector<uint8_t>& data
     block.insert(block.end(), data.data() + start, data.data() + end);
   }
   for (int parity = k; parity < code.units(); ++parity) {
-    blocks[parity].resize(blocks[0].size());
     for (int j = 0; j < k; ++j) {
       const uint8_t coefficient = code.row(parity)[j];
+      if (coefficient == 0) continue;
+      blocks[parity].resize(std::max(blocks[parity].size(), blocks[j].size()));
       const uint8_t* in = blocks[j].data();
       uint8_t* out = blocks[parity].data();
       for (size_t i = 0, n = blocks[j].size(); i < n; ++i) out[i] ^= GfMultiply(coefficient, in[i]);
