@@ -2,17 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/json_text.h"
 #include "cli/outcomes.h"
 
 namespace stripeline::cli {
 namespace {
 
 using Json = nlohmann::json;
-
-// All in ASCII, so that no control character reaches a terminal, and no bad byte throws.
-std::string Dump(const Json& object) {
-  return object.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
-}
 
 Json Describe(const wire::HelperStatus& status) {
   const wire::HelperInfo& helper = status.helper();
@@ -60,20 +56,22 @@ Json DescribeAll(const Messages& messages) {
 }  // namespace
 
 std::string StatusJson(const wire::StatusReply& status) {
-  return Dump({{"helpers", DescribeAll(status.helpers())},
-               {"repairs", Describe(OutcomesOf(status, "repairs"))},
-               {"reads", Describe(OutcomesOf(status, "reads"))},
-               {"running", DescribeAll(status.running())},
-               {"held", DescribeAll(status.held())},
-               {"redis_connected", status.redis_connected()}});
+  return JsonText({{"helpers", DescribeAll(status.helpers())},
+                   {"repairs", Describe(OutcomesOf(status, "repairs"))},
+                   {"reads", Describe(OutcomesOf(status, "reads"))},
+                   {"running", DescribeAll(status.running())},
+                   {"held", DescribeAll(status.held())},
+                   {"redis_connected", status.redis_connected()}});
 }
 
 std::string ResolvedGroupJson(const wire::HeldGroup& group) {
   Json object = Describe(group);
   object["released"] = group.released();
-  return Dump(object);
+  return JsonText(object);
 }
 
-std::string ErrorJson(std::string_view message) { return Dump({{"error", std::string(message)}}); }
+std::string ErrorJson(std::string_view message) {
+  return JsonText({{"error", std::string(message)}});
+}
 
 }  // namespace stripeline::cli

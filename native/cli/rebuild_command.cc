@@ -10,6 +10,7 @@
 
 #include "cli/cluster_commands.h"
 #include "cli/exit_status.h"
+#include "cli/json_text.h"
 #include "cli/rebuild/rebuild.h"
 #include "store/checksum_file.h"
 
@@ -98,11 +99,6 @@ Result<RebuildRequest> ParseRequest(const Arguments& arguments) {
   return request;
 }
 
-void PrintJson(const nlohmann::json& object) {
-  // File names need not be UTF-8.
-  std::cout << object.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-}
-
 nlohmann::json ToJson(const RebuildReport& report) {
   nlohmann::json rebuilt = nlohmann::json::array();
   for (const RebuiltBlock& block : report.rebuilt) {
@@ -137,7 +133,7 @@ int Run(const Arguments& arguments) {
   const Result<RebuildReport> report = cli::Rebuild(*request);
   if (!report.ok()) return cli::Fail(cli::kExitFailure, report.error().message, arguments.json);
   if (arguments.json) {
-    PrintJson(ToJson(*report));
+    std::cout << cli::JsonText(ToJson(*report));
   } else {
     PrintText(*report);
   }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/cluster_commands.h"
 #include "cli/exit_status.h"
+#include "cli/json_text.h"
 #include "cli/plan/plan_file.h"
 #include "plan/choice.h"
 
@@ -60,7 +61,7 @@ void PrintJson(const Answer& answer) {
     object["transfers"].push_back({{"from", each.from}, {"to", each.to}, {"bytes", each.bytes}});
   }
   for (const Candidate& each : answer.compared) object["compared"].push_back(Summary(each));
-  std::cout << object.dump(2) << '\n';
+  std::cout << JsonText(object);
 }
 
 std::string Mebibytes(uint64_t bytes) {

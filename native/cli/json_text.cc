@@ -1,0 +1,12 @@
+#include "cli/json_text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace stripeline::cli {
+
+std::string JsonText(const nlohmann::json& object) {
+  return object.dump(2, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace) +
+         "\n";
+}
+
+}  // namespace stripeline::cli

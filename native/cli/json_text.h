@@ -1,0 +1,12 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+namespace stripeline::cli {
+
+// What every command prints with --json, line end included. It is all in ASCII, so that no control
+// character reaches a terminal. A byte that is not UTF-8, as in some file names, becomes U+FFFD.
+std::string JsonText(const nlohmann::json& object);
+
+}  // namespace stripeline::cli
