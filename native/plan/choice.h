@@ -8,20 +8,21 @@
 
 namespace stripeline {
 
-// The scheme that stands for the best of the others.
+// The scheme that stands for the best of the others: of those within 5% of the fastest, the one
+// with the fewest bytes between racks, then with clearly the fewest in all, then the simplest.
 inline constexpr std::string_view kAutoScheme = "auto";
 
 struct Candidate {
   Plan plan;
-  Cost cost;
+  Cost cost;  // With the network to itself.
 };
+
+// As PlanRepair, with the plan's cost.
+Result<Candidate> PlanAndCost(std::string_view scheme, const RepairTask& task,
+                              const Topology& topology, const Load& backlog = {});
 
 // Every named scheme's plan, in the order of RepairSchemes(). One whose plan would exceed a limit
 // is left out.
 Result<std::vector<Candidate>> CompareSchemes(const RepairTask& task, const Topology& topology);
-
-// Of the candidates within 5% of the fastest, the one with the fewest bytes between racks. Of
-// several such, the first, which is the simplest. `candidates` is not empty.
-const Candidate& BestOf(const std::vector<Candidate>& candidates);
 
 }  // namespace stripeline

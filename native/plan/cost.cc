@@ -18,22 +18,12 @@ class Ledger {
     if (from == to || bytes == 0) return 0;
     sent_[{from, to}] += bytes;
     cost_.network_bytes += bytes;
-    const Topology::Host& sender = topology_.HostOf(from);
-    double seconds = Pass({Limit::Kind::kLinkOut, from}, bytes);
-    if (to.empty()) return seconds;
-
-    const auto pass = [&](const Limit& limit) { seconds = std::max(seconds, Pass(limit, bytes)); };
-    const Topology::Host& receiver = topology_.HostOf(to);
-    pass({Limit::Kind::kLinkIn, to});
-    if (sender.rack != receiver.rack) {
-      cost_.cross_rack_bytes += bytes;
-      pass({Limit::Kind::kUplinkOut, sender.rack});
-      pass({Limit::Kind::kUplinkIn, receiver.rack});
-    }
-    if (topology_.rack_pair_rates.contains({sender.rack, receiver.rack})) {
-      pass({Limit::Kind::kRackPair, sender.rack, receiver.rack});
-    }
-    if (topology_.pair_rates.contains({from, to})) pass({Limit::Kind::kPair, from, to});
+    if (to.empty()) return Pass({Limit::Kind::kLinkOut, from}, bytes);
+    double seconds = 0;
+    ForEachLimit(from, to, topology_, [&](const Limit& limit) {
+      if (limit.kind == Limit::Kind::kUplinkOut) cost_.cross_rack_bytes += bytes;
+      seconds = std::max(seconds, Pass(limit, bytes));
+    });
     return seconds;
   }
 

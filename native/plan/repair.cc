@@ -3,38 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <set>
 
-#include "plan/choice.h"
-#include "plan/planners/planners.h"
 #include "plan/planners/repair_builder.h"
 
 namespace stripeline {
 namespace {
-
-struct Scheme {
-  std::string_view name;
-  Result<Plan> (*plan)(const RepairTask&, const Topology&);
-};
-
-Result<Plan> PlanAuto(const RepairTask& task, const Topology& topology) {
-  SL_ASSIGN(const std::vector<Candidate> candidates, CompareSchemes(task, topology));
-  return BestOf(candidates).plan;
-}
-
-// In order of preference among equals.
-constexpr std::array kSchemes = {
-    Scheme{"chain", PlanChain},
-    Scheme{"rack-chain", PlanRackChain},
-    Scheme{"weighted-chain", PlanWeightedChain},
-    Scheme{"scatter", PlanScatter},
-    Scheme{"cyclic", PlanCyclic},
-    Scheme{"ppr", PlanPpr},
-    Scheme{"conventional", PlanConventional},
-    Scheme{kAutoScheme, PlanAuto},
-};
 
 Status CheckPlace(const Code& code, int index, const std::string& node) {
   if (index < 0 || index >= code.units()) {
@@ -110,28 +85,12 @@ int RedundancyLeft(const RepairTask& task, const Indices& busy) {
   return std::max(left, 0);
 }
 
-const std::vector<std::string>& RepairSchemes() {
-  static const std::vector<std::string> names = [] {
-    std::vector<std::string> all;
-    all.reserve(kSchemes.size());
-    for (const Scheme& scheme : kSchemes) all.emplace_back(scheme.name);
-    return all;
-  }();
-  return names;
-}
-
-Result<Plan> PlanRepair(std::string_view scheme, const RepairTask& task, const Topology& topology,
-                        const Load& /*backlog*/) {
-  for (const Scheme& known : kSchemes) {
-    if (known.name != scheme) continue;
-    SL_TRY(ValidateTask(task));
-    SL_ASSIGN(Plan plan, known.plan(task, topology));
-    if (plan.scheme.empty()) plan.scheme = known.name;
-    SL_TRY(ValidatePlan(plan));
-    return plan;
+uint64_t BytesToRebuild(const RepairTask& task) {
+  uint64_t longest = 0;
+  for (const Target& target : task.targets) {
+    longest = std::max(longest, task.group.stripe.BlockBytes(target.index));
   }
-  return MakeError(ErrorCode::kInvalidArgument, "the scheme \"{:.64}\" is unknown; use one of {}",
-                   scheme, fmt::join(RepairSchemes(), ", "));
+  return longest - task.resume_offset;
 }
 
 }  // namespace stripeline

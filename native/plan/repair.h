@@ -64,6 +64,9 @@ bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task);
 // `task` is valid.
 int RedundancyLeft(const RepairTask& task, const Indices& busy);
 
+// What is left of the longest target of a valid task.
+uint64_t BytesToRebuild(const RepairTask& task);
+
 // The names that PlanRepair accepts.
 const std::vector<std::string>& RepairSchemes();
 

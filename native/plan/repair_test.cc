@@ -11,14 +11,16 @@ using reference::Bytes;
 using testing::ElementsAre;
 
 RepairTask RandomTask(std::mt19937& random) {
+  const bool local_groups = random() % 6 == 0;
   const int family = random() % 3;
-  const int k = 1 + random() % 10;
-  const int m = family == 2 ? 1 : 1 + random() % 4;
+  const int k = local_groups ? 12 : 1 + random() % 10;
+  const int m = family == 2 ? 1 : 1 + random() % (local_groups ? 3 : 4);
+  const std::string code =
+      local_groups ? "lrc-12-2-2"
+                   : fmt::format("{}-{}-{}", std::array{"rs", "rs-legacy", "xor"}[family], k, m);
   // Now and then a block has enough slices to be cut into parts.
   const uint64_t cell_bytes = 1 + random() % (random() % 8 == 0 ? 2000 : 16);
-  const Stripe stripe =
-      MakeStripe(fmt::format("{}-{}-{}", std::array{"rs", "rs-legacy", "xor"}[family], k, m),
-                 cell_bytes, 1 + random() % (3 * k * cell_bytes));
+  const Stripe stripe = MakeStripe(code, cell_bytes, 1 + random() % (3 * k * cell_bytes));
   Indices lost = SurvivorsOf(stripe, {});
   std::shuffle(lost.begin(), lost.end(), random);
   lost.resize(1 + random() % m);
@@ -26,9 +28,10 @@ RepairTask RandomTask(std::mt19937& random) {
   RepairTask task = TaskToRebuild(stripe, lost);
   task.survivors.push_back(task.survivors.front());
   std::shuffle(task.survivors.begin(), task.survivors.end(), random);
-  const uint32_t nodes = 1 + random() % 30;
+  const uint32_t nodes = (local_groups ? 8 : 1) + random() % 30;
   for (Holder& holder : task.survivors) holder.node = fmt::format("n{}", random() % nodes);
   for (Target& target : task.targets) target.node = fmt::format("n{}", random() % nodes);
+  for (Holder& holder : task.survivors) holder.last_resort = random() % 8 == 0;
   task.max_spares = random() % 4;
   task.slice_bytes = kMinSliceBytes;
   if (random() % 2 == 0) task.resume_offset = random() % stripe.BlockBytes(lost.front());
@@ -65,10 +68,10 @@ void CheckPlan(const Plan& plan, const RepairTask& task, const Blocks& blocks) {
   for (const auto& [index, count] : reads) {
     EXPECT_EQ(outcome.sinks[Sink::Kind::kFingerprint][index], Covered(blocks[index], task, end));
   }
-  const int spares = task.group.stripe.code().parity_units() - task.targets.size();
-  EXPECT_EQ(std::count_if(plan.steps.begin(), plan.steps.end(),
-                          [](const Step& step) { return step.optional; }),
-            std::min(task.max_spares, spares));
+  const auto spares = std::count_if(plan.steps.begin(), plan.steps.end(),
+                                    [](const Step& step) { return step.optional; });
+  const auto unread = std::ssize(task.survivors) - 1 - std::ssize(reads);  // One is listed twice.
+  EXPECT_EQ(spares, std::min<ptrdiff_t>(task.max_spares, spares + unread));
 
   std::vector<Transfer> sent;
   for (const auto& [ends, bytes] : outcome.sent) sent.push_back({ends.first, ends.second, bytes});
@@ -81,12 +84,14 @@ TEST(Repair, EverySchemeRebuildsRandomLossesAtItsModelledCost) {
     const RepairTask task = RandomTask(random);
     const Topology topology = RandomTopology(task, random);
     const Blocks blocks = RandomGroup(task.group.stripe, seed);
+    Load backlog;
     for (const std::string& scheme : RepairSchemes()) {
       SCOPED_TRACE(fmt::format("{}, seed {}", scheme, seed));
-      const Result<Plan> plan = PlanRepair(scheme, task, topology);
+      const Result<Plan> plan = PlanRepair(scheme, task, topology, backlog);
       ASSERT_TRUE(IsOk(plan));
       EXPECT_EQ(plan->scheme == scheme, scheme != "auto");
       CheckPlan(*plan, task, blocks);
+      if (seed % 2 == 0) backlog = EstimateCost(*plan, topology).load;
     }
   }
 }
@@ -102,6 +107,13 @@ std::vector<std::string> Hops(std::string_view scheme, const RepairTask& task) {
 TEST(Repair, AChainCarriesEachLostBlockAtItsOwnLength) {
   EXPECT_THAT(Hops("chain", TaskToRebuild(MakeStripe("rs-3-2", 10, 24), {0, 2})),
               ElementsAre("s1>s3 14", "s3>s4 14", "s4>t0 10", "s4>t2 4"));
+}
+
+TEST(Repair, AChainOfUnevenBlocksMovesNoMoreThanGatheringThem) {
+  RepairTask task = TaskToRebuild(MakeStripe("rs-3-2", 10, 13), {0});
+  std::reverse(task.survivors.begin(), task.survivors.end());
+  task.survivors.erase(task.survivors.begin());
+  EXPECT_THAT(Hops("chain", task), ElementsAre("s1>s3 3", "s3>t0 10"));
 }
 
 TEST(Repair, AChainVisitsANodeOnceAndTheTargetsNodeLast) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plan/cost.h"
+#include "plan/choice.h"
 #include "plan/priority.h"
 
 namespace stripeline {
@@ -15,6 +15,8 @@ using Seconds = std::chrono::duration<double>;
 // start, end or stall. More would only make each take longer, and small blocks need no limit.
 constexpr uint32_t kFullPlans = 8;
 constexpr double kFullSeconds = 1;
+// For a rack's link that is no slower than a host's. It may be many times faster than was measured.
+constexpr uint32_t kFullPlansOnWideLinks = 64;
 // Less urgent plans see a more urgent one as this many, which leaves it most of its links.
 constexpr uint32_t kUrgentWeight = 4;
 
@@ -31,14 +33,6 @@ bool IsUplink(const Limit& limit) {
   return limit.kind == Limit::Kind::kUplinkIn || limit.kind == Limit::Kind::kUplinkOut;
 }
 
-uint64_t BytesToRebuild(const RepairTask& task) {
-  uint64_t longest = 0;
-  for (const Target& target : task.targets) {
-    longest = std::max(longest, task.group.stripe.BlockBytes(target.index));
-  }
-  return longest - task.resume_offset;
-}
-
 }  // namespace
 
 Result<Scheduler::Turn> Scheduler::Ask(const Request& request, const RepairTask& task,
@@ -49,10 +43,10 @@ Result<Scheduler::Turn> Scheduler::Ask(const Request& request, const RepairTask&
     topology.default_uplink_rate = std::min(topology.default_uplink_rate, rack_cap_);
     for (auto& [rack, rate] : topology.uplink_rates) rate = std::min(rate, rack_cap_);
   }
-  SL_ASSIGN(Plan plan, PlanRepair(request.scheme, task, topology, backlog_));
-  if (request.ticket == 0) return Turn{std::move(plan)};
+  SL_ASSIGN(Candidate chosen, PlanAndCost(request.scheme, task, topology, backlog_));
+  if (request.ticket == 0) return Turn{std::move(chosen.plan)};
 
-  const Load load = EstimateCost(plan, topology).load;
+  const Load& load = chosen.cost.load;
   double wait = 0;
   for (const auto& [limit, bytes] : load) {
     if (request.patience == Patience::kForBusyLinks) {
@@ -65,7 +59,7 @@ Result<Scheduler::Turn> Scheduler::Ask(const Request& request, const RepairTask&
   if (wait > 0) return Postpone(wait, now);
 
   Count(request, load, now);
-  Turn turn{std::move(plan)};
+  Turn turn{std::move(chosen.plan)};
   if (const uint64_t uplink_bytes = capped ? BookCaps(load, now) : 0; uplink_bytes > 0) {
     const double seconds = static_cast<double>(uplink_bytes) / rack_cap_;
     turn.pace =
@@ -107,8 +101,11 @@ double Scheduler::WaitForLimit(const Limit& limit, size_t urgency, const Topolog
   const Users& users = users_.at(&*found);
   uint32_t plans = users[urgency];
   for (size_t higher = 0; higher < urgency; ++higher) plans += kUrgentWeight * users[higher];
-  const double seconds = static_cast<double>(found->second) / RateOf(limit, topology);
-  return plans < kFullPlans || seconds < kFullSeconds ? 0 : seconds / (2 * kFullPlans);
+  const double rate = RateOf(limit, topology);
+  const bool wide = BelongsToRack(limit) && rate >= topology.default_host.link_rate;
+  const uint32_t full = wide ? kFullPlansOnWideLinks : kFullPlans;
+  const double seconds = static_cast<double>(found->second) / rate;
+  return plans < full || seconds < kFullSeconds ? 0 : seconds / (2 * full);
 }
 
 double Scheduler::WaitForCap(const Limit& limit, int priority, TimePoint now) const {

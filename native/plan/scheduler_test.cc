@@ -123,5 +123,30 @@ TEST_F(SchedulerTest, TheCapBindsBackgroundWorkButNotTheLastCopy) {
   EXPECT_EQ(within_the_rack.pace, 0U);
 }
 
+TEST_F(SchedulerTest, SpreadsANodesRepairsEvenlyOverLinksAndDisks) {
+  constexpr int kNodes = 18;
+  Scheduler scheduler;
+  std::mt19937 random(1);
+  std::vector<int> nodes(kNodes);
+  std::iota(nodes.begin(), nodes.end(), 0);
+  task_.max_spares = 1;
+  for (int repair = 0; repair < 180; ++repair) {
+    std::shuffle(nodes.begin(), nodes.end(), random);
+    for (Holder& holder : task_.survivors) holder.node = std::to_string(nodes[holder.index]);
+    task_.targets[0].node = std::to_string(nodes[0]);
+    ASSERT_TRUE(Ask(scheduler, 2, Patience::kNone).plan);
+  }
+  std::map<Limit::Kind, std::pair<double, double>> busiest_and_mean;
+  for (const auto& [limit, bytes] : scheduler.backlog()) {
+    auto& [busiest, mean] = busiest_and_mean[limit.kind];
+    busiest = std::max(busiest, static_cast<double>(bytes));
+    mean += static_cast<double>(bytes) / kNodes;
+  }
+  ASSERT_EQ(busiest_and_mean.size(), 3);
+  for (const auto& [kind, loads] : busiest_and_mean) {
+    EXPECT_LE(loads.first / loads.second, kind == Limit::Kind::kDisk ? 1.15 : 1.08);
+  }
+}
+
 }  // namespace
 }  // namespace stripeline

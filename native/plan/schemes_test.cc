@@ -33,31 +33,78 @@ void ForEachChain(const RepairTask& task, Visit visit) {
   } while (std::next_permutation(order.begin(), order.end()));
 }
 
+// Worked out apart from the cost model.
+double BusiestLinkSeconds(const std::vector<Transfer>& hops, const Topology& topology) {
+  std::map<std::string, double> shared;
+  double busiest = 0;
+  for (const Transfer& hop : hops) {
+    const auto bytes = static_cast<double>(hop.bytes);
+    const auto share = [&](const std::string& link, double rate) {
+      busiest = std::max(busiest, shared[link] += bytes / rate);
+    };
+    share("only " + hop.from, topology.RateBetween(hop.from, hop.to));
+    const std::string& from = topology.HostOf(hop.from).rack;
+    const std::string& to = topology.HostOf(hop.to).rack;
+    const auto pair = topology.rack_pair_rates.find({from, to});
+    if (pair != topology.rack_pair_rates.end()) share(from + to, pair->second);
+    if (from == to) continue;
+    share("from " + from, topology.UplinkRate(from));
+    share("to " + to, topology.UplinkRate(to));
+  }
+  return busiest;
+}
+
+void MakeHostsAlike(Topology& topology) {
+  topology.pair_rates.clear();
+  for (auto& [name, host] : topology.hosts) host.link_rate = topology.default_host.link_rate;
+}
+
+// Table 1 of the repair paper, North America, with four blocks in each region.
+Topology Regions(const RepairTask& task) {
+  constexpr std::array<std::array<double, 4>, 4> kMegabits = {{{501.3, 57.2, 44.1, 299.9},
+                                                               {55.3, 732.0, 63.3, 48.0},
+                                                               {46.3, 65.7, 332.5, 95.6},
+                                                               {297.8, 50.2, 93.6, 250.1}}};
+  Topology topology;
+  for (const Holder& each : task.survivors) {
+    topology.hosts[each.node].rack = std::to_string(each.index / 4);
+  }
+  topology.hosts["t0"].rack = "0";
+  for (size_t i = 0; i < 16; ++i) {
+    topology.rack_pair_rates[{std::to_string(i / 4), std::to_string(i % 4)}] =
+        kMegabits.at(i / 4).at(i % 4) * 125e3;
+  }
+  return topology;
+}
+
+std::set<std::string> SendersOf(const Cost& cost) {
+  std::set<std::string> senders;
+  for (const Transfer& hop : cost.transfers) senders.insert(hop.from);
+  return senders;
+}
+
 TEST(Schemes, RackChainAndWeightedChainMatchBruteForce) {
   for (uint32_t seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
-    const int k = 2 + static_cast<int>(random() % 3);
+    const int k = 2 + static_cast<int>(random() % 4);
     const RepairTask task = Task(k, 1 + static_cast<int>(random() % 3), {0});
-    const Topology topology = RandomTopology(task, random);
-    const auto slowest = [&](const std::vector<Transfer>& hops) {
-      double rate = kUnlimited;
-      for (const Transfer& hop : hops)
-        rate = std::min(rate, topology.RateBetween(hop.from, hop.to));
-      return rate;
-    };
+    Topology topology = RandomTopology(task, random);
+    if (seed % 2 == 0) MakeHostsAlike(topology);
     const auto crosses = [&](const Transfer& hop) {
       return topology.HostOf(hop.from).rack != topology.HostOf(hop.to).rack;
     };
-    double best_rate = 0;
+    double least_seconds = kUnlimited;
     ptrdiff_t fewest_crossings = k;
     ForEachChain(task, [&](const std::vector<Transfer>& hops) {
-      best_rate = std::max(best_rate, slowest(hops));
+      least_seconds = std::min(least_seconds, BusiestLinkSeconds(hops, topology));
       fewest_crossings =
           std::min(fewest_crossings, std::count_if(hops.begin(), hops.end(), crosses));
     });
 
-    EXPECT_EQ(slowest(CostOf("weighted-chain", task, topology).transfers), best_rate);
+    EXPECT_DOUBLE_EQ(
+        BusiestLinkSeconds(CostOf("weighted-chain", task, topology).transfers, topology),
+        least_seconds);
     const Cost by_rack = CostOf("rack-chain", task, topology);
     EXPECT_EQ(by_rack.cross_rack_bytes, fewest_crossings * kBlockBytes);
     std::set<std::string> senders;
@@ -98,12 +145,45 @@ TEST(Schemes, CyclicSharesSlowLinksToTheTargetAmongAllSources) {
               0.1, 0.005);
 }
 
+TEST(Schemes, ASplitPlanUsesAllLinksOutOfARegion) {
+  const RepairTask task = Task(12, 4, {0});
+  const Topology topology = Regions(task);
+  const auto megabits = [&](std::string_view scheme) {
+    return kBlockBytes / 125e3 /
+           BusiestLinkSeconds(CostOf(scheme, task, topology).transfers, topology);
+  };
+  EXPECT_NEAR(megabits("weighted-chain"), 63.3, 0.01);
+  EXPECT_GT(megabits("split"), 2 * 63.3);
+  EXPECT_EQ(PlanRepair(kAutoScheme, task, topology)->scheme, "split");
+}
+
+TEST(Schemes, ALastResortIsASourceOnlyIfTheRestAreTooFew) {
+  RepairTask task = Task(3, 3, {0});
+  for (const size_t slow : {0, 1, 2}) task.survivors[slow].last_resort = true;
+  for (const std::string& scheme : RepairSchemes()) {
+    EXPECT_THAT(SendersOf(CostOf(scheme, task, {})), testing::ElementsAre("s1", "s4", "s5"))
+        << scheme;
+  }
+}
+
+TEST(Schemes, EverySchemeRepairsALocalGroupLocally) {
+  const RepairTask task = TaskToRebuild(MakeStripe("lrc-12-2-2", kMiB, 12 * kBlockBytes), {7});
+  std::mt19937 random(1);
+  const Topology topology = RandomTopology(task, random);
+  for (const std::string& scheme : RepairSchemes()) {
+    EXPECT_THAT(SendersOf(CostOf(scheme, task, topology)),
+                testing::ElementsAre("s10", "s11", "s13", "s6", "s8", "s9"))
+        << scheme;
+  }
+}
+
 TEST(Schemes, AutoIsNeverMoreThanFivePercentSlowerThanANamedScheme) {
-  for (uint32_t seed = 0; seed < 60; ++seed) {
+  for (uint32_t seed = 0; seed < 150; ++seed) {
     std::mt19937 random(seed);
     const RepairTask task =
         Task(2 + static_cast<int>(random() % 9), 3, seed % 2 == 0 ? Indices{1} : Indices{0, 2, 3});
-    const Topology topology = seed % 3 == 0 ? Topology() : RandomTopology(task, random);
+    Topology topology = seed % 5 == 0 ? Topology() : RandomTopology(task, random);
+    if (seed % 3 == 0) MakeHostsAlike(topology);
     const Cost chosen = CostOf(kAutoScheme, task, topology);
     for (const std::string& scheme : RepairSchemes()) {
       const Cost named = CostOf(scheme, task, topology);

@@ -253,6 +253,7 @@ Result<RepairTask> Decode(const wire::RepairTask& message) {
 
 Topology TopologyOf(const wire::RepairTask& message) {
   Topology topology;
+  topology.default_uplink_rate = topology.default_host.link_rate;
   const auto place = [&](const wire::Node& node) {
     if (!node.rack().empty()) topology.hosts[node.id()].rack = node.rack();
   };

@@ -23,7 +23,7 @@ Result<Plan> Decode(const wire::Plan& message);
 // Nodes are named by their ids. `max_spares` and `slice_bytes` keep their defaults.
 Result<RepairTask> Decode(const wire::RepairTask& message);
 
-// The racks of the task's nodes.
+// The racks of the task's nodes. An uplink is taken to be as fast as one host's link, and no more.
 Topology TopologyOf(const wire::RepairTask& message);
 
 }  // namespace stripeline

@@ -5,8 +5,9 @@
 
 namespace stripeline {
 
-Result<Plan> PlanConventional(const RepairTask& task, const Topology& /*topology*/) {
-  SL_ASSIGN(const std::vector<Holder> sources, PreferredSources(task));
+Result<Plan> PlanConventional(const RepairProblem& problem) {
+  const RepairTask& task = problem.task;
+  const std::vector<Holder>& sources = problem.preferred;
   SL_ASSIGN(const Matrix decoder, DecoderFor(task, sources));
   RepairBuilder builder(task);
 

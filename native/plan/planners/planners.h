@@ -1,29 +1,32 @@
-// The repair schemes. Each takes a valid task, and is listed by name in repair.cc.
+// The repair schemes. Each is listed by name in choice.cc.
 #pragma once
 
-#include "plan/repair.h"
+#include "plan/planners/problem.h"
 
 namespace stripeline {
 
 // Partial sums pass from source to source, so that no link carries more than the lost blocks.
-Result<Plan> PlanChain(const RepairTask& task, const Topology& topology);
+Result<Plan> PlanChain(const RepairProblem& problem);
 
 // A chain through as few racks as possible, each entered once, that ends in a target's rack.
-Result<Plan> PlanRackChain(const RepairTask& task, const Topology& topology);
+Result<Plan> PlanRackChain(const RepairProblem& problem);
 
 // The chain whose slowest link is fastest.
-Result<Plan> PlanWeightedChain(const RepairTask& task, const Topology& topology);
+Result<Plan> PlanWeightedChain(const RepairProblem& problem);
 
 // Each source gathers one part of the stripe, decodes every lost block there, and sends the pieces.
-Result<Plan> PlanScatter(const RepairTask& task, const Topology& topology);
+Result<Plan> PlanScatter(const RepairProblem& problem);
 
 // Rotated chains share the slices, so that every source sends a part to the targets.
-Result<Plan> PlanCyclic(const RepairTask& task, const Topology& topology);
+Result<Plan> PlanCyclic(const RepairProblem& problem);
+
+// Each part of the block takes its own tree of sources, so that uneven links finish together.
+Result<Plan> PlanSplit(const RepairProblem& problem);
 
 // The first target gathers the sources, decodes, and forwards to the other targets.
-Result<Plan> PlanConventional(const RepairTask& task, const Topology& topology);
+Result<Plan> PlanConventional(const RepairProblem& problem);
 
 // Partial-parallel repair: partial sums meet in a binomial tree.
-Result<Plan> PlanPpr(const RepairTask& task, const Topology& topology);
+Result<Plan> PlanPpr(const RepairProblem& problem);
 
 }  // namespace stripeline

@@ -6,8 +6,9 @@
 
 namespace stripeline {
 
-Result<Plan> PlanPpr(const RepairTask& task, const Topology& /*topology*/) {
-  SL_ASSIGN(const std::vector<Holder> sources, PreferredSources(task));
+Result<Plan> PlanPpr(const RepairProblem& problem) {
+  const RepairTask& task = problem.task;
+  const std::vector<Holder>& sources = problem.preferred;
   // Counting from 1, the odd multiples of 2^r send in round r, to the source 2^r further on.
   std::vector<size_t> receivers(sources.size());
   for (size_t i = 0; i < sources.size(); ++i) {

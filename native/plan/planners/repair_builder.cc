@@ -1,9 +1,7 @@
 #include "plan/planners/repair_builder.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
-#include <set>
 #include <utility>
 
 namespace stripeline {
@@ -23,11 +21,16 @@ bool Contains(const Indices& indices, int index) {
 
 }  // namespace
 
+bool Holds(const std::vector<Holder>& holders, int index) {
+  return std::any_of(holders.begin(), holders.end(),
+                     [index](const Holder& holder) { return holder.index == index; });
+}
+
 std::vector<Holder> UsableSurvivors(const RepairTask& task) {
   std::vector<Holder> usable;
-  std::set<int> seen;
+  usable.reserve(task.survivors.size());
   for (const Holder& survivor : task.survivors) {
-    if (task.group.stripe.Stores(survivor.index) && seen.insert(survivor.index).second) {
+    if (task.group.stripe.Stores(survivor.index) && !Holds(usable, survivor.index)) {
       usable.push_back(survivor);
     }
   }
@@ -47,17 +50,28 @@ Result<std::vector<Holder>> PreferredSources(const RepairTask& task) {
 }
 
 std::vector<Holder> OrderForPath(const std::vector<Holder>& sources, const RepairTask& task) {
-  std::map<std::string, size_t> rank;
-  for (size_t i = 0; i < sources.size(); ++i) rank.emplace(sources[i].node, i);
-  for (const Target& target : task.targets) {
-    const auto found = rank.find(target.node);
-    if (found != rank.end() && found->second < sources.size()) found->second += sources.size();
-  }
+  const uint64_t end = task.resume_offset + BytesToRebuild(task);
   std::vector<Holder> ordered = sources;
-  std::stable_sort(ordered.begin(), ordered.end(), [&](const Holder& a, const Holder& b) {
-    return rank.at(a.node) < rank.at(b.node);
+  SortByKey(ordered, [&](const Holder& source) {
+    const uint64_t bytes = task.group.stripe.BlockBytes(source.index);
+    return bytes < end - end / 16 ? bytes : end;
+  });
+  SortByKey(ordered, [&](const Holder& source) {
+    const auto beside = [&source](const auto& block) { return block.node == source.node; };
+    return std::pair(std::any_of(task.targets.begin(), task.targets.end(), beside),
+                     std::find_if(ordered.begin(), ordered.end(), beside) - ordered.begin());
   });
   return ordered;
+}
+
+Row AddSums(Step& step, uint8_t coefficient, std::vector<Input> sums) {
+  Row row(step.inputs.size() + sums.size());
+  row.front() = coefficient;
+  for (Input& sum : sums) {
+    row[step.inputs.size()] = 1;
+    step.inputs.push_back(std::move(sum));
+  }
+  return row;
 }
 
 Result<Matrix> DecoderFor(const RepairTask& task, const std::vector<Holder>& sources) {
@@ -117,10 +131,9 @@ void RepairBuilder::AddTarget(const Target& target, std::vector<Input> parts) {
 }
 
 Plan RepairBuilder::Finish(const std::vector<Holder>& sources) && {
-  const Indices used = IndicesOf(sources);
   int spares = 0;
   for (const Holder& survivor : UsableSurvivors(task_)) {
-    if (Contains(used, survivor.index)) continue;
+    if (Holds(sources, survivor.index)) continue;
     if (++spares > task_.max_spares) break;
     Step step = ReadStep(survivor);
     step.optional = true;
@@ -138,14 +151,13 @@ Result<Plan> PlanPartialSums(const RepairTask& task, const std::vector<Holder>& 
   for (size_t i = 0; i < sources.size(); ++i) {
     Step step = builder.ReadStep(sources[i]);
     for (size_t t = 0; t < task.targets.size(); ++t) {
-      Row row(step.inputs.size());
-      row[0] = decoder[t][i];
-      for (Input& part : arriving[i][t]) {
-        step.inputs.push_back(std::move(part));
-        row.push_back(1);
-      }
+      // A sum is zero past the longest of its terms, so that part is not sent.
+      uint64_t end = EndOffset(builder.RangesOf(sources[i].index));
+      for (const Input& sum : arriving[i][t]) end = std::max(end, EndOffset(sum.at));
+      end = std::min(end, task.group.stripe.BlockBytes(task.targets[t].index));
+      Row row = AddSums(step, decoder[t][i], std::move(arriving[i][t]));
       arriving[receivers[i]][t].push_back(
-          builder.Send(step, std::move(row), builder.RangesOf(task.targets[t].index)));
+          builder.Send(step, std::move(row), builder.RangesUpTo(end)));
     }
     builder.Add(std::move(step));
   }

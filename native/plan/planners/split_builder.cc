@@ -31,6 +31,24 @@ Input SplitBuilder::Share(size_t source, const Ranges& at) {
   return builder_.Send(reads_[source], {1}, at);
 }
 
+void SplitBuilder::AddPartialSums(size_t part, const std::vector<Term>& terms,
+                                  const Matrix& decoder) {
+  const size_t targets = task_.targets.size();
+  // By receiver, then by target.
+  std::vector arriving(sources_.size(), std::vector<std::vector<Input>>(targets));
+  for (const Term& term : terms) {
+    const Holder& source = sources_[term.source];
+    Step step{.node = source.node, .inputs = {Share(term.source, PartOf(source.index, part))}};
+    for (size_t t = 0; t < targets; ++t) {
+      Row row = AddSums(step, decoder[t][term.column], std::move(arriving[term.source][t]));
+      Input sum = Send(step, std::move(row), PartOf(task_.targets[t].index, part));
+      (term.receiver < sources_.size() ? arriving[term.receiver][t] : delivered_[t])
+          .push_back(std::move(sum));
+    }
+    Add(std::move(step));
+  }
+}
+
 Plan SplitBuilder::Finish() && {
   for (Step& step : reads_) builder_.Add(std::move(step));
   for (Step& step : steps_) builder_.Add(std::move(step));

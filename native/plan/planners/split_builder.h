@@ -32,6 +32,14 @@ class SplitBuilder {
   // Senders must be added before their receivers.
   void Add(Step step) { steps_.push_back(std::move(step)); }
 
+  struct Term {
+    size_t source;
+    size_t receiver;  // A source later in the list, or the number of sources for the targets.
+    size_t column;    // The source's, in the decoder.
+  };
+  // Has each source add its share of `part` to the sums that it receives, and pass them on.
+  void AddPartialSums(size_t part, const std::vector<Term>& terms, const Matrix& decoder);
+
   Plan Finish() &&;
 
  private:

@@ -31,6 +31,10 @@ inline Topology RandomTopology(const RepairTask& task, std::mt19937& random) {
     topology.hosts[from] = {fmt::format("/r{}", random() % racks), 3 * rate()};
     for (const std::string& to : NodesIn(task)) topology.pair_rates[{from, to}] = rate();
   }
+  for (uint32_t pairs = random() % 2 * racks * racks; pairs > 0; --pairs) {
+    topology.rack_pair_rates[{fmt::format("/r{}", pairs % racks),
+                              fmt::format("/r{}", random() % racks)}] = 2 * rate();
+  }
   return topology;
 }
 
