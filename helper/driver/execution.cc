@@ -18,13 +18,6 @@ wire::DriverMessage AdmitMessage(bool wait) {
   return message;
 }
 
-bool StagesBlock(const Step& step) {
-  return std::any_of(step.outputs.begin(), step.outputs.end(), [](const Output& output) {
-    const Sink* sink = std::get_if<Sink>(&output.to);
-    return sink != nullptr && sink->stages_block();
-  });
-}
-
 }  // namespace
 
 Execution::Execution(const DriverHost& host, ExecutionOrder order, JobControl& control)
@@ -35,7 +28,7 @@ Execution::Execution(const DriverHost& host, ExecutionOrder order, JobControl& c
     for (const Step& step : order_.plan.steps) {
       if (step.node != node) continue;
       optional &= step.optional;
-      stages_blocks |= StagesBlock(step);
+      for (const Output& output : step.outputs) stages_blocks |= output.stages_block();
     }
     participants_.emplace_back(node, order_.addresses.at(node), optional, stages_blocks);
   }

@@ -10,11 +10,6 @@ constexpr size_t kPieceBytes = 2 * kMiB;
 constexpr size_t kMinPieceBytes = 128 * kKiB;
 constexpr size_t kSlicesPerPipe = 4;
 
-bool StagesBlock(const Output& output) {
-  const Sink* sink = std::get_if<Sink>(&output.to);
-  return sink != nullptr && sink->stages_block();
-}
-
 }  // namespace
 
 StepOpener::StepOpener(const Engine& engine, const Assignment& assignment, DiskAccess disks)
@@ -33,7 +28,7 @@ StepOpener::StepOpener(const Engine& engine, const Assignment& assignment, DiskA
     for (const Output& output : step.outputs) {
       if (const auto* stream = std::get_if<Stream>(&output.to))
         ends_[stream->id].sender = step.node;
-      if (StagesBlock(output) && here) ++blocks_here;
+      if (output.stages_block() && here) ++blocks_here;
     }
   }
   piece_bytes_ = std::max(kPieceBytes / std::bit_ceil(blocks_here), kMinPieceBytes);

@@ -19,7 +19,9 @@ class CrossCheckTest : public ::testing::Test {
   }
 
   wire::RepairResult Repair(const TestGroup& group, int lost) {
-    return cluster_.Repair(cluster_.Request(group, {{lost, kTarget}}));
+    wire::RepairRequest request = cluster_.Request(group, {{lost, kTarget}});
+    request.set_scheme(scheme_);
+    return cluster_.Repair(request);
   }
 
   void Restart(int node) {
@@ -27,12 +29,14 @@ class CrossCheckTest : public ::testing::Test {
     cluster_.Start(node);
   }
 
+  std::string scheme_ = "auto";
   int max_spares_ = 255;
   TestCluster cluster_{11, [this](HelperSettings& each) { each.repair.max_spares = max_spares_; }};
   const TestGroup group_ = cluster_.AddGroup("rs-6-3", kCell, 18 * kCell);
 };
 
 TEST_F(CrossCheckTest, Hdfs15759ASpoiltPartialSumIsDiscardedAndTheRetryIsExact) {
+  scheme_ = "chain";  // Its streams are long enough to swap slices in.
   int fired = 0;
   for (const char* fault : {"flip_bit", "swap_slices"}) {
     const TestGroup group = cluster_.AddGroup("rs-6-3", kCell, 18 * kCell, ++fired);
@@ -53,6 +57,7 @@ TEST_F(CrossCheckTest, AHelperThatAlwaysSpoilsIsLeftOutInTheEnd) {
 }
 
 TEST_F(CrossCheckTest, ResultsThatNeverMatchGoToStockOnlyIfTheSourcesAreSound) {
+  scheme_ = "chain";
   // Any six sources include one of these.
   for (const int node : {1, 4, 7}) {
     ASSERT_TRUE(IsOk(cluster_.helper(node).faults().Arm("swap_slices:100")));

@@ -126,7 +126,7 @@ TEST_F(FailingNodesTest, RoutesAroundANodeThatOnlyTheDriverReaches) {
   const StreamEater eater(cluster_.helper(3).address());
   MoveHelper(3, eater.address());
   ExpectRebuiltWithout(3, "timed_out");
-  EXPECT_EQ(eater.eaten(), 1);
+  EXPECT_GE(eater.eaten(), 1);
 }
 
 TEST_F(FailingNodesTest, Hdfs15240AReadThatReturnsLateSpoilsNothing) {

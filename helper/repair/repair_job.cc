@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
 #include "base/log.h"
 #include "base/version.h"
 
@@ -21,11 +22,6 @@ constexpr Metrics::Series kRetries = {"stripeline_attempt_failures_total",
 constexpr uint32_t kExtraAttempts = 5;
 constexpr uint32_t kMaxResultMismatches = 3;
 constexpr Millis kLeaseMargin{1000};
-
-template <typename Range>
-bool Contains(const Range& range, int index) {
-  return std::find(range.begin(), range.end(), index) != range.end();
-}
 
 template <typename Range>
 std::string Listed(const Range& range) {

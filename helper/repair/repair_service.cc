@@ -15,6 +15,7 @@ constexpr Metrics::Series kSeconds = {"stripeline_repair_seconds",
 constexpr Metrics::Series kQueued = {"stripeline_repairs_queued", "Repairs waiting to be driven."};
 // Of a request. It keeps repairs behind the opening and closing of files.
 constexpr int kMaxPriority = 500;
+constexpr size_t kMaxPoolBytes = 255;
 
 wire::RepairResult Refusal(Outcome::Outcome outcome, std::string reason, std::string detail) {
   wire::RepairResult result;
@@ -30,24 +31,31 @@ Result<RepairTask> DecodeWholeRepair(const wire::RepairTask& message) {
                    "nothing is staged to resume from; ask for the repair with resume_offset 0");
 }
 
+// The request may be malformed, so the name is cut to the longest that a sound one has.
 std::string GroupName(const wire::RepairRequest& request) {
   const wire::Group& group = request.task().group();
-  return fmt::format("{:.255}:blk_{}", group.pool(), group.id());
+  return Group::NameOf(group.pool().substr(0, kMaxPoolBytes), group.id());
+}
+
+std::pair<LogLevel, std::string_view> DescribeUnbuilt(Outcome::Outcome outcome) {
+  switch (outcome) {
+    case Outcome::OUTCOME_WITHHELD:
+      return {LogLevel::kError, "is withheld"};
+    case Outcome::OUTCOME_DUPLICATE:
+      return {LogLevel::kInfo, "is not needed"};
+    case Outcome::OUTCOME_DEFERRED:
+      return {LogLevel::kInfo, "is deferred"};
+    default:
+      return {LogLevel::kWarning, "failed"};
+  }
 }
 
 void LogResult(const wire::RepairRequest& request, const wire::RepairResult& result,
                double seconds) {
   if (result.outcome() != Outcome::OUTCOME_REBUILT) {
-    const bool withheld = result.outcome() == Outcome::OUTCOME_WITHHELD;
-    const bool duplicate = result.outcome() == Outcome::OUTCOME_DUPLICATE;
-    Log(withheld    ? LogLevel::kError
-        : duplicate ? LogLevel::kInfo
-                    : LogLevel::kWarning,
-        "repair of {} {} ({}): {}", GroupName(request),
-        withheld    ? "is withheld"
-        : duplicate ? "is not needed"
-                    : "failed",
-        result.reason(), result.detail());
+    const auto [level, verb] = DescribeUnbuilt(result.outcome());
+    Log(level, "repair of {} {} ({}): {}", GroupName(request), verb, result.reason(),
+        result.detail());
     return;
   }
   const std::string check = result.spares().empty() ? "result matches, no spare for the sources"
@@ -161,8 +169,9 @@ void RepairService::Conclude(const wire::RepairRequest& request, const Client& c
     if (result.spares().empty()) tallies_.Add("repairs.no_spare", result.rebuilt_size());
     host_.metrics.ObserveSeconds(kSeconds, seconds);
   }
-  if (result.outcome() == Outcome::OUTCOME_WITHHELD ||
-      (result.outcome() == Outcome::OUTCOME_FAILED && !client.has_fallback)) {
+  const bool handed_back =
+      result.outcome() == Outcome::OUTCOME_FAILED || result.outcome() == Outcome::OUTCOME_DEFERRED;
+  if (result.outcome() == Outcome::OUTCOME_WITHHELD || (handed_back && !client.has_fallback)) {
     tallies_.Add("repairs.failed." + result.reason(),
                  request.task().targets_size() - result.rebuilt_size());
   }

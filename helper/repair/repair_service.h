@@ -19,7 +19,7 @@ class RepairService {
   static constexpr Millis kDefaultDeadline = std::chrono::minutes(4);
 
   struct Client {
-    // If so, the client hands failed tasks to stock repair, and counts them itself.
+    // If so, the client has another way to do failed and deferred tasks, and counts them itself.
     bool has_fallback = false;
     // Called once, on any thread, perhaps before Submit returns.
     std::function<void(const wire::RepairResult&)> reply;

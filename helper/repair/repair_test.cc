@@ -91,6 +91,7 @@ TEST(RepairTest, OneNodeMayHoldSourcesASpareAndTheTarget) {
     cluster.Put(1, group.group.Block(index), group.blocks[index]);
     *request.mutable_task()->mutable_survivors(index - 1)->mutable_node() = cluster.Node(1);
   }
+  request.set_scheme("chain");  // It takes the survivors in order, which leaves block 4 spare.
   const wire::RepairResult result = cluster.Repair(request);
   EXPECT_THAT(result.spares(), ElementsAre(4)) << result.detail();
   EXPECT_TRUE(cluster.Holds(1, group, 0));

@@ -65,6 +65,10 @@ struct Output {
   Ranges at;
   std::variant<Stream, Sink> to;
 
+  bool stages_block() const {
+    const Sink* sink = std::get_if<Sink>(&to);
+    return sink != nullptr && sink->stages_block();
+  }
   bool operator==(const Output&) const = default;
 };
 

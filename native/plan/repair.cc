@@ -55,7 +55,9 @@ BlockRef Group::Block(int index) const {
   return {store, pool, id + index, generation, stripe.BlockBytes(index)};
 }
 
-std::string Group::Name() const { return fmt::format("{}:blk_{}", pool, id); }
+std::string Group::NameOf(std::string_view pool, int64_t id) {
+  return fmt::format("{}:blk_{}", pool, id);
+}
 
 Status ValidateTask(const RepairTask& task) {
   const int last_index = task.group.stripe.code().units() - 1;

@@ -22,7 +22,8 @@ struct Group {
 
   BlockRef Block(int index) const;
   // "pool:blk_id", which names the group to operators and in the list of held groups.
-  std::string Name() const;
+  static std::string NameOf(std::string_view pool, int64_t id);
+  std::string Name() const { return NameOf(pool, id); }
 };
 
 struct Holder {

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/contains.h"
+
 namespace stripeline {
 namespace {
 
@@ -13,10 +15,6 @@ Indices IndicesOf(const std::vector<Block>& blocks) {
   indices.reserve(blocks.size());
   for (const Block& block : blocks) indices.push_back(block.index);
   return indices;
-}
-
-bool Contains(const Indices& indices, int index) {
-  return std::find(indices.begin(), indices.end(), index) != indices.end();
 }
 
 }  // namespace
