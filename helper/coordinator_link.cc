@@ -23,6 +23,7 @@ constexpr Millis kHeartbeatTimeout{3000};
 // Planning alone takes microseconds, so a coordinator that is slower than this is no help.
 constexpr Millis kPlanTimeout{1000};
 constexpr size_t kMaxNewsBytes = 256 * kKiB;
+constexpr size_t kMaxReportBytes = 4 * kMiB;
 
 std::shared_ptr<grpc::Channel> OpenChannel(const Address& address) {
   grpc::ChannelArguments arguments;
@@ -69,6 +70,26 @@ class CoordinatorLink::Client {
     news_.MergeFrom(news);
   }
 
+  std::optional<wire::NameNodeQuery> TakeQuery() {
+    const std::lock_guard lock(mutex_);
+    if (query_) {
+      report_.Clear();
+      report_bytes_ = 0;
+    }
+    return std::exchange(query_, std::nullopt);
+  }
+
+  void Relay(const wire::NameNodeReport& part) {
+    const bool last = part.answers() != 0;
+    {
+      const std::lock_guard lock(mutex_);
+      report_bytes_ += part.ByteSizeLong();
+      if (report_bytes_ <= kMaxReportBytes) report_.MergeFrom(part);
+      report_.set_answers(part.answers());
+    }
+    if (last) Nudge();
+  }
+
   Result<wire::PlanRepairReply> PlanRepair(const wire::PlanRepairRequest& request) {
     if (!connected_) return MakeError(ErrorCode::kUnavailable, "it does not answer heartbeats");
     grpc::ClientContext context;
@@ -93,6 +114,16 @@ class CoordinatorLink::Client {
     return std::exchange(news_, {});
   }
 
+  void AttachReport(wire::HeartbeatRequest& request) {
+    const std::lock_guard lock(mutex_);
+    if (report_.answers() != 0) request.mutable_namenode()->Swap(&report_);
+  }
+
+  void KeepQuery(const wire::NameNodeQuery& query) {
+    const std::lock_guard lock(mutex_);
+    query_ = query;
+  }
+
   void BeatUntilStopped() {
     std::unique_lock lock(mutex_);
     while (!stopping_) {
@@ -113,6 +144,7 @@ class CoordinatorLink::Client {
     request.set_protocol_version(kProtocolVersion);
     request.set_stopping(last);
     *request.mutable_news() = TakeNews();
+    AttachReport(request);
     request.set_held_revision(held_revision_);
     const HeldLedger::Records unshared = ledger_.Unshared();
     request.mutable_held()->Add(unshared.begin(), unshared.end());
@@ -124,6 +156,7 @@ class CoordinatorLink::Client {
     wire::HeartbeatReply reply;
     const grpc::Status status = stub_->Heartbeat(&context, request, &reply);
     if (status.ok()) {
+      if (reply.has_query()) KeepQuery(reply.query());
       ledger_.MarkShared(unshared);
       if (std::exchange(held_revision_, reply.held_revision()) != reply.held_revision()) {
         ledger_.Merge({reply.held().begin(), reply.held().end()}, /*complete=*/true);
@@ -159,6 +192,9 @@ class CoordinatorLink::Client {
   bool nudged_ = false;
   wire::News news_;
   size_t news_bytes_ = 0;
+  std::optional<wire::NameNodeQuery> query_;
+  wire::NameNodeReport report_;
+  size_t report_bytes_ = 0;
   std::thread thread_;
 };
 
@@ -182,6 +218,14 @@ void CoordinatorLink::Nudge() {
 
 void CoordinatorLink::Report(const wire::News& news) {
   if (client_) client_->Report(news);
+}
+
+std::optional<wire::NameNodeQuery> CoordinatorLink::TakeQuery() {
+  return client_ ? client_->TakeQuery() : std::nullopt;
+}
+
+void CoordinatorLink::Relay(const wire::NameNodeReport& part) {
+  if (client_) client_->Relay(part);
 }
 
 Result<wire::PlanRepairReply> CoordinatorLink::PlanRepair(const wire::PlanRepairRequest& request) {

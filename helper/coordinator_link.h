@@ -31,6 +31,11 @@ class CoordinatorLink {
   // Adds to what the next heartbeat tells.
   void Report(const wire::News& news);
 
+  // What the coordinator wants to know from the NameNode, once.
+  std::optional<wire::NameNodeQuery> TakeQuery();
+  // Gathers the parts of the answer, and sends them with the last.
+  void Relay(const wire::NameNodeReport& part);
+
   // Fails at once while heartbeats do, and otherwise within a second.
   Result<wire::PlanRepairReply> PlanRepair(const wire::PlanRepairRequest& request);
 

@@ -114,6 +114,7 @@ wire::HeartbeatRequest Helper::Describe() const {
   info.set_slots_in_use(slots_.in_use());
   if (const std::optional<Identity::DataNode> datanode = identity_.datanode()) {
     info.set_datanode_id(datanode->id);
+    info.set_datanode_address(datanode->address.ToString());
     info.set_stock_reason(datanode->stock_reason);
   }
   request.set_slow_disk(volumes_.AnySlow());

@@ -59,6 +59,7 @@ class JobControl {
   uint64_t ticket() const { return ticket_; }
 
   std::atomic<uint64_t> staged_bytes = 0;
+  TimePoint due = TimePoint::max();  // It waits for its turn no longer. Set before it starts.
 
  private:
   static constexpr Millis kPaceTick{100};

@@ -71,7 +71,7 @@ Result<wire::PlanRepairReply> AwaitTurn(CoordinatorLink& coordinator,
                                         wire::PlanRepairRequest request,
                                         const JobControl& control) {
   const TimePoint start = Clock::now();
-  const auto third = (control.deadline() - start) / 3;
+  const auto third = (std::min(control.deadline(), control.due) - start) / 3;
   while (true) {
     SL_ASSIGN(wire::PlanRepairReply reply, coordinator.PlanRepair(request));
     const TimePoint next = Clock::now() + Millis(reply.wait_ms());

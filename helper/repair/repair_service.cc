@@ -91,6 +91,7 @@ std::shared_ptr<JobControl> RepairService::Submit(const wire::RepairRequest& req
       request.deadline_ms() == 0 ? kDefaultDeadline : Millis(request.deadline_ms());
   auto control = std::make_shared<JobControl>(Clock::now() + allowed,
                                               request.paced() ? 0 : JobControl::kNoLimit);
+  if (request.due_ms() > 0) control->due = Clock::now() + Millis(request.due_ms());
   Result<RepairTask> task = DecodeWholeRepair(request.task());
   std::optional<wire::RepairResult> refusal;
   if (task.ok()) {

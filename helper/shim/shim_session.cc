@@ -72,11 +72,9 @@ Status ShimSession::Serve() {
     const std::shared_ptr<JobControl> control =
         repair == repairs_.end() ? nullptr : repair->second.lock();
     if (message.has_ping()) {
-      if (seat_ && host_.tallies.SetShimTally(message.ping().tally())) host_.coordinator.Nudge();
-      wire::HelperMessage pong;
-      pong.set_call(message.call());
-      pong.mutable_pong();
-      SL_TRY(link_->Send(pong));
+      SL_TRY(AnswerPing(message));
+    } else if (message.has_namenode() && seat_) {
+      host_.coordinator.Relay(message.namenode());
     } else if (message.has_repair() && !control) {
       StartRepair(message.call(), message.repair());
     } else if (message.has_grant()) {
@@ -88,6 +86,21 @@ Status ShimSession::Serve() {
                        message.call());
     }
   }
+}
+
+Status ShimSession::AnswerPing(const wire::ShimMessage& message) {
+  wire::HelperMessage reply;
+  reply.set_call(message.call());
+  wire::Pong& pong = *reply.mutable_pong();
+  if (seat_) {
+    if (host_.tallies.SetShimTally(message.ping().tally())) host_.coordinator.Nudge();
+    if (const auto query = host_.coordinator.TakeQuery()) *pong.mutable_query() = *query;
+  }
+  for (const auto& [call, repair] : repairs_) {
+    const std::shared_ptr<JobControl> control = repair.lock();
+    if (control) (*pong.mutable_staged_bytes())[call] = control->staged_bytes;
+  }
+  return link_->Send(reply);
 }
 
 void ShimSession::StartRepair(uint64_t call, const wire::RepairRequest& request) {

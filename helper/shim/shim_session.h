@@ -35,6 +35,7 @@ class ShimSession {
   Status Greet();
   Status Accept(const wire::Hello& hello);
   Status Serve();
+  Status AnswerPing(const wire::ShimMessage& message);
   void StartRepair(uint64_t call, const wire::RepairRequest& request);
   void TellHeld(const HeldLedger::Records& records);
   void Leave();

@@ -4,6 +4,7 @@ import io.stripeline.client.HelperLostException.Kind;
 import io.stripeline.wire.Hello;
 import io.stripeline.wire.HelperMessage;
 import io.stripeline.wire.Ping;
+import io.stripeline.wire.Pong;
 import io.stripeline.wire.RepairRequest;
 import io.stripeline.wire.ShimMessage;
 import io.stripeline.wire.Tally;
@@ -88,6 +89,7 @@ public final class HelperConnection {
   private void dispatch(HelperMessage message, Shim shim) throws HelperLostException {
     switch (message.getBodyCase()) {
       case PONG:
+        hear(message.getPong(), shim);
         break;
       case WELCOME:
         throw new HelperLostException(Kind.MALFORMED, "it sent a second welcome");
@@ -102,6 +104,13 @@ public final class HelperConnection {
         break;
       default:
         shim.serve(new IncomingCall(this, message));
+    }
+  }
+
+  private void hear(Pong pong, Shim shim) {
+    repairs.forEach((number, call) -> call.noteStaged(pong.getStagedBytesOrDefault(number, 0)));
+    if (pong.hasQuery()) {
+      shim.askNameNode(pong.getQuery(), report -> send(newCall().setNamenode(report)));
     }
   }
 

@@ -15,6 +15,8 @@ public final class RepairCall implements AutoCloseable {
   private final CountDownLatch ended = new CountDownLatch(1);
   private volatile RepairResult result;
   private volatile HelperLostException loss;
+  private volatile long advancedNanos = System.nanoTime();
+  private long stagedBytes; // Only the link's thread uses it.
 
   RepairCall(HelperConnection connection, long number) {
     this.connection = connection;
@@ -23,6 +25,7 @@ public final class RepairCall implements AutoCloseable {
 
   /** Lets a paced repair rebuild each block up to this offset. */
   public void grant(long offset) {
+    advancedNanos = System.nanoTime();
     connection.send(message().setGrant(Grant.newBuilder().setOffset(offset)));
   }
 
@@ -34,6 +37,11 @@ public final class RepairCall implements AutoCloseable {
   /** Whether the result has come, or never will. */
   public boolean hasEnded() {
     return ended.getCount() == 0;
+  }
+
+  /** How long ago the repair began, was granted more, or staged more. */
+  public long stalledMs() {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - advancedNanos);
   }
 
   /** Returns the result, or nothing if it does not come in time. */
@@ -51,6 +59,14 @@ public final class RepairCall implements AutoCloseable {
   @Override
   public void close() {
     connection.forget(number);
+  }
+
+  /** A lower count is an advance too: a new attempt has begun. */
+  void noteStaged(long bytes) {
+    if (bytes != stagedBytes) {
+      stagedBytes = bytes;
+      advancedNanos = System.nanoTime();
+    }
   }
 
   void complete(RepairResult result) {

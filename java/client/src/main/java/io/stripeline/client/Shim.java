@@ -2,8 +2,11 @@ package io.stripeline.client;
 
 import io.stripeline.wire.HeldGroupNames;
 import io.stripeline.wire.Hello;
+import io.stripeline.wire.NameNodeQuery;
+import io.stripeline.wire.NameNodeReport;
 import io.stripeline.wire.Tally;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * The storage system's side of a {@link HelperLink}. The link's own threads call these methods, so
@@ -25,6 +28,9 @@ public interface Shim {
   void detached(HelperLostException cause);
 
   void heldGroupsChanged(HeldGroupNames change);
+
+  /** Passes the answer to {@code reports} later, from any thread. */
+  void askNameNode(NameNodeQuery query, Consumer<NameNodeReport> reports);
 
   /** Takes a call about a block, or one that this version does not know. */
   void serve(IncomingCall call);

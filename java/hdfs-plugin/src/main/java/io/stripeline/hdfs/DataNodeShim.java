@@ -5,9 +5,12 @@ import io.stripeline.client.IncomingCall;
 import io.stripeline.client.Shim;
 import io.stripeline.wire.HeldGroupNames;
 import io.stripeline.wire.Hello;
+import io.stripeline.wire.NameNodeQuery;
+import io.stripeline.wire.NameNodeReport;
 import io.stripeline.wire.Tally;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,15 +23,22 @@ final class DataNodeShim implements Shim {
   private final Counters counters;
   private final HeldGroups held;
   private final BlockService blocks;
+  private final NameNodeService namenode;
   private String lastComplaint = "";
 
   DataNodeShim(
-      String socketPath, LocalNode node, Counters counters, HeldGroups held, BlockService blocks) {
+      String socketPath,
+      LocalNode node,
+      Counters counters,
+      HeldGroups held,
+      BlockService blocks,
+      NameNodeService namenode) {
     this.socketPath = socketPath;
     this.node = node;
     this.counters = counters;
     this.held = held;
     this.blocks = blocks;
+    this.namenode = namenode;
   }
 
   @Override
@@ -73,6 +83,11 @@ final class DataNodeShim implements Shim {
   @Override
   public void heldGroupsChanged(HeldGroupNames change) {
     held.apply(change);
+  }
+
+  @Override
+  public void askNameNode(NameNodeQuery query, Consumer<NameNodeReport> reports) {
+    namenode.ask(query, reports);
   }
 
   @Override

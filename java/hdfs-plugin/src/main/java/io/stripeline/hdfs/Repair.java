@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.util.Time;
 
 /** One reconstruction task, both as Hadoop made it and in the helper's terms. */
 final class Repair {
@@ -22,12 +23,24 @@ final class Repair {
   /** What Hadoop adds to the DataNode's transmit count for this task. */
   final int xmits;
 
-  Repair(Runnable stockTask, RepairTask task, long blockBytes, int sourceCount, int xmits) {
+  /** How many more blocks the group can lose. */
+  final int redundancyLeft;
+
+  final long arrivedMs = Time.monotonicNow();
+
+  Repair(
+      Runnable stockTask,
+      RepairTask task,
+      long blockBytes,
+      int sourceCount,
+      int xmits,
+      int redundancyLeft) {
     this.stockTask = stockTask;
     this.task = task;
     this.blockBytes = blockBytes;
     this.sourceCount = sourceCount;
     this.xmits = xmits;
+    this.redundancyLeft = redundancyLeft;
   }
 
   /** The group's name in the helper's list of held groups. */

@@ -1,7 +1,7 @@
 package io.stripeline.hdfs;
 
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -14,7 +14,13 @@ import org.apache.hadoop.util.Time;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Admits repairs, up to a limit and once each, and runs a few at a time. */
+/**
+ * Admits repairs, up to a limit and once each, and runs a few at a time, the most urgent first.
+ *
+ * <p>A repair that still waits when it is due is handed back to the NameNode: it leaves the
+ * transmit count, and gives way to newer orders. Stock would only do it more slowly. Nor is it
+ * dropped yet, since the NameNode may take minutes to notice, and stock would not idle meanwhile.
+ */
 final class RepairQueue implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RepairQueue.class);
   private static final long REFUSAL_LOG_INTERVAL_MS = 10_000;
@@ -26,14 +32,14 @@ final class RepairQueue implements AutoCloseable {
   private final RepairRunner runner;
   private final TransmitLedger ledger;
   private final Counters counters;
-  private final int capacity;
   private final ThreadPoolExecutor pool;
   private final ScheduledExecutorService settler =
-      new ScheduledThreadPoolExecutor(1, work -> Threads.daemon("xmits", work));
+      new ScheduledThreadPoolExecutor(1, work -> Threads.daemon("queue", work));
   private final Future<?> settling;
 
-  // The keys of the repairs that are queued or running. Guarded by this, as are the next two.
-  private final Set<String> admitted = new HashSet<>();
+  // These four are guarded by this.
+  private final WaitingRepairs waiting = new WaitingRepairs();
+  private final Map<String, Repair> running = new HashMap<>();
   private long refusedTasks;
   private long nextRefusalLogMs = Long.MIN_VALUE;
 
@@ -43,10 +49,10 @@ final class RepairQueue implements AutoCloseable {
     this.runner = runner;
     this.ledger = ledger;
     this.counters = counters;
-    capacity = settings.concurrentRepairs + settings.queueSize;
-    pool = Threads.boundedPool("repair", settings.concurrentRepairs, capacity);
+    int threads = settings.concurrentRepairs + 1;
+    pool = Threads.boundedPool("repair", threads, threads + settings.queueSize);
     settling =
-        settler.scheduleWithFixedDelay(ledger::settle, POLL_MS, POLL_MS, TimeUnit.MILLISECONDS);
+        settler.scheduleWithFixedDelay(this::keepHouse, POLL_MS, POLL_MS, TimeUnit.MILLISECONDS);
   }
 
   /**
@@ -59,32 +65,75 @@ final class RepairQueue implements AutoCloseable {
     if (pool.isShutdown()) {
       throw new RejectedExecutionException("the Stripeline plugin has stopped");
     }
-    String key = repair.key();
     TransmitLedger.Charge charge = ledger.expect(repair.xmits);
-    if (admitted.contains(key)) {
-      LOG.debug("Stripeline already has {}", repair);
-      counters.duplicateTasks.incrementAndGet();
-      ledger.repay(charge);
-    } else if (admitted.size() < capacity && start(repair, charge)) {
-      admitted.add(key);
-    } else {
-      refuse(repair);
-      ledger.repay(charge);
+    if (running.containsKey(repair.key())) {
+      dropDuplicate(repair, charge);
+      return;
+    }
+    // Of two orders, the later has the NameNode's present choice of sources and targets.
+    waiting.add(repair, charge).ifPresent(earlier -> dropDuplicate(earlier.repair, earlier.charge));
+    startWhatFits();
+    if (waiting.size() > settings.queueSize) {
+      refuse(waiting.leastUrgent());
     }
   }
 
-  private boolean start(Repair repair, TransmitLedger.Charge charge) {
+  private void dropDuplicate(Repair repair, TransmitLedger.Charge charge) {
+    LOG.debug("Stripeline was ordered {} twice", repair);
+    counters.duplicateTasks.incrementAndGet();
+    ledger.repay(charge);
+  }
+
+  private void startWhatFits() {
+    while (waiting.size() > 0 && hasRoomFor(waiting.mostUrgent().repair)) {
+      start(waiting.mostUrgent());
+    }
+  }
+
+  /** A group with no redundancy left waits only for its like: the others may be held by a cap. */
+  private boolean hasRoomFor(Repair repair) {
+    return running.size() < settings.concurrentRepairs
+        || (repair.redundancyLeft == 0
+            && running.values().stream().allMatch(other -> other.redundancyLeft > 0));
+  }
+
+  private void start(WaitingRepairs.Entry entry) {
     try {
-      pool.execute(() -> run(repair, charge));
-      return true;
+      pool.execute(() -> run(entry.repair, entry.charge));
+      waiting.remove(entry);
+      running.put(entry.repair.key(), entry.repair);
     } catch (RejectedExecutionException | OutOfMemoryError e) {
-      LOG.warn("Cannot start a thread for {}", repair, e);
-      return false;
+      LOG.warn("Cannot start a thread for {}", entry.repair, e);
+      refuse(entry);
     }
   }
 
-  private void refuse(Repair repair) {
-    counters.failed("queue_full", repair.task.getTargetsCount());
+  private void keepHouse() {
+    ledger.settle();
+    handBackLateRepairs();
+  }
+
+  private synchronized void handBackLateRepairs() {
+    long nowMs = Time.monotonicNow();
+    for (WaitingRepairs.Entry entry : waiting.arrivedBy(nowMs - settings.dueMs)) {
+      long waitedMs = nowMs - entry.repair.arrivedMs;
+      if (waitedMs >= settings.reissuedMs) {
+        drop(entry, "overdue");
+      } else if (waiting.handBack(entry)) {
+        LOG.info("Stripeline hands {} back to the NameNode after {} ms", entry.repair, waitedMs);
+        ledger.repay(entry.charge);
+      }
+    }
+  }
+
+  private void drop(WaitingRepairs.Entry entry, String reason) {
+    waiting.remove(entry);
+    ledger.repay(entry.charge);
+    counters.failed(reason, entry.repair.task.getTargetsCount());
+  }
+
+  private void refuse(WaitingRepairs.Entry entry) {
+    drop(entry, "queue_full");
     refusedTasks++;
     long nowMs = Time.monotonicNow();
     if (nowMs >= nextRefusalLogMs) {
@@ -92,7 +141,7 @@ final class RepairQueue implements AutoCloseable {
       LOG.warn(
           "Stripeline refused {}: {} tasks are waiting ({}). Refused so far: {}. The NameNode will"
               + " order them again.",
-          repair,
+          entry.repair,
           settings.queueSize,
           PluginSettings.QUEUE_SIZE,
           refusedTasks);
@@ -112,7 +161,8 @@ final class RepairQueue implements AutoCloseable {
       awaitStock(repair, stockWork);
     } finally {
       synchronized (this) {
-        admitted.remove(repair.key());
+        running.remove(repair.key());
+        startWhatFits();
       }
     }
   }
@@ -133,19 +183,22 @@ final class RepairQueue implements AutoCloseable {
     }
   }
 
-  int waiting() {
-    return pool.getQueue().size();
+  synchronized int waiting() {
+    return waiting.size();
   }
 
   /** How many repairs are waiting or running, with the helper or with stock. */
   synchronized int unfinished() {
-    return admitted.size();
+    return waiting.size() + running.size();
   }
 
   /** Lets the admitted repairs run out, which is quick once the link is closed. */
   @Override
   public void close() {
     synchronized (this) {
+      while (waiting.size() > 0) {
+        start(waiting.mostUrgent());
+      }
       pool.shutdown();
     }
     long deadlineMs = Time.monotonicNow() + CLOSE_WAIT_MS;

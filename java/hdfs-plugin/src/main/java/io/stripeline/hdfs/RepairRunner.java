@@ -88,7 +88,7 @@ final class RepairRunner {
     boolean timedOut;
     try (RepairCall call = helper.repair(request(repair, pacer))) {
       pacer.pace(call);
-      result = call.await(settings.repairTimeoutMs);
+      result = awaitResult(call, repair);
       timedOut = !result.isPresent();
       if (timedOut) {
         call.cancel();
@@ -104,6 +104,27 @@ final class RepairRunner {
         repair, repair.task.getTargetsCount(), "timed_out", "no result in " + elapsedMs + " ms");
   }
 
+  /**
+   * Returns nothing once it is time for stock. A repair that advances may go on when it is due:
+   * whoever took it over would start from nothing, and might never finish in time either.
+   */
+  private Optional<RepairResult> awaitResult(RepairCall call, Repair repair)
+      throws HelperLostException, InterruptedException {
+    long timeoutAtMs = Time.monotonicNow() + settings.repairTimeoutMs;
+    while (true) {
+      long patienceMs = Math.max(msUntilDue(repair), settings.stallLimitMs - call.stalledMs());
+      long waitMs = Math.min(patienceMs, timeoutAtMs - Time.monotonicNow());
+      Optional<RepairResult> result = call.await(waitMs);
+      if (result.isPresent() || waitMs <= 0) {
+        return result;
+      }
+    }
+  }
+
+  private long msUntilDue(Repair repair) {
+    return repair.arrivedMs + settings.dueMs - Time.monotonicNow();
+  }
+
   private RepairRequest request(Repair repair, Pacer pacer) {
     // At worst, every running repair shares the throttles with this one from start to end.
     double deadlineMs =
@@ -112,6 +133,7 @@ final class RepairRunner {
         .setTask(repair.task)
         .setPaced(pacer.isPaced())
         .setDeadlineMs((int) Math.min(deadlineMs, Integer.MAX_VALUE))
+        .setDueMs((int) Math.max(1, Math.min(msUntilDue(repair), Integer.MAX_VALUE)))
         .build();
   }
 
@@ -138,6 +160,10 @@ final class RepairRunner {
       held.noteRebuilt(repair.groupName());
       logRebuilt(repair, result, elapsedMs);
       EcMetrics.recordSuccess(datanode.getMetrics(), result);
+    } else if (outcome == RepairResult.Outcome.OUTCOME_DEFERRED) {
+      LOG.info(
+          "Stripeline leaves {} for the NameNode to order again: {}", repair, result.getDetail());
+      counters.failed(result.getReason(), missing.size());
     } else {
       String detail = result.getDetail() + " (after " + elapsedMs + " ms, missing " + missing + ")";
       return fallBack(repair, missing.size(), timedOut ? "timed_out" : result.getReason(), detail);

@@ -20,6 +20,7 @@ final class Takeover implements PluginMXBean, AutoCloseable {
   private final HeldGroups held = new HeldGroups();
   private final StagingArea staging;
   private final BlockService blocks;
+  private final NameNodeService namenode;
   // Null on a Hadoop that lacks the fields that they need.
   private volatile InterceptingPool pool;
   private volatile RepairQueue queue;
@@ -32,6 +33,7 @@ final class Takeover implements PluginMXBean, AutoCloseable {
     counters = new Counters(link::pingSoon);
     staging = new StagingArea(datanode);
     blocks = new BlockService(node, new SourceLender(datanode), staging);
+    namenode = new NameNodeService(datanode.getConf());
   }
 
   void start(TaskReader.Probe probe) {
@@ -42,7 +44,7 @@ final class Takeover implements PluginMXBean, AutoCloseable {
     }
     try {
       LOG.info("Stripeline loaded its library from {}", NativeLibrary.load(settings.libraryPath));
-      link.start(new DataNodeShim(settings.socketPath, node, counters, held, blocks));
+      link.start(new DataNodeShim(settings.socketPath, node, counters, held, blocks, namenode));
     } catch (IOException e) {
       stayStock(LocalNode.NO_LIBRARY, e);
     }
@@ -88,6 +90,7 @@ final class Takeover implements PluginMXBean, AutoCloseable {
     }
     link.close();
     blocks.close();
+    namenode.close();
     if (queue != null) {
       queue.close();
     }

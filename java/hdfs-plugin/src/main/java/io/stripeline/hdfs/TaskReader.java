@@ -84,9 +84,14 @@ final class TaskReader {
     int slots = targets.get(stockWriter).length;
     int width = policy.getNumDataUnits() + policy.getNumParityUnits();
     long longestBytes = 0;
-    for (int index = 0; index < width && task.getTargetsCount() < slots; index++) {
+    int redundancyLeft = policy.getNumParityUnits();
+    for (int index = 0; index < width; index++) {
       long bytes = StripedBlockUtil.getInternalBlockLength(block.getNumBytes(), policy, index);
-      if (!notLost.get(index) && bytes > 0) {
+      if (notLost.get(index) || bytes == 0) {
+        continue;
+      }
+      redundancyLeft--;
+      if (task.getTargetsCount() < slots) {
         task.addTargets(target(stockWriter, task.getTargetsCount(), index));
         longestBytes = Math.max(longestBytes, bytes);
       }
@@ -95,7 +100,8 @@ final class TaskReader {
     long cells = (block.getNumBytes() - 1) / policy.getCellSize() + 1;
     int sourceCount = (int) Math.min(cells, policy.getNumDataUnits());
     int charged = Math.max((int) (xmits.get(stockReader) * xmitWeight), 1);
-    return new Repair(stockTask, task.build(), longestBytes, sourceCount, charged);
+    return new Repair(
+        stockTask, task.build(), longestBytes, sourceCount, charged, Math.max(redundancyLeft, 0));
   }
 
   private static Group.Builder group(ExtendedBlock block, ErasureCodingPolicy policy) {

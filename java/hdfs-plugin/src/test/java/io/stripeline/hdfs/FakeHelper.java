@@ -66,6 +66,9 @@ final class FakeHelper implements AutoCloseable {
       Welcome.newBuilder().setProtocolVersion(1).setHelperName("fake").build();
   volatile boolean frozen;
 
+  /** The repair that each pong shows further on. */
+  volatile long advancingCall;
+
   private final Process relay;
   private final PrintWriter commands;
   private final AtomicLong lastCall = new AtomicLong();
@@ -110,7 +113,8 @@ final class FakeHelper implements AutoCloseable {
       }
       case PING -> {
         tally = message.getPing().getTally();
-        answerUnlessFrozen(answer.setPong(Pong.getDefaultInstance()));
+        answerUnlessFrozen(
+            answer.setPong(Pong.newBuilder().putStagedBytes(advancingCall, pings.get())));
         pings.incrementAndGet();
       }
       case FILES, DONE -> calls.remove(message.getCall()).complete(new Reply(message, files));

@@ -23,6 +23,16 @@ class PluginSettingsTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"300, 240, 60, 600", "0, 240, 60, 600", "30, 24, 10, 60", "1000, 800, 200, 1300"})
+  void deadlinesFollowTheNameNodesTimeout(String value, long due, long stall, long reissued) {
+    conf.set(PluginSettings.PENDING_TIMEOUT, value);
+    PluginSettings settings = new PluginSettings(conf);
+    assertEquals(due * 1000, settings.dueMs);
+    assertEquals(stall * 1000, settings.stallLimitMs);
+    assertEquals(reissued * 1000, settings.reissuedMs);
+  }
+
+  @ParameterizedTest
   @CsvSource({"500ms, 500", "7, 7000", "2m, 120000", "24h, 86400000"})
   void timesTakeHadoopsUnits(String value, int expectedMs) {
     conf.set(PluginSettings.REPAIR_TIMEOUT, value);

@@ -1,0 +1,117 @@
+package io.stripeline.hdfs;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.stripeline.wire.Backlog;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hdfs.DFSUtil;
+import org.apache.hadoop.hdfs.web.URLConnectionFactory;
+
+/**
+ * Reads the active NameNodes' web ports, one attribute at a time. RPC would not do: it leaves out
+ * the repairs that are ordered, and lists racks only for a superuser.
+ */
+final class NameNodeJmx implements AutoCloseable {
+  private static final int CONNECT_TIMEOUT_MS = 2000;
+  private static final int READ_TIMEOUT_MS = 5000;
+
+  private final Configuration conf;
+  private final URLConnectionFactory connections;
+  private final ObjectMapper json = new ObjectMapper();
+
+  NameNodeJmx(Configuration conf) {
+    this.conf = conf;
+    connections =
+        URLConnectionFactory.newDefaultURLConnectionFactory(
+            CONNECT_TIMEOUT_MS, READ_TIMEOUT_MS, conf);
+  }
+
+  /** Reads only counters that the NameNode keeps anyway, and that need no namespace lock. */
+  Backlog backlog() throws IOException {
+    Backlog.Builder sum = Backlog.newBuilder();
+    for (URI server : activeServers()) {
+      if (read(server, "FSNamesystemState", "FSState").asText().equals("safeMode")) {
+        throw new IOException(server + " is in safe mode, and orders no repairs");
+      }
+      long needed = read(server, "FSNamesystemState", "LowRedundancyBlocks").asLong();
+      long ordered = read(server, "FSNamesystemState", "PendingReconstructionBlocks").asLong();
+      long missing = read(server, "NameNodeInfo", "NumberOfMissingBlocks").asLong();
+      sum.setWaiting(sum.getWaiting() + Math.max(0, needed - missing))
+          .setOrdered(sum.getOrdered() + ordered)
+          .setMissing(sum.getMissing() + missing);
+    }
+    return sum.build();
+  }
+
+  /** By each live DataNode's "host:port" in lower case, with its name and with its IP address. */
+  Map<String, String> racks() throws IOException {
+    Map<String, String> racks = new HashMap<>();
+    for (URI server : activeServers()) {
+      JsonNode nodes = json.readTree(read(server, "NameNodeInfo", "LiveNodes").asText());
+      for (Iterator<String> names = nodes.fieldNames(); names.hasNext(); ) {
+        String name = names.next();
+        String rack = nodes.get(name).path("location").asText();
+        racks.put(name.toLowerCase(Locale.ROOT), rack);
+        racks.put(nodes.get(name).path("xferaddr").asText().toLowerCase(Locale.ROOT), rack);
+      }
+    }
+    return racks;
+  }
+
+  /** One for each name service. A standby counts nothing. */
+  private List<URI> activeServers() throws IOException {
+    List<URI> servers = new ArrayList<>();
+    for (Map<String, InetSocketAddress> service :
+        DFSUtil.getNNServiceRpcAddressesForCluster(conf).values()) {
+      servers.add(activeAmong(service.values()));
+    }
+    return servers;
+  }
+
+  private URI activeAmong(Collection<InetSocketAddress> namenodes) throws IOException {
+    List<String> troubles = new ArrayList<>();
+    for (InetSocketAddress namenode : namenodes) {
+      URI server = DFSUtil.getInfoServer(namenode, conf, DFSUtil.getHttpClientScheme(conf));
+      try {
+        String state = read(server, "NameNodeStatus", "State").asText();
+        if (state.equals("active")) {
+          return server;
+        }
+        troubles.add(server + " is " + state);
+      } catch (IOException e) {
+        troubles.add(e.getMessage());
+      }
+    }
+    throw new IOException(String.join("; ", troubles));
+  }
+
+  private JsonNode read(URI server, String bean, String attribute) throws IOException {
+    URI query = server.resolve("/jmx?get=Hadoop:service=NameNode,name=" + bean + "::" + attribute);
+    JsonNode value;
+    try (InputStream body = connections.openConnection(query.toURL()).getInputStream()) {
+      value = json.readTree(body).path("beans").path(0).path(attribute);
+    } catch (IOException e) {
+      throw new IOException("cannot read " + server + "/jmx: " + e, e);
+    }
+    if (!value.isValueNode()) {
+      throw new IOException(server + "/jmx has no " + attribute);
+    }
+    return value;
+  }
+
+  @Override
+  public void close() {
+    connections.destroy();
+  }
+}
