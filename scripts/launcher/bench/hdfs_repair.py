@@ -6,12 +6,10 @@ block, which leaves the NameNode one target to choose: the node that now holds n
 """
 
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime, timezone
 from functools import partial
 
 from launcher.bench.direct import send_block
@@ -21,7 +19,7 @@ from launcher.bench.report import Report, Run, Variant, measure, settle
 from launcher.bench.testbed import Testbed, one_rack
 from launcher.cluster.block_files import NOTICE_LOST_FILES
 from launcher.cluster.cluster import Cluster, running_cluster
-from launcher.cluster.hadoop_services import DataNode
+from launcher.cluster.hadoop_services import first_command_time
 from launcher.cluster.hdfs_client import RS_6_3
 from launcher.cluster.process import Log
 from launcher.cluster.spec import Spec
@@ -34,7 +32,6 @@ from launcher.waiting import wait_for
 _PATH = "/bench/file"
 _BLOCK_BYTES = 64 * MIB
 _LOST_INDEX = 0
-_COMMAND_LINE = re.compile(rf"^(\S+ \S+) INFO .*{DataNode.command_line}", re.MULTILINE)
 
 _SPEC = Spec(
     datanodes=RS_6_3.data_units + RS_6_3.parity_units,
@@ -113,28 +110,25 @@ def _rebuild(network: Network, cluster: Cluster, original: tuple[str, str]) -> R
     commanded, before = _await_command(log, meter, before)
     wait_for("the block to be finalized", files.exists, poll_seconds=0.01)
     usage = meter.read() - before
-    # Finalizing renames both files, and nothing changes them afterwards.
-    finalized = max(file.stat().st_ctime for file in (files.data, files.meta))
 
     if cluster.helpers and target.plugin()["StockTasks"]:
         raise LauncherError(f"Stripeline handed the repair to stock:\n{log.tail()}")
-    return Run(finalized - commanded, usage, files.digests() == original)
+    return Run(files.finalized_time() - commanded, usage, files.digests() == original)
 
 
 def _await_command(log: Log, meter: Meter, earlier: Usage) -> tuple[float, Usage]:
     """When the command came, and the last reading from before then, so idle time is not billed."""
 
-    def look() -> re.Match[str] | None:
+    def look() -> float | None:
         nonlocal earlier
         reading = meter.read()
-        line = _COMMAND_LINE.search(log.text())
-        if not line:
+        commanded = first_command_time(log)
+        if not commanded:
             earlier = reading
-        return line
+        return commanded
 
-    line = wait_for("the NameNode's command", look, poll_seconds=0.05)
-    logged = datetime.strptime(line[1], "%Y-%m-%d %H:%M:%S,%f").replace(tzinfo=timezone.utc)
-    return logged.timestamp(), earlier
+    commanded = wait_for("the NameNode's command", look, poll_seconds=0.05)
+    return commanded, earlier
 
 
 SCENARIOS = {"hdfs-repair": hdfs_repair, "hdfs-repair-unshaped": hdfs_repair_unshaped}

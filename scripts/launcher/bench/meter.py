@@ -27,21 +27,28 @@ class Usage:
 class Meter:
     """Counts the whole network, some daemons with their children, and programs run to their end."""
 
-    def __init__(self, network: Network, services: Iterable[Service] = ()) -> None:
+    def __init__(
+        self, network: Network, services: Iterable[Service] = (), *, counts_programs: bool = True
+    ) -> None:
         self._network = network
+        self._counts_programs = counts_programs
         daemons = [service.process.pid for service in services]
         self._pids = daemons + [child for pid in daemons for child in children_of(pid)]
 
     def read(self) -> Usage:
         """Totals so far. Only the difference of two readings has a meaning."""
-        ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-        disk_bytes = (ended.ru_inblock + ended.ru_oublock) * _SECTOR_BYTES
-        cpu_seconds = ended.ru_utime + ended.ru_stime
+        disk_bytes, cpu_seconds = _ended_programs() if self._counts_programs else (0, 0)
         return Usage(
             *self._network.traffic(),
             disk_bytes + sum(map(_disk_bytes, self._pids)),
             cpu_seconds + sum(map(_cpu_seconds, self._pids)),
         )
+
+
+def _ended_programs() -> tuple[int, float]:
+    """Their disk bytes and CPU seconds."""
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (ended.ru_inblock + ended.ru_oublock) * _SECTOR_BYTES, ended.ru_utime + ended.ru_stime
 
 
 def _cpu_seconds(pid: int) -> float:

@@ -29,6 +29,10 @@ class BlockFiles:
         # A DataNode that sees the data gone removes this one itself, and may be quicker.
         self.meta.unlink(missing_ok=True)
 
+    def finalized_time(self) -> float:
+        """Finalizing renames both files, and nothing changes them afterwards."""
+        return max(file.stat().st_ctime for file in (self.data, self.meta))
+
     def digests(self) -> tuple[str, str]:
         """SHA-256 of the block and of its checksum file."""
         return _sha256(self.data), _sha256(self.meta)

@@ -132,7 +132,8 @@ class Cluster:
         """The files of a live replica."""
         return finalized_files(self.datanodes[group.holders[index]], group, index)
 
-    def _bring_up(self) -> None:
+    def prepare(self) -> None:
+        """Writes the files that `start` and clients need. `up` includes it."""
         layout = self.layout
         layout.save()
         write_conf(layout, layout.client_conf, {}, {}, "WARN")
@@ -140,6 +141,9 @@ class Cluster:
             layout.plugin_jar.parent.mkdir(exist_ok=True)
             layout.plugin_jar.unlink(missing_ok=True)
             shutil.copy(paths.PLUGIN_JAR, layout.plugin_jar)
+
+    def _bring_up(self) -> None:
+        self.prepare()
         stopped = self.stopped()
         try:
             self.start(*stopped)

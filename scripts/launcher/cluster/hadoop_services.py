@@ -4,12 +4,15 @@ Their storage paths are relative to their own folders, since Hadoop splits such 
 and reads them as URIs.
 """
 
+import re
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from launcher.cluster import web
 from launcher.cluster.hadoop_conf import jvm_properties, write_conf
 from launcher.cluster.layout import Layout
+from launcher.cluster.process import Log
 from launcher.cluster.service import Service
 from launcher.cluster.spec import Settings
 from launcher.errors import LauncherError
@@ -105,6 +108,15 @@ class DataNode(Service):
         if not beans and self.has_logged(_PLUGIN_GAVE_UP):
             raise LauncherError(f"the plugin did not start; see {self.process.log_file}")
         return any(bean["Attached"] for bean in beans)
+
+
+def first_command_time(log: Log) -> float | None:
+    """When a DataNode logged its first command to rebuild blocks, if it has."""
+    line = re.search(rf"^(\S+ \S+) INFO .*{DataNode.command_line}", log.text(), re.MULTILINE)
+    if not line:
+        return None
+    logged = datetime.strptime(line[1], "%Y-%m-%d %H:%M:%S,%f")
+    return logged.replace(tzinfo=timezone.utc).timestamp()
 
 
 def _daemon_command(

@@ -109,6 +109,18 @@ class HdfsClient:
     def read(self, path: str) -> bytes:
         return self._call("GET", path, "OPEN")
 
+    def read_through(self, node: int, path: str, offset: int, length: int) -> bytes:
+        """That DataNode's JVM is the client: it fetches the blocks, and decodes if it must."""
+        query = {
+            "op": "OPEN",
+            "user.name": getpass.getuser(),
+            "namenoderpcaddress": self._layout.master_address("namenode"),
+            "offset": offset,
+            "length": length,
+        }
+        address = self._layout.node_address(node, "http")
+        return web.request("GET", address, f"/webhdfs/v1{quote(path)}", query)
+
     def delete(self, path: str) -> None:
         self._call("DELETE", path, "DELETE", recursive="true")
 

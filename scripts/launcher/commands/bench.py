@@ -16,6 +16,7 @@ from launcher.toolchain.build import build_product
 from launcher.toolchain.hadoop import DEFAULT_VERSION
 from launcher.toolchain.packages import install_missing_packages
 
+_DEFAULT_RUNS = 5
 _SCENARIOS = {
     **repair.SCENARIOS,
     **hdfs_repair.SCENARIOS,
@@ -28,12 +29,15 @@ def main(arguments: list[str]) -> int:
     parser = ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("scenario", choices=_SCENARIOS)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--runs", metavar="N", type=count_up_to(1000), default=5, help="default 5")
+    runs_help = f"default {_DEFAULT_RUNS}, or {hdfs_recovery.DEFAULT_RUNS} to recover a whole node"
+    parser.add_argument("--runs", metavar="N", type=count_up_to(1000), help=runs_help)
     options = parser.parse_args(arguments)
     if os.geteuid() != 0:
         raise LauncherError("making network namespaces needs root; run this with sudo")
     _prepare_as_the_caller(options.scenario)
-    report = _SCENARIOS[options.scenario](options.runs)
+    is_long = options.scenario in hdfs_recovery.SCENARIOS
+    runs = options.runs or (hdfs_recovery.DEFAULT_RUNS if is_long else _DEFAULT_RUNS)
+    report = _SCENARIOS[options.scenario](runs)
     if options.json:
         print(json.dumps(report.to_json(options.scenario)))
     else:
