@@ -1,5 +1,10 @@
 #include "helper/disk/disk_agent.h"
 
+#include <algorithm>
+
+#include "helper/disk/backoff.h"
+#include "plan/priority.h"
+
 namespace stripeline {
 
 DiskAgent::DiskAgent(const DiskAccess& access, std::string volume, std::shared_ptr<void> subject)
@@ -15,7 +20,7 @@ DiskAgent::DiskAgent(const DiskAccess& access, std::string volume, std::shared_p
 
 DiskAgent::~DiskAgent() { queues_.Dispose(volume_, std::move(shared_), close_patience_); }
 
-Status DiskAgent::Start(Millis patience, std::function<Status()> job) {
+Status DiskAgent::Start(Millis patience, std::function<Status()> job, uint64_t read_bytes) {
   shared_->working = true;
   auto work = [shared = shared_, job = std::move(job)] {
     const TimePoint start = Clock::now();
@@ -24,12 +29,17 @@ Status DiskAgent::Start(Millis patience, std::function<Status()> job) {
     shared->working = false;
     shared->waker->Wake();
   };
-  Status submitted = queues_.Submit(volume_, {priority_, patience, std::move(work)});
+  Status submitted = queues_.Submit(volume_, {priority_, patience, std::move(work), read_bytes});
   if (!submitted.ok()) {
     shared_->outcome = submitted;
     shared_->working = false;
   }
   return submitted;
+}
+
+size_t DiskAgent::ReadSize(size_t wanted_bytes) const {
+  const bool gives_way = IsBackground(priority_) && queues_.IsSlow(volume_);
+  return gives_way ? std::min(wanted_bytes, Backoff::kPieceBytes) : wanted_bytes;
 }
 
 Result<bool> DiskAgent::Idle() const {

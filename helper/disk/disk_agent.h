@@ -38,8 +38,11 @@ class DiskAgent {
   DiskAgent& operator=(const DiskAgent&) = delete;
   ~DiskAgent();
 
-  // Only while Idle().
-  Status Start(Millis patience, std::function<Status()> job);
+  // Only while Idle(). A read states its size.
+  Status Start(Millis patience, std::function<Status()> job, uint64_t read_bytes = 0);
+
+  // How much of `wanted_bytes` to read in one job: less, for background work on a slow disk.
+  size_t ReadSize(size_t wanted_bytes) const;
 
   // Whether the last job has ended. Fails if that job did, or if the volume has hung.
   Result<bool> Idle() const;

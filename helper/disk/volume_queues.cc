@@ -1,10 +1,14 @@
 #include "helper/disk/volume_queues.h"
 
+#include <algorithm>
 #include <condition_variable>
+#include <optional>
 #include <set>
 #include <thread>
 
 #include "base/thread_group.h"
+#include "helper/disk/backoff.h"
+#include "plan/priority.h"
 
 namespace stripeline {
 
@@ -38,9 +42,15 @@ class VolumeQueues::Volume {
     return MakeError(ErrorCode::kBusy, "the volume {} has {} jobs waiting", name_, queue_.size());
   }
 
+  bool IsSlow() {
+    const std::lock_guard lock(mutex_);
+    return backoff_.IsSlow(Clock::now());
+  }
+
   void Push(Job job) {
     const std::lock_guard lock(mutex_);
-    queue_.emplace(job.priority, std::move(job));
+    const int priority = job.priority;
+    queue_.emplace(priority, Waiting{std::move(job), Clock::now()});
     changed_.notify_one();
   }
 
@@ -56,20 +66,50 @@ class VolumeQueues::Volume {
   }
 
  private:
+  struct Waiting {
+    Job job;
+    TimePoint since;
+  };
+
+  static bool GivesWay(const Job& job) { return job.read_bytes > 0 && IsBackground(job.priority); }
+
   bool Hung() const { return !deadlines_.empty() && *deadlines_.begin() < Clock::now(); }
+
+  // The first job that is not held back, once there is one. None if the volume has stopped.
+  std::optional<Job> Take(std::unique_lock<std::mutex>& lock) {
+    while (true) {
+      changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+      if (queue_.empty()) return std::nullopt;
+      const TimePoint now = Clock::now();
+      TimePoint earliest = TimePoint::max();
+      for (auto place = queue_.begin(); place != queue_.end(); ++place) {
+        const auto& [job, since] = place->second;
+        const TimePoint turn =
+            GivesWay(job) && !stopping_ ? backoff_.TurnOf(since, reads_ > 0, now) : now;
+        if (turn <= now) return std::move(queue_.extract(place).mapped().job);
+        earliest = std::min(earliest, turn);
+      }
+      changed_.wait_until(lock, earliest);
+    }
+  }
 
   void Serve() {
     std::unique_lock lock(mutex_);
-    while (true) {
-      changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
-      if (queue_.empty()) return;
-      Job job = std::move(queue_.extract(queue_.begin()).mapped());
-      const auto deadline = deadlines_.insert(Clock::now() + job.patience);
+    while (std::optional<Job> job = Take(lock)) {
+      // This thread may have been the one that watched the clock for the others.
+      if (!queue_.empty()) changed_.notify_one();
+      const TimePoint start = Clock::now();
+      const auto deadline = deadlines_.insert(start + job->patience);
+      if (job->read_bytes > 0) ++reads_;
       lock.unlock();
-      job.work();
-      job.work = nullptr;  // Destroying what it captured may block as well.
+      job->work();
+      job->work = nullptr;  // Destroying what it captured may block as well.
       lock.lock();
       deadlines_.erase(deadline);
+      if (job->read_bytes > 0) {
+        --reads_;
+        backoff_.NoteRead(job->read_bytes, start, Clock::now());
+      }
       if (stopping_) changed_.notify_all();
     }
   }
@@ -78,8 +118,10 @@ class VolumeQueues::Volume {
   std::vector<std::thread> threads_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::multimap<int, Job> queue_;
+  std::multimap<int, Waiting> queue_;
   std::multiset<TimePoint> deadlines_;  // Of the jobs that are running.
+  size_t reads_ = 0;                    // Among those.
+  Backoff backoff_;
   bool stopping_ = false;
 };
 
@@ -104,6 +146,18 @@ void VolumeQueues::Dispose(const std::string& volume, std::shared_ptr<void> obje
 Status VolumeQueues::CheckHealth(const std::string& volume) {
   SL_ASSIGN(const auto queue, Find(volume));
   return queue->CheckHealth();
+}
+
+bool VolumeQueues::IsSlow(const std::string& volume) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = volumes_.find(volume);
+  return found != volumes_.end() && found->second->IsSlow();
+}
+
+bool VolumeQueues::AnySlow() const {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(volumes_.begin(), volumes_.end(),
+                     [](const auto& entry) { return entry.second->IsSlow(); });
 }
 
 Result<std::shared_ptr<VolumeQueues::Volume>> VolumeQueues::Find(const std::string& volume) {

@@ -24,6 +24,7 @@ class VolumeQueues {
     int priority = 0;  // Lower goes first; equals go in turn.
     Millis patience;   // Once it has run this long, its volume counts as hung until it returns.
     std::function<void()> work;
+    uint64_t read_bytes = 0;  // If it is a read. Those are timed, and obey the volume's Backoff.
   };
 
   explicit VolumeQueues(size_t threads_per_volume) : threads_per_volume_(threads_per_volume) {}
@@ -40,8 +41,9 @@ class VolumeQueues {
   // kTimedOut while the volume is hung.
   Status CheckHealth(const std::string& volume);
 
-  // Whether background work is giving way on any volume.
-  bool AnySlow() const { return false; }
+  // Whether background work is giving way on this volume, or on any.
+  bool IsSlow(const std::string& volume) const;
+  bool AnySlow() const;
 
   // Runs `work` as a job and waits for it, or until the volume hangs. It may outlive the call.
   template <typename Outcome>
@@ -67,7 +69,7 @@ class VolumeQueues {
   Result<std::shared_ptr<Volume>> Find(const std::string& volume);
 
   const size_t threads_per_volume_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Volume>> volumes_;
 };
 

@@ -1,5 +1,6 @@
 #include "helper/disk/volume_queues.h"
 
+#include "helper/testing/slow_volume.h"
 #include "helper/testing/test_cluster.h"
 
 namespace stripeline {
@@ -65,6 +66,38 @@ TEST_F(VolumeQueuesTest, TheQueueIsBounded) {
     ASSERT_TRUE(IsOk(queues_.Submit("a", {0, kForever, [] {}})));
   }
   EXPECT_TRUE(FailsWith(queues_.Submit("a", {0, kForever, [] {}}), ErrorCode::kBusy));
+}
+
+TEST(SlowVolumeTest, HoldsBackgroundReadsAndNothingElseWhileAReadRuns) {
+  std::atomic<int> begun = 0;
+  std::atomic<bool> released = false;
+  std::string order;
+  std::atomic<int> ran = 0;
+  VolumeQueues queues(2);
+  MakeSlow(queues, "a");
+  EXPECT_TRUE(queues.AnySlow());
+  EXPECT_FALSE(queues.IsSlow("b"));
+
+  const auto occupy = [&] {
+    ++begun;
+    released.wait(false);
+  };
+  ASSERT_TRUE(IsOk(queues.Submit("a", {0, kForever, occupy, kKiB})));
+  EXPECT_TRUE(Eventually([&] { return begun == 1; }));
+  const auto submit = [&](char letter, int priority, uint64_t read_bytes) {
+    const auto note = [&, letter] {
+      order += letter;
+      ++ran;
+    };
+    EXPECT_TRUE(IsOk(queues.Submit("a", {priority, kForever, note, read_bytes})));
+  };
+  submit('b', 1, kKiB);
+  submit('u', 0, kKiB);
+  submit('w', 2, 0);
+  EXPECT_TRUE(Eventually([&] { return ran == 3; }));
+  EXPECT_EQ(order, "uwb");
+  released = true;
+  released.notify_all();
 }
 
 }  // namespace

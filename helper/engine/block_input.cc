@@ -104,12 +104,13 @@ Status BlockInput::StartRead() {
   next_buffer_ ^= 1;
   if (buffer.size() == 0) buffer = Buffer(std::min<uint64_t>(max_piece_bytes_, unrequested_bytes_));
   const MutableByteView piece =
-      buffer.View(0, std::min<uint64_t>(next_piece_bytes_, unrequested_bytes_));
+      buffer.View(0, agent_.ReadSize(std::min<uint64_t>(next_piece_bytes_, unrequested_bytes_)));
   requested_ = piece;
   unrequested_bytes_ -= piece.size();
   next_piece_bytes_ = std::min(next_piece_bytes_ * kPieceGrowth, max_piece_bytes_);
-  return agent_.Start(patience_,
-                      [&subject = subject_, piece] { return subject.FillFromDisk(piece); });
+  return agent_.Start(
+      patience_, [&subject = subject_, piece] { return subject.FillFromDisk(piece); },
+      piece.size());
 }
 
 Blame BlockInput::blame() const { return {.block = subject_.read.block}; }

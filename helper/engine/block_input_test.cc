@@ -1,5 +1,6 @@
 #include "helper/engine/block_input.h"
 
+#include "helper/testing/slow_volume.h"
 #include "helper/testing/test_cluster.h"
 #include "plan/testing/reference.h"
 
@@ -36,9 +37,10 @@ class PartlyCachedBlock final : public BlockReader {
 
 class BlockInputTest : public ::testing::Test {
  protected:
-  void ExpectExact(const Ranges& ranges, size_t cached_bytes) {
+  void ExpectExact(const Ranges& ranges, size_t cached_bytes, int priority = 0) {
     disk_reads_.clear();
-    const DiskAccess disks{queues_, DiskPatience::For(std::chrono::minutes(1)), 0, *Waker::Make()};
+    const DiskAccess disks{queues_, DiskPatience::For(std::chrono::minutes(1)), priority,
+                           *Waker::Make()};
     BlockInput input({{.bytes = block_.size()}, ranges},
                      std::make_unique<PartlyCachedBlock>(block_, cached_bytes, disk_reads_),
                      2 * kMiB, disks);
@@ -65,6 +67,16 @@ TEST_F(BlockInputTest, ReadsTheDiskInPiecesOfMegabytesAndMemoryWithoutIt) {
               ::testing::ElementsAre(128 * kKiB, 512 * kKiB, 2 * kMiB, 2 * kMiB, 384 * kKiB));
   ExpectExact(Span(0, block_.size()), block_.size());
   EXPECT_TRUE(disk_reads_.empty());
+}
+
+TEST_F(BlockInputTest, OnlyBackgroundWorkTakesSmallPiecesOfASlowDisk) {
+  MakeSlow(queues_, "v");
+  ExpectExact(Span(0, 2 * kMiB), 0, 1);
+  EXPECT_THAT(disk_reads_,
+              ::testing::ElementsAre(128 * kKiB, 512 * kKiB, 512 * kKiB, 512 * kKiB, 384 * kKiB));
+  MakeSlow(queues_, "v");
+  ExpectExact(Span(0, 2 * kMiB), 0, 0);
+  EXPECT_THAT(disk_reads_, ::testing::ElementsAre(128 * kKiB, 512 * kKiB, 1408 * kKiB));
 }
 
 TEST_F(BlockInputTest, TurnsToTheDiskInTheMiddleOfAPiece) {
