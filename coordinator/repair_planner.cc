@@ -14,10 +14,15 @@ namespace {
 constexpr Metrics::Series kWaits{"stripeline_coordinator_repair_waits_total",
                                  "Requests for a plan that were told to wait."};
 constexpr Metrics::Series kSlowNodes{"stripeline_coordinator_slow_helpers",
-                                     "Helpers that are sources only as a last resort."};
+                                     "Helpers that lately held a plan back."};
+constexpr Metrics::Series kSlowDisks{"stripeline_coordinator_slow_disks",
+                                     "Helpers that have a slow disk."};
 
 constexpr Millis kStragglerMemory = std::chrono::minutes(1);
-constexpr Millis kSlowDiskMemory{2500};  // Each heartbeat renews it.
+constexpr Millis kSlowDiskMemory{2500};      // Each heartbeat renews it.
+constexpr double kSlowDiskRate = 20 * kMiB;  // What a helper calls slow is slower than this.
+// A disk is busy with this much of other repairs' work ahead of it.
+constexpr uint64_t kBusyDiskBytes = 16 * kMiB;
 
 // How likely a survivor is to deliver its block, best first.
 enum class Standing { kServing, kSlow, kDoubtful, kDead };
@@ -51,7 +56,7 @@ Scheduler::Patience PatienceOf(const wire::PlanRepairRequest& request) {
 // Serving helpers come first, the least recently used first among them. A dead one may be cut off
 // from the coordinator alone, so it stays, last, if the cross-check could have need of it.
 std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes,
-                                  const SlowNodes& slow_nodes, bool held) {
+                                  const SlowNodes& stragglers, bool held) {
   const auto rank = [&](const Holder& survivor) -> std::pair<Standing, uint64_t> {
     const auto found = nodes.find(survivor.node);
     if (found == nodes.end()) return {Standing::kDoubtful, 0};
@@ -60,7 +65,7 @@ std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes
     const bool serving =
         node.liveness == Liveness::kAlive && (node.serves_hdfs || task.group.store != "hdfs");
     if (!serving) return {Standing::kDoubtful, node.last_use};
-    const bool slow = survivor.last_resort || slow_nodes.Contains(node.helper);
+    const bool slow = survivor.last_resort || stragglers.Contains(node.helper);
     return {slow ? Standing::kSlow : Standing::kServing, node.last_use};
   };
   std::vector<Holder> ranked = task.survivors;
@@ -131,9 +136,17 @@ Result<Scheduler::Turn> RepairPlanner::Schedule(const wire::PlanRepairRequest& r
                                request.scheme().empty() ? kAutoScheme : request.scheme()};
   const std::lock_guard lock(mutex_);
   nodes = cluster_.Locate(NodeIdsOf(task));
-  task.survivors = RankSurvivors(task, nodes, slow_nodes_, held);
+  task.survivors = RankSurvivors(task, nodes, stragglers_, held);
   Topology topology = TopologyFor(request.task(), nodes);
   links_.FillRates(nodes, topology);
+  WeighSlowDisks(nodes, task, topology);
+  // One spare finds a wrong source, unless the code has local groups. The helper then asks again,
+  // with no patience, for all that it takes to name it.
+  const Code& code = task.group.stripe.code();
+  if (ask.patience != Scheduler::Patience::kNone && !held &&
+      code.tolerated_losses() == code.parity_units() && DisksAreBusy(task, topology)) {
+    task.max_spares = std::min(task.max_spares, 1);
+  }
   SL_ASSIGN(Scheduler::Turn turn, scheduler_.Ask(ask, task, std::move(topology), Clock::now()));
   if (!turn.plan) return turn;
   const std::vector<std::string> sources = SourcesOf(*turn.plan, task.survivors);
@@ -141,6 +154,35 @@ Result<Scheduler::Turn> RepairPlanner::Schedule(const wire::PlanRepairRequest& r
   Log(LogLevel::kDebug, "planned {} as a {} from {}", task.group.Name(), turn.plan->scheme,
       fmt::join(sources, ", "));
   return turn;
+}
+
+void RepairPlanner::WeighSlowDisks(const NodeViews& nodes, RepairTask& task,
+                                   Topology& topology) const {
+  for (const auto& [id, node] : nodes) {
+    if (!slow_disks_.Contains(node.helper)) continue;
+    double& rate = topology.hosts.try_emplace(id, topology.default_host).first->second.disk_rate;
+    rate = std::min(rate, kSlowDiskRate);
+  }
+  const auto is_slow = [&topology](const Holder& holder) {
+    return topology.HostOf(holder.node).disk_rate <= kSlowDiskRate;
+  };
+  if (std::none_of(task.survivors.begin(), task.survivors.end(), is_slow)) return;
+  RepairTask others = task;
+  std::erase_if(others.survivors, [&](auto& each) { return each.last_resort || is_slow(each); });
+  // If slow disks must serve anyway, their backlogs should say which.
+  if (!ValidateTask(others).ok()) return;
+  std::stable_partition(task.survivors.begin(), task.survivors.end(),
+                        [&](const Holder& each) { return !each.last_resort && !is_slow(each); });
+  for (Holder& holder : task.survivors) holder.last_resort |= is_slow(holder);
+}
+
+bool RepairPlanner::DisksAreBusy(const RepairTask& task, const Topology& topology) const {
+  const Load& backlog = scheduler_.backlog();
+  return std::any_of(task.survivors.begin(), task.survivors.end(), [&](const Holder& holder) {
+    const auto found = backlog.find({Limit::Kind::kDisk, holder.node});
+    return topology.HostOf(holder.node).disk_rate <= kSlowDiskRate ||
+           (found != backlog.end() && found->second >= kBusyDiskBytes);
+  });
 }
 
 void RepairPlanner::Hear(const wire::HeartbeatRequest& heartbeat) {
@@ -155,15 +197,17 @@ void RepairPlanner::Hear(const wire::HeartbeatRequest& heartbeat) {
     scheduler_.Advance(repair.ticket(), static_cast<double>(repair.done_bytes()) / total, now);
   }
   for (const uint64_t ticket : news.ended_tickets()) scheduler_.End(ticket);
-  for (const auto& [id, node] : stragglers) slow_nodes_.Add(node.helper, now + kStragglerMemory);
-  if (heartbeat.slow_disk()) slow_nodes_.Add(heartbeat.helper().name(), now + kSlowDiskMemory);
+  for (const auto& [id, node] : stragglers) stragglers_.Add(node.helper, now + kStragglerMemory);
+  if (heartbeat.slow_disk()) slow_disks_.Add(heartbeat.helper().name(), now + kSlowDiskMemory);
 }
 
 void RepairPlanner::Sweep(TimePoint now) {
   const std::lock_guard lock(mutex_);
   scheduler_.Expire(now);
-  slow_nodes_.Expire(now);
-  metrics_.Set(kSlowNodes, static_cast<double>(slow_nodes_.size()));
+  stragglers_.Expire(now);
+  slow_disks_.Expire(now);
+  metrics_.Set(kSlowNodes, static_cast<double>(stragglers_.size()));
+  metrics_.Set(kSlowDisks, static_cast<double>(slow_disks_.size()));
 }
 
 }  // namespace stripeline::coordinator

@@ -30,13 +30,17 @@ class RepairPlanner {
  private:
   Result<Scheduler::Turn> Schedule(const wire::PlanRepairRequest& request, RepairTask task,
                                    bool held, NodeViews& nodes);
+  // Sets the rate of slow disks, and makes them last resorts if the other survivors suffice.
+  void WeighSlowDisks(const NodeViews& nodes, RepairTask& task, Topology& topology) const;
+  bool DisksAreBusy(const RepairTask& task, const Topology& topology) const;
 
   Cluster& cluster_;
   const Links& links_;
   Metrics& metrics_;
   std::mutex mutex_;  // One plan at a time, or a burst of requests would all get the same sources.
   Scheduler scheduler_;
-  SlowNodes slow_nodes_;
+  SlowNodes stragglers_;
+  SlowNodes slow_disks_;
 };
 
 }  // namespace stripeline::coordinator

@@ -140,6 +140,35 @@ TEST_F(RepairPlannerTest, StragglersAndSlowDisksAreOnlySparesForAWhile) {
   EXPECT_THAT(PlanOnce().sources, Contains(5));
 }
 
+TEST_F(RepairPlannerTest, BusyDisksGiveOneSpareToAFirstAttemptAndAllToTheNext) {
+  request_.mutable_task()->mutable_group()->set_data_bytes(6 * kGiB);
+  request_.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS);
+  request_.set_ticket(1);
+  EXPECT_EQ(PlanOnce().spares.size(), 2U);
+  request_.set_ticket(2);
+  EXPECT_EQ(PlanOnce().spares.size(), 1U);
+  request_.clear_patience();
+  EXPECT_EQ(PlanOnce().spares.size(), 2U);
+}
+
+TEST_F(RepairPlannerTest, WhenEveryDiskIsSlowEachIsReadEquallyOften) {
+  for (int node = 1; node < 9; ++node) {
+    wire::HeartbeatRequest heartbeat = HeartbeatOf(node);
+    heartbeat.set_slow_disk(true);
+    planner_.Hear(heartbeat);
+  }
+  request_.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_CAPS);
+  std::map<int, int> reads;
+  for (uint64_t ticket = 1; ticket <= 40; ++ticket) {
+    request_.set_ticket(ticket);
+    const Readers readers = PlanOnce();
+    ASSERT_EQ(readers.spares.size(), 1U);
+    ++reads[*readers.spares.begin()];
+    for (const int source : readers.sources) ++reads[source];
+  }
+  for (int node = 1; node < 9; ++node) EXPECT_NEAR(reads[node], 35, 1) << node;
+}
+
 TEST_F(RepairPlannerTest, ARepairWaitsForAFullLinkUntilAnotherEnds) {
   request_.mutable_task()->mutable_group()->set_data_bytes(6 * kGiB);
   request_.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS);

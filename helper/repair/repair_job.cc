@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/contains.h"
 #include "base/log.h"
@@ -26,6 +27,15 @@ constexpr Millis kLeaseMargin{1000};
 template <typename Range>
 std::string Listed(const Range& range) {
   return fmt::format("{}", fmt::join(range, ","));
+}
+
+// The coordinator does that for busy disks, but only to a patient request, and so never to a retry.
+bool IsCutToOneSpare(const wire::PlanRepairRequest& asked, const PlannedRepair& planned) {
+  const std::vector<Step>& steps = planned.plan.steps;
+  const auto offered = asked.task().survivors_size() - std::ssize(planned.sources);
+  return planned.by_coordinator && asked.patience() != wire::PlanRepairRequest::PATIENCE_NONE &&
+         asked.max_spares() > 1 && offered > 1 &&
+         std::count_if(steps.begin(), steps.end(), std::mem_fn(&Step::optional)) == 1;
 }
 
 }  // namespace
@@ -61,9 +71,12 @@ RepairJob::Next RepairJob::Attempt() {
   if (const Status may_go_on = control_.Check(); !may_go_on.ok()) {
     return HandleMishap({may_go_on.error()});
   }
-  const Result<PlannedRepair> planned = host_.planner.Plan(PlanRequest(), control_);
+  const wire::PlanRepairRequest asked = PlanRequest();
+  const Result<PlannedRepair> planned = host_.planner.Plan(asked, control_);
   if (hold_.Refresh()) return Next::kRetry;
   if (!planned.ok()) return HandlePlanningError(planned.error());
+  const bool cut_to_one_spare = IsCutToOneSpare(asked, *planned);
+  left_some_out_ |= cut_to_one_spare;
 
   const std::optional<Identity::DataNode> datanode = host_.identity.datanode();
   const Millis lease = datanode ? datanode->silence_limit : host_.driver.stall_timeout;
@@ -85,6 +98,7 @@ RepairJob::Next RepairJob::Attempt() {
   if (hold_.Refresh()) return Next::kRetry;
   const ResultCheck check = CheckResult(task_, report->digests);
   if (const std::optional<Next> next = JudgeSources(check, planned->sources)) return *next;
+  if (cut_to_one_spare && check.survivors.kind == Verdict::Kind::kNoSpare) return Next::kRetry;
   if (!check.result_matches) {
     return HandleResultMismatch(check.survivors.kind != Verdict::Kind::kNoSpare);
   }
