@@ -67,7 +67,7 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       repair_host_{settings_.repair, driver_host_, planner_, *ledger_,
                    silent_nodes_,    identity_,    *metrics_},
       repairs_(repair_host_, settings_.slots, tallies_, coordinator_),
-      objects_(settings_.plain_dir, session_host_, driver_host_, repairs_, *peer_server_) {}
+      objects_(settings_.plain_dir, session_host_, repairs_) {}
 
 Helper::~Helper() {
   // The DataNode hears first, so that it hands its tasks back to stock without delay.

@@ -1,22 +1,32 @@
 #pragma once
 
-#include "helper/peer/peer_server.h"
+#include <memory>
+#include <string>
+
+#include "base/thread_group.h"
 #include "helper/peer/session.h"
 #include "helper/repair/repair_service.h"
 
 namespace stripeline {
 
-// Serves `stripeline put`, `get` and `repair`.
+class ObjectShelf;
+
+// Serves the CLI's commands on objects, with a thread for each connection.
 class ObjectService {
  public:
-  // `plain_dir` is empty if the helper has no plain store.
-  ObjectService(const std::string& /*plain_dir*/, const SessionHost& /*host*/,
-                const DriverHost& /*driver*/, RepairService& /*repairs*/, PeerServer& /*server*/) {}
+  static constexpr size_t kMaxSessions = 256;
+
+  // `plain_dir` is empty if the helper has no plain store. Sessions end once `host` is stopping.
+  ObjectService(const std::string& plain_dir, const SessionHost& host, RepairService& repairs);
 
   // Takes over a connection that began with `object_call`. It does not wait.
-  Status Handle(ControlChannel /*channel*/, const std::string& /*object_call*/) {
-    return MakeError(ErrorCode::kProtocol, "this helper keeps no objects");
-  }
+  Status Handle(ControlChannel channel, const std::string& object_call);
+
+ private:
+  const std::shared_ptr<ObjectShelf> shelf_;
+  const SessionHost& host_;
+  RepairService& repairs_;
+  ThreadGroup sessions_{kMaxSessions};
 };
 
 }  // namespace stripeline

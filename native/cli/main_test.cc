@@ -21,7 +21,8 @@ class CommandLineTest : public ::testing::Test {
 };
 
 TEST_F(CommandLineTest, EveryCommandHasHelp) {
-  for (const std::string command : {"", "status", "trust", "release"}) {
+  for (const std::string command :
+       {"", "status", "trust", "release", "put", "get", "repair", "list", "remove"}) {
     const ShellResult result = Stripeline(command + " --help");
     EXPECT_EQ(result.exit_status, 0) << command;
     EXPECT_THAT(result.out, HasSubstr("Usage: stripeline " + command));
@@ -38,7 +39,18 @@ TEST_F(CommandLineTest, WrongUsageExitsWithTwoAndStillPrintsJson) {
       {"trust blk_1", "INDEX"},
       {"trust blk_1 -1", "-1"},
       {"trust blk_1 0,256", "256"},
-      {"release", "GROUP"}};
+      {"release", "GROUP"},
+      {"put file", "NAME"},
+      {"put file ''", "is empty"},
+      {"put file 'a\tb'", "control character"},
+      {"put file '\xff'", "not UTF-8"},
+      {"put file " + std::string(256, 'a'), "has 256 bytes"},
+      {"put file a --code lrc-6-2-2", "lrc-12-2-2"},
+      {"put file a --block-size 0", "1 KiB to"},
+      {"put file a --block-size 1GiB", "1 KiB to"},
+      {"put file a --block-size 1500KiB", "multiple of the cell"},
+      {"put file a --block-size big", "is no size"},
+      {"repair --scheme fastest", "chain"}};
   for (const auto& [arguments, words] : cases) {
     const ShellResult plain = Stripeline(arguments);
     EXPECT_EQ(plain.exit_status, 2) << arguments;

@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <charconv>
 #include <filesystem>
 #include <mutex>
 #include <set>
 #include <utility>
 
+#include "base/folder.h"
 #include "store/block_files.h"
 
 namespace stripeline {
@@ -34,6 +36,16 @@ Status ValidatePool(const std::string& pool) {
                    "\"{:.160}\" cannot name a pool; use 1 to {} ASCII letters, digits, '-', '_' "
                    "and '.', with no '.' first",
                    pool, kMaxPoolLetters);
+}
+
+Result<std::string> PoolPath(const std::string& root, const std::string& pool) {
+  SL_TRY(ValidatePool(pool));
+  return fmt::format("{}/{}", root, pool);
+}
+
+Result<std::string> PathOf(const std::string& root, const BlockRef& block) {
+  SL_ASSIGN(const std::string pool_path, PoolPath(root, block.pool));
+  return fmt::format("{}/{}_{}", pool_path, block.id, block.generation);
 }
 
 std::string MetaPath(const std::string& data_path) { return data_path + ".meta"; }
@@ -140,7 +152,7 @@ class PlainStore final : public Store {
   explicit PlainStore(std::shared_ptr<Root> root) : root_(std::move(root)) {}
 
   Result<std::unique_ptr<BlockReader>> Open(const BlockRef& block) override {
-    SL_ASSIGN(const std::string path, PathOf(block));
+    SL_ASSIGN(const std::string path, PathOf(root_->path(), block));
     SL_ASSIGN(Fd data, OpenFile(path, O_RDONLY));
     Result<Fd> meta = OpenFile(MetaPath(path), O_RDONLY);
     if (!meta.ok()) {
@@ -161,7 +173,7 @@ class PlainStore final : public Store {
 
   Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block,
                                              const Placement& /*placement*/) override {
-    SL_ASSIGN(const std::string path, PathOf(block));
+    SL_ASSIGN(const std::string path, PathOf(root_->path(), block));
     if (!root_->Claim(path)) {
       SL_TRY(RequireAbsent(path));  // The claimant may have sealed it.
       return MakeError(ErrorCode::kBusy, "{} is being written already", path);
@@ -173,11 +185,6 @@ class PlainStore final : public Store {
   }
 
  private:
-  Result<std::string> PathOf(const BlockRef& block) const {
-    SL_TRY(ValidatePool(block.pool));
-    return fmt::format("{}/{}/{}_{}", root_->path(), block.pool, block.id, block.generation);
-  }
-
   std::shared_ptr<Root> root_;
 };
 
@@ -186,12 +193,35 @@ class PlainStore final : public Store {
 Result<std::unique_ptr<Store>> OpenPlainStore(const std::string& root) {
   SL_TRY(MakeDirectories(root));
   SL_ASSIGN(Fd lock, LockFile(root + std::string(kLockFile)));
-  const std::string staging = root + std::string(kStagingFolder);
-  std::error_code error;
-  std::filesystem::remove_all(staging, error);
-  if (error) return MakeError(ErrorCode::kDisk, "cannot clear {}: {}", staging, error.message());
+  SL_TRY(RemoveAll(root + std::string(kStagingFolder)));
   return std::unique_ptr<Store>(
       std::make_unique<PlainStore>(std::make_shared<Root>(root, std::move(lock))));
+}
+
+Result<std::vector<int64_t>> ListPlainBlocks(const std::string& root, const std::string& pool,
+                                             uint64_t generation) {
+  SL_ASSIGN(const std::string pool_path, PoolPath(root, pool));
+  SL_ASSIGN(const std::vector<std::string> names, ListFolder(pool_path));
+  const std::string suffix = fmt::format("_{}", generation);
+  std::vector<int64_t> ids;
+  for (const std::string& name : names) {
+    int64_t id = 0;
+    const auto [rest, error] = std::from_chars(name.data(), name.data() + name.size(), id);
+    if (error == std::errc() && rest == suffix) ids.push_back(id);
+  }
+  return ids;
+}
+
+// The data file goes last, since its absence lets another block take both names.
+Status RemovePlainBlock(const std::string& root, const BlockRef& block) {
+  SL_ASSIGN(const std::string path, PathOf(root, block));
+  SL_TRY(RemoveAll(MetaPath(path)));
+  return RemoveAll(path);
+}
+
+Status RemovePlainPool(const std::string& root, const std::string& pool) {
+  SL_ASSIGN(const std::string pool_path, PoolPath(root, pool));
+  return RemoveAll(pool_path);
 }
 
 }  // namespace stripeline

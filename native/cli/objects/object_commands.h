@@ -6,8 +6,8 @@
 
 namespace stripeline::cli {
 
-// Adds `put`, `get` and `repair`. They run when `app` parses its arguments, and set `exit_status`.
-inline void AddObjectCommands(CLI::App& /*app*/, ClusterArguments& /*arguments*/,
-                              int& /*exit_status*/) {}
+// Adds `put`, `get`, `repair`, `list` and `remove`. They run when `app` parses its arguments, and
+// set `exit_status`.
+void AddObjectCommands(CLI::App& app, ClusterArguments& arguments, int& exit_status);
 
 }  // namespace stripeline::cli

@@ -1,0 +1,54 @@
+// Connections from the CLI to the helpers that keep objects.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "base/address.h"
+#include "wire/objects.h"
+
+namespace stripeline::cli {
+
+// Calls take turns, and wait for their replies. Safe on any thread.
+class HelperLink {
+ public:
+  HelperLink(std::string name, std::string rack, std::string address)
+      : name_(std::move(name)), rack_(std::move(rack)), address_(std::move(address)) {}
+
+  const std::string& name() const { return name_; }
+  const std::string& rack() const { return rack_; }
+  const std::string& address() const { return address_; }
+
+  // Errors name the helper. Once the connection has broken, every call fails at once.
+  Result<wire::ObjectReply> Call(wire::ObjectCall call);
+  bool broken() const;
+
+ private:
+  Result<wire::ObjectReply> Exchange(const wire::ObjectCall& call);
+
+  const std::string name_;
+  const std::string rack_;
+  const std::string address_;
+  mutable std::mutex mutex_;
+  std::optional<ControlChannel> channel_;
+  Status broken_;
+};
+
+using Helper = std::shared_ptr<HelperLink>;
+using Helpers = std::vector<Helper>;
+
+// Those that the coordinator takes for alive, by name. There is at least one.
+Result<Helpers> LiveHelpers(const Address& coordinator);
+
+void DropBroken(Helpers& helpers);
+
+// Runs job(0) to job(count - 1) on a bounded number of threads, and gives their outcomes.
+std::vector<Status> InParallel(size_t count, const std::function<Status(size_t)>& job);
+
+// Tells the user of trouble that the command works around.
+void Warn(std::string_view message);
+
+}  // namespace stripeline::cli

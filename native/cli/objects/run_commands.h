@@ -1,0 +1,28 @@
+// The commands on objects. Each prints its result and returns the exit status.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/cluster_commands.h"
+
+namespace stripeline::cli {
+
+// As typed.
+struct ObjectArguments {
+  std::string name;
+  std::vector<std::string> names;
+  std::string id;
+  std::string file = "-";
+  std::string code = "rs-6-3";
+  std::string block_size = "8MiB";
+  std::string scheme;
+};
+
+int RunPut(const ClusterArguments& cluster, const ObjectArguments& arguments);
+int RunGet(const ClusterArguments& cluster, const ObjectArguments& arguments);
+int RunRepair(const ClusterArguments& cluster, const ObjectArguments& arguments);
+int RunList(const ClusterArguments& cluster, const ObjectArguments& arguments);
+int RunRemove(const ClusterArguments& cluster, const ObjectArguments& arguments);
+
+}  // namespace stripeline::cli
