@@ -32,6 +32,17 @@ TEST(ResultCheck, AnotherLocalGroupVouchesOnlyWithAGlobalParity) {
   EXPECT_EQ(global.witnesses, SurvivorsOf(stripe, {0, 15}));
 }
 
+TEST(ResultCheck, SurvivorsLeaveASpareOnlyIfItWouldVouch) {
+  const Stripe stripe = MakeStripe("lrc-12-2-2", 10, 240);
+  const auto leave_a_spare = [&](const Indices& absent) {
+    std::vector<Holder> survivors;
+    for (const int index : SurvivorsOf(stripe, absent)) survivors.push_back({index, "holder"});
+    return LeaveASpare(survivors, {.group = {.stripe = stripe}, .targets = {{0, "target"}}});
+  };
+  EXPECT_TRUE(leave_a_spare({0, 15}));
+  EXPECT_FALSE(leave_a_spare({0, 14, 15}));
+}
+
 TEST(ResultCheck, AnotherLocalGroupDoesNotConfirmZeros) {
   const Stripe stripe = MakeStripe("lrc-12-2-2", 10, 70);
   Blocks blocks = RandomGroup(stripe, 1);

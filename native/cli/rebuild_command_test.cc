@@ -84,6 +84,16 @@ class RebuildCommand : public testing::Test {
   std::string stderr_;
 };
 
+TEST_F(RebuildCommand, TakesTheLocalCodeAndNamesALossThatItCannotDecode) {
+  for (const uint64_t bytes : {650, 1200, 1850}) {
+    Write("lrc-12-2-2", 100, bytes);
+    const Stripe stripe = MakeStripe("lrc-12-2-2", 100, bytes);
+    ASSERT_EQ(Run(SurvivorsOf(stripe, {0, 1, 13})), 0) << stderr_;
+    ExpectRebuilt({0, 1, 13});
+    ExpectRefused(Run(SurvivorsOf(stripe, {0, 1, 2, 3})), 1, "one local group");
+  }
+}
+
 TEST_F(RebuildCommand, RebuildsDataAndParityAtEveryAwkwardSize) {
   for (const char* code : {"rs-3-2", "rs-legacy-3-2"}) {
     for (const uint64_t bytes : {1, 599, 600, 601, 1799, 1800, 1801}) {

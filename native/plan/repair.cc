@@ -6,6 +6,7 @@
 #include <limits>
 #include <set>
 
+#include "coding/cross_check.h"
 #include "plan/planners/repair_builder.h"
 
 namespace stripeline {
@@ -71,9 +72,12 @@ Status ValidateTask(const RepairTask& task) {
 
 bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task) {
   task.survivors = survivors;
-  task.survivors = UsableSurvivors(task);
-  if (task.max_spares > 0 && !task.survivors.empty()) task.survivors.pop_back();
-  return PreferredSources(task).ok();
+  Indices alive;
+  Indices lost;
+  for (const Holder& survivor : UsableSurvivors(task)) alive.push_back(survivor.index);
+  for (const Target& target : task.targets) lost.push_back(target.index);
+  const Result<Evidence> evidence = WeighEvidence(task.group.stripe, alive, lost);
+  return evidence.ok() && (task.max_spares == 0 || evidence->tests_sources);
 }
 
 int RedundancyLeft(const RepairTask& task, const Indices& busy) {
