@@ -63,6 +63,7 @@ wire::StatusReply Cluster::Describe() const {
     wire::HelperStatus& status = *reply.add_helpers();
     *status.mutable_helper() = helper.info;
     status.set_alive(helper.liveness == Liveness::kAlive);
+    status.set_rack_from_namenode(!helper.namenode_rack.empty());
     status.set_last_heard_unix_ms(helper.last_heard_unix_ms);
     for (const wire::RunningRepair& repair : helper.running) {
       if (static_cast<size_t>(reply.running_size()) == kMaxRunningInStatus) break;
@@ -116,6 +117,22 @@ std::optional<wire::HeldGroup> Cluster::HeldRecord(const std::string& group) con
   const std::lock_guard lock(mutex_);
   const wire::HeldGroup* record = held_.groups().Find(group);
   return record == nullptr ? std::nullopt : std::optional(*record);
+}
+
+void Cluster::PlaceHelpers(const RackList& racks) {
+  const std::lock_guard lock(mutex_);
+  Apply(registry_.Place(racks));
+}
+
+bool Cluster::AwaitsRack(const std::string& helper_name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = registry_.helpers().find(helper_name);
+  return found != registry_.helpers().end() && found->second.awaits_rack;
+}
+
+size_t Cluster::HelperCount() const {
+  const std::lock_guard lock(mutex_);
+  return registry_.helpers().size();
 }
 
 void Cluster::Sweep(TimePoint now) {
@@ -179,6 +196,7 @@ bool Cluster::RestoreHelper(const std::string& bytes) {
   StoredHelper stored;
   if (!stored.ParseFromString(bytes)) return false;
   Helper helper{.info = stored.info(),
+                .namenode_rack = stored.rack_from_namenode() ? stored.info().rack() : "",
                 .last_datanode_id = stored.last_datanode_id(),
                 .last_heard_unix_ms = stored.last_heard_unix_ms()};
   if (!registry_.Restore(std::move(helper), Clock::now())) return false;
@@ -192,6 +210,7 @@ std::string Cluster::StoredForm(const std::string& helper_name) const {
   StoredHelper stored;
   *stored.mutable_info() = found->second.info;
   stored.set_last_datanode_id(found->second.last_datanode_id);
+  stored.set_rack_from_namenode(!found->second.namenode_rack.empty());
   stored.set_last_heard_unix_ms(found->second.last_heard_unix_ms);
   for (wire::Tally& tally : ledger_.TalliesOf(helper_name))
     *stored.add_tallies() = std::move(tally);

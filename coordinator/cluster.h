@@ -51,6 +51,11 @@ class Cluster {
   void MarkUsed(const std::vector<std::string>& node_ids);
   std::optional<wire::HeldGroup> HeldRecord(const std::string& group) const;
 
+  void PlaceHelpers(const RackList& racks);
+  // Whether the NameNode has yet to list this helper's DataNode.
+  bool AwaitsRack(const std::string& helper_name) const;
+  size_t HelperCount() const;
+
   // Applies the passing of time. Call it several times within a helper timeout.
   void Sweep(TimePoint now);
 

@@ -11,14 +11,17 @@ namespace {
 
 // How stale the stored time of a live helper's last heartbeat may get.
 constexpr int64_t kLastHeardPrecisionMs = 60'000;
+constexpr std::string_view kHadoopDefaultRack = "/default-rack";
 
 Status Validate(const wire::HelperInfo& info) {
   if (info.name().empty()) return MakeError(ErrorCode::kInvalidArgument, "a helper needs a name");
-  const std::pair<const char*, size_t> lengths[] = {{"name", info.name().size()},
-                                                    {"rack", info.rack().size()},
-                                                    {"address", info.address().size()},
-                                                    {"DataNode id", info.datanode_id().size()},
-                                                    {"version", info.version().size()}};
+  const std::pair<const char*, size_t> lengths[] = {
+      {"name", info.name().size()},
+      {"rack", info.rack().size()},
+      {"address", info.address().size()},
+      {"DataNode id", info.datanode_id().size()},
+      {"DataNode address", info.datanode_address().size()},
+      {"version", info.version().size()}};
   for (const auto& [field, bytes] : lengths) {
     if (bytes <= kMaxNameBytes) continue;
     return MakeError(ErrorCode::kInvalidArgument, "a helper's {} has {} bytes; the limit is {}",
@@ -68,6 +71,18 @@ std::vector<wire::RunningRepair> RunningOf(const wire::HeartbeatRequest& heartbe
   return running;
 }
 
+// A DataNode's rack can change only while it is away, so each attachment calls for a new look.
+void KeepNameNodeRack(Helper& helper, wire::HelperInfo& info) {
+  if (info.datanode_id().empty()) {
+    helper.awaits_rack = false;
+  } else if (helper.liveness != Liveness::kAlive ||
+             info.datanode_id() != helper.info.datanode_id()) {
+    helper.awaits_rack = true;
+    if (info.datanode_id() != helper.last_datanode_id) helper.namenode_rack.clear();
+  }
+  if (!helper.namenode_rack.empty()) info.set_rack(helper.namenode_rack);
+}
+
 void MarkDead(Helper& helper) {
   helper.liveness = Liveness::kDead;
   helper.running.clear();
@@ -93,6 +108,7 @@ Result<Registry::Changes> Registry::Hear(const wire::HeartbeatRequest& heartbeat
                      info.address(), info.name(), helper.info.address());
   }
 
+  KeepNameNodeRack(helper, info);
   const int64_t unix_ms = UnixMillis();
   if (!alive || heartbeat.stopping() || !StoredAlike(helper.info, info) ||
       unix_ms / kLastHeardPrecisionMs != helper.last_heard_unix_ms / kLastHeardPrecisionMs) {
@@ -143,6 +159,23 @@ bool Registry::Restore(Helper stored, TimePoint now) {
     BindDataNode(helper, datanode_id, none);
   }
   return true;
+}
+
+Registry::Changes Registry::Place(const RackList& racks) {
+  Changes changes;
+  for (auto& [name, helper] : helpers_) {
+    const auto found = racks.find(LowerCase(helper.info.datanode_address()));
+    if (found == racks.end() || found->first.empty() || found->second.size() > kMaxNameBytes)
+      continue;
+    helper.awaits_rack = false;
+    const std::string rack = found->second == kHadoopDefaultRack ? "" : found->second;
+    if (std::exchange(helper.namenode_rack, rack) == rack) continue;
+    changes.updated.push_back(name);
+    if (rack.empty()) continue;  // Its next heartbeat brings its setting back.
+    Log(LogLevel::kInfo, "the NameNode has helper {} in rack {}", name, rack);
+    helper.info.set_rack(rack);
+  }
+  return changes;
 }
 
 const Helper* Registry::FindNode(const std::string& id) const {

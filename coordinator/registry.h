@@ -17,8 +17,13 @@ enum class Liveness {
   kDead,
 };
 
+// By DataNode address, as NameNodeReport has them.
+using RackList = google::protobuf::Map<std::string, std::string>;
+
 struct Helper {
-  wire::HelperInfo info;
+  wire::HelperInfo info;         // Its rack is the NameNode's, if that names one.
+  std::string namenode_rack;     // Empty if it is unknown, or Hadoop's default.
+  bool awaits_rack = false;      // Its DataNode has attached since the NameNode last listed it.
   std::string last_datanode_id;  // Outlasts the plugin's attachment.
   std::vector<wire::RunningRepair> running;
   Liveness liveness = Liveness::kAwaited;
@@ -50,6 +55,9 @@ class Registry {
   // Adds what a stored record knows beyond the heartbeats heard. False if it is malformed, or
   // there is no room.
   bool Restore(Helper stored, TimePoint now);
+
+  // Takes the NameNode's racks. Each helper's setting stands where it has only the default.
+  Changes Place(const RackList& racks);
 
   // By DataNode id, or else by name. Null if there is none.
   const Helper* FindNode(const std::string& id) const;

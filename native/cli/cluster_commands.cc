@@ -6,6 +6,7 @@
 #include "cli/coordinator_client.h"
 #include "cli/exit_status.h"
 #include "cli/json_output.h"
+#include "cli/status_watch.h"
 #include "cli/text_output.h"
 
 namespace stripeline::cli {
@@ -36,6 +37,7 @@ int RunOnCluster(const ClusterArguments& arguments, const ClusterCall& ask) {
 }
 
 int RunStatus(const ClusterArguments& arguments) {
+  if (arguments.watch) return WatchStatus(arguments);
   return RunOnCluster(arguments, [&](const Address& coordinator) -> Result<std::string> {
     SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator, {}));
     return arguments.json ? StatusJson(status) : StatusText(status, coordinator);

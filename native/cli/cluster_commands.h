@@ -14,6 +14,7 @@ namespace stripeline::cli {
 struct ClusterArguments {
   std::string coordinator = "127.0.0.1:9892";
   bool json = false;
+  bool watch = false;
   std::string group;
   std::vector<std::string> indices;
 };

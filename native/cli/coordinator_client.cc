@@ -12,10 +12,10 @@ namespace {
 
 using Stub = wire::Coordinator::Stub;
 
-constexpr std::chrono::seconds kDeadline(10);
 constexpr int kMaxReplyBytes = 64 * kMiB;
 
-Error Explain(const grpc::Status& status, const Address& coordinator) {
+Error Explain(const grpc::Status& status, const Address& coordinator,
+              std::chrono::seconds deadline) {
   switch (status.error_code()) {
     case grpc::UNAVAILABLE:
       return MakeError(
@@ -25,7 +25,7 @@ Error Explain(const grpc::Status& status, const Address& coordinator) {
           coordinator.ToString(), status.error_message());
     case grpc::DEADLINE_EXCEEDED:
       return MakeError(ErrorCode::kTimedOut, "the coordinator at {} did not answer in {} s",
-                       coordinator.ToString(), kDeadline.count());
+                       coordinator.ToString(), deadline.count());
     case grpc::NOT_FOUND:
       return {ErrorCode::kNotFound, status.error_message()};
     case grpc::INVALID_ARGUMENT:
@@ -40,7 +40,7 @@ Error Explain(const grpc::Status& status, const Address& coordinator) {
 template <typename Request, typename Reply>
 Result<Reply> Call(const Address& coordinator,
                    grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
-                   Request request) {
+                   Request request, std::chrono::seconds deadline = kCoordinatorDeadline) {
   grpc::ChannelArguments arguments;
   // An operator's http_proxy is for the web, and does not lead into the cluster.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
@@ -48,18 +48,19 @@ Result<Reply> Call(const Address& coordinator,
   Stub stub(grpc::CreateCustomChannel("dns:///" + coordinator.ToString(),
                                       grpc::InsecureChannelCredentials(), arguments));
   grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + kDeadline);
+  context.set_deadline(std::chrono::system_clock::now() + deadline);
   request.set_protocol_version(kProtocolVersion);
   Reply reply;
   const grpc::Status status = (stub.*method)(&context, request, &reply);
-  if (!status.ok()) return Explain(status, coordinator);
+  if (!status.ok()) return Explain(status, coordinator, deadline);
   return reply;
 }
 
 }  // namespace
 
-Result<wire::StatusReply> FetchStatus(const Address& coordinator, wire::StatusRequest request) {
-  return Call(coordinator, &Stub::GetStatus, std::move(request));
+Result<wire::StatusReply> FetchStatus(const Address& coordinator, wire::StatusRequest request,
+                                      std::chrono::seconds deadline) {
+  return Call(coordinator, &Stub::GetStatus, std::move(request), deadline);
 }
 
 Result<wire::HeldGroup> ResolveGroup(const Address& coordinator,

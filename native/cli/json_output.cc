@@ -14,6 +14,7 @@ Json Describe(const wire::HelperStatus& status) {
   const wire::HelperInfo& helper = status.helper();
   return {{"name", helper.name()},
           {"rack", helper.rack()},
+          {"rack_from_namenode", status.rack_from_namenode()},
           {"alive", status.alive()},
           {"address", helper.address()},
           {"datanode_id", helper.datanode_id()},
@@ -46,6 +47,20 @@ Json Describe(const wire::HeldGroup& group) {
           {"wrong", std::vector<uint32_t>(group.wrong().begin(), group.wrong().end())}};
 }
 
+Json Describe(const wire::Recovery& recovery) {
+  const bool counted = recovery.state() != wire::Recovery::STATE_UNKNOWN;
+  const auto count = [counted](auto value) { return counted ? Json(value) : Json(); };
+  const std::optional<double> seconds_left = SecondsLeft(recovery);
+  return {{"current", recovery.state() == wire::Recovery::STATE_CURRENT},
+          {"detail", recovery.detail()},
+          {"needed", count(BlocksNeeded(recovery))},
+          {"ordered", count(recovery.backlog().ordered())},
+          {"missing", count(recovery.backlog().missing())},
+          {"peak", count(recovery.peak())},
+          {"blocks_per_second", count(recovery.blocks_per_second())},
+          {"seconds_left", seconds_left ? Json(*seconds_left) : Json()}};
+}
+
 template <typename Messages>
 Json DescribeAll(const Messages& messages) {
   Json list = Json::array();
@@ -56,12 +71,14 @@ Json DescribeAll(const Messages& messages) {
 }  // namespace
 
 std::string StatusJson(const wire::StatusReply& status) {
-  return JsonText({{"helpers", DescribeAll(status.helpers())},
-                   {"repairs", Describe(OutcomesOf(status, "repairs"))},
-                   {"reads", Describe(OutcomesOf(status, "reads"))},
-                   {"running", DescribeAll(status.running())},
-                   {"held", DescribeAll(status.held())},
-                   {"redis_connected", status.redis_connected()}});
+  Json object = {{"helpers", DescribeAll(status.helpers())},
+                 {"repairs", Describe(OutcomesOf(status, "repairs"))},
+                 {"reads", Describe(OutcomesOf(status, "reads"))},
+                 {"running", DescribeAll(status.running())},
+                 {"held", DescribeAll(status.held())},
+                 {"redis_connected", status.redis_connected()}};
+  if (status.has_recovery()) object["recovery"] = Describe(status.recovery());
+  return JsonText(object);
 }
 
 std::string ResolvedGroupJson(const wire::HeldGroup& group) {

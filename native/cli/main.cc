@@ -21,7 +21,9 @@ void AddClusterCommands(CLI::App& app, ClusterArguments& arguments, int& exit_st
     command->callback([&arguments, &exit_status, run] { exit_status = run(arguments); });
     return command;
   };
-  add("status", "Show helpers, repair counts, running repairs and held groups", RunStatus);
+  add("status", "Show helpers, repair counts, running repairs and held groups", RunStatus)
+      ->add_flag("--watch", arguments.watch,
+                 "Follow recovery until Ctrl-C or, with --json, until nothing is left to repair");
   CLI::App* trust = add("trust", "Name the blocks of a held group that repairs may use", RunTrust);
   CLI::App* release = add("release", "Lift the hold on a group", RunRelease);
 

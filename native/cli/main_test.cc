@@ -64,7 +64,7 @@ TEST_F(CommandLineTest, WrongUsageExitsWithTwoAndStillPrintsJson) {
 }
 
 TEST_F(CommandLineTest, AnUnreachableCoordinatorExitsWithOne) {
-  for (const std::string command : {"status", "trust blk_1 0", "release blk_1"}) {
+  for (const std::string command : {"status", "status --watch", "trust blk_1 0", "release blk_1"}) {
     const ShellResult result = Stripeline(command + " --json");
     EXPECT_EQ(result.exit_status, 1) << command;
     EXPECT_THAT(nlohmann::json::parse(result.out).at("error").get<std::string>(),

@@ -31,4 +31,15 @@ Outcomes OutcomesOf(const wire::StatusReply& status, std::string_view work) {
   return outcomes;
 }
 
+uint64_t BlocksNeeded(const wire::Recovery& recovery) {
+  return recovery.backlog().waiting() + recovery.backlog().ordered();
+}
+
+std::optional<double> SecondsLeft(const wire::Recovery& recovery) {
+  if (recovery.state() != wire::Recovery::STATE_CURRENT) return std::nullopt;
+  if (BlocksNeeded(recovery) == 0) return 0;
+  if (recovery.blocks_per_second() <= 0) return std::nullopt;
+  return static_cast<double>(BlocksNeeded(recovery)) / recovery.blocks_per_second();
+}
+
 }  // namespace stripeline::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,5 +24,9 @@ struct Outcomes {
 
 // `work` is "repairs" or "reads". Keys that this version does not know are left out.
 Outcomes OutcomesOf(const wire::StatusReply& status, std::string_view work);
+
+uint64_t BlocksNeeded(const wire::Recovery& recovery);
+// Nothing unless the count is current, and is 0 or falling.
+std::optional<double> SecondsLeft(const wire::Recovery& recovery);
 
 }  // namespace stripeline::cli

@@ -42,11 +42,30 @@ TEST(StatusOutputTest, JsonHasEveryFieldWhenIdle) {
   EXPECT_EQ(Json::parse(StatusJson({})), expected);
 }
 
+TEST(StatusOutputTest, RecoveryShowsProgressRateAndTimeLeftOrWhyNot) {
+  const std::vector<std::tuple<std::string, std::string, Json>> cases = {
+      {"detail: 'why'", "No count: why", nullptr},
+      {"state: STATE_STALE detail: 'why' backlog { waiting: 3 } blocks_per_second: 1",
+       "No new count (the last was 3): why", nullptr},
+      {"state: STATE_CURRENT backlog { missing: 2 }", "No block needs repair; 2 MISSING", 0},
+      {"state: STATE_CURRENT peak: 8 backlog { ordered: 8 }",
+       "0 of 8 blocks repaired (0%), no rate yet", nullptr},
+      {"state: STATE_CURRENT peak: 400 backlog { waiting: 290 ordered: 10 } blocks_per_second: 0.5",
+       "100 of 400 blocks repaired (25%), 0.50 blocks/s, 10 min left", 600},
+      {"state: STATE_CURRENT peak: 8", "8 of 8 blocks repaired (100%)", 0}};
+  for (const auto& [fields, line, seconds_left] : cases) {
+    wire::StatusReply status;
+    ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(fields, status.mutable_recovery()));
+    EXPECT_EQ(RecoveryLine(status.recovery()), line);
+    EXPECT_EQ(Json::parse(StatusJson(status))["recovery"]["seconds_left"], seconds_left) << fields;
+  }
+}
+
 TEST(StatusOutputTest, JsonSumsTheReasons) {
   const Json status = Json::parse(StatusJson(BusyCluster()));
   EXPECT_EQ(status["helpers"][0], Json::parse(R"({"name": "a", "rack": "/r1", "alive": true,
       "address": "a:1", "datanode_id": "dn", "version": "1.0", "slots": 8, "slots_in_use": 2,
-      "stock_reason": ""})"));
+      "stock_reason": "", "rack_from_namenode": false})"));
   EXPECT_EQ(status["repairs"], Json::parse(R"({"pipelined": 40, "fell_back": 5, "failed": 0,
       "no_spare": 4, "fell_back_reasons": {"busy": 2, "timed_out": 3}, "failed_reasons": {}})"));
   EXPECT_EQ(status["reads"]["failed"], 1);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "base/bytes.h"
@@ -108,6 +109,27 @@ std::string HeldSection(const wire::StatusReply& status) {
                      kHeldRemedy);
 }
 
+std::string RoughDuration(double seconds) {
+  constexpr double kMinute = 60;
+  constexpr double kHour = 60 * kMinute;
+  if (seconds < 2 * kMinute) return fmt::format("{:.0f} s", std::ceil(seconds));
+  if (seconds < 2 * kHour) return fmt::format("{:.0f} min", seconds / kMinute);
+  return fmt::format("{:.1f} h", seconds / kHour);
+}
+
+std::string ProgressOf(const wire::Recovery& recovery) {
+  const uint64_t needed = BlocksNeeded(recovery);
+  const uint64_t peak = std::max(recovery.peak(), needed);
+  if (peak == 0) return "No block needs repair";
+  const std::string done = fmt::format("{} of {} blocks repaired ({}%)", peak - needed, peak,
+                                       100 * (peak - needed) / peak);
+  if (needed == 0) return done;
+  const std::optional<double> seconds = SecondsLeft(recovery);
+  if (!seconds) return done + ", no rate yet";
+  return fmt::format("{}, {:.2f} blocks/s, {} left", done, recovery.blocks_per_second(),
+                     RoughDuration(*seconds));
+}
+
 }  // namespace
 
 std::string StatusText(const wire::StatusReply& status, const Address& coordinator) {
@@ -116,6 +138,16 @@ std::string StatusText(const wire::StatusReply& status, const Address& coordinat
       status.redis_connected() ? "Redis is connected"
                                : "Redis is DOWN, so a restart would lose history",
       HelpersSection(status), OutcomesSection(status), RunningSection(status), HeldSection(status));
+}
+
+std::string RecoveryLine(const wire::Recovery& recovery) {
+  if (recovery.state() == wire::Recovery::STATE_UNKNOWN) return "No count: " + recovery.detail();
+  if (recovery.state() != wire::Recovery::STATE_CURRENT) {
+    return fmt::format("No new count (the last was {}): {}", BlocksNeeded(recovery),
+                       recovery.detail());
+  }
+  const uint64_t missing = recovery.backlog().missing();
+  return ProgressOf(recovery) + (missing == 0 ? "" : fmt::format("; {} MISSING", missing));
 }
 
 std::string ResolvedGroupText(const wire::HeldGroup& group) {

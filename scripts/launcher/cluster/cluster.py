@@ -178,13 +178,19 @@ class Cluster:
                 self._await(f"the plugin of {datanode.name} to attach", datanode.is_attached, pair)
 
     def _helpers_report(self) -> bool:
-        """Whether each awake helper is alive, with a plugin if its DataNode could attach one."""
+        """Whether each awake helper is alive, with a plugin and a rack if its DataNode is too."""
         alive = {h["name"]: h for h in self.coordinator.status()["helpers"] if h["alive"]}
         expects_plugins = bool(self.datanodes) and self.namenode.process.is_running()
+        attached = {
+            name
+            for name, helper in alive.items()
+            if helper["datanode_id"]
+            and (self.layout.spec.racks == 1 or helper["rack_from_namenode"])
+        }
         return all(
             helper.name in alive
             and (
-                alive[helper.name]["datanode_id"]
+                helper.name in attached
                 or not (expects_plugins and self.datanodes[helper.node].process.is_awake())
             )
             for helper in self.helpers

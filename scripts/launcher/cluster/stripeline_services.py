@@ -69,7 +69,7 @@ class Helper(Service):
         layout = self.layout
         settings = {
             "name": self.name,
-            "rack": layout.rack(self.node),
+            **({} if layout.spec.with_hdfs else {"rack": layout.rack(self.node)}),
             "listen": self.address,
             "metrics_listen": self.metrics_address,
             "socket": self.socket,
