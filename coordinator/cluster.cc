@@ -23,6 +23,16 @@ Status ValidateTallies(const wire::HeartbeatRequest& request) {
   return {};
 }
 
+NodeView ViewOf(const Helper& helper) {
+  const wire::HelperInfo& info = helper.info;
+  return {.helper = info.name(),
+          .address = info.address(),
+          .rack = info.rack(),
+          .liveness = helper.liveness,
+          .serves_hdfs = !info.datanode_id().empty() && info.stock_reason().empty(),
+          .last_use = helper.last_use};
+}
+
 }  // namespace
 
 Result<wire::HeartbeatReply> Cluster::Heartbeat(const wire::HeartbeatRequest& request) {
@@ -96,14 +106,16 @@ NodeViews Cluster::Locate(const std::vector<std::string>& node_ids) const {
   const std::lock_guard lock(mutex_);
   for (const std::string& id : node_ids) {
     const Helper* helper = registry_.FindNode(id);
-    if (helper == nullptr) continue;
-    const wire::HelperInfo& info = helper->info;
-    views[id] = {.helper = info.name(),
-                 .address = info.address(),
-                 .rack = info.rack(),
-                 .liveness = helper->liveness,
-                 .serves_hdfs = !info.datanode_id().empty() && info.stock_reason().empty(),
-                 .last_use = helper->last_use};
+    if (helper != nullptr) views[id] = ViewOf(*helper);
+  }
+  return views;
+}
+
+NodeViews Cluster::LiveHelpers() const {
+  NodeViews views;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, helper] : registry_.helpers()) {
+    if (helper.liveness == Liveness::kAlive) views[name] = ViewOf(helper);
   }
   return views;
 }

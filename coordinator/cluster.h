@@ -47,6 +47,7 @@ class Cluster {
 
   // Leaves out the nodes that are not registered.
   NodeViews Locate(const std::vector<std::string>& node_ids) const;
+  NodeViews LiveHelpers() const;  // By name.
   // The last of `node_ids` becomes the most recently used source.
   void MarkUsed(const std::vector<std::string>& node_ids);
   std::optional<wire::HeldGroup> HeldRecord(const std::string& group) const;

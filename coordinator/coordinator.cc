@@ -21,7 +21,7 @@ Result<std::unique_ptr<Coordinator>> Coordinator::Start(const Settings& settings
     Log(LogLevel::kInfo, "metrics are at http://{}/metrics", settings.metrics_listen->ToString());
   }
   SL_TRY(self.StartStorage(settings));
-  SL_TRY(self.links_.Start());
+  self.links_.Start();
   self.housekeeping_.emplace(kHousekeepingPause, [&self] { self.KeepHouse(); });
   SL_ASSIGN(self.server_, RpcServer::Start(settings.listen, self.Handlers(), self.metrics_));
   Log(LogLevel::kInfo, "listening on {}", self.address().ToString());

@@ -43,11 +43,31 @@ TEST(CoordinatorSettingsTest, RefusesWhatCannotWork) {
   for (const std::string line :
        {"listen = ''", "listen = '0.0.0.0:1'", "metrics_listen = '0.0.0.0:1'", "state_dir = ''",
         "redis_server = ''", "helper_timeout = '1s'", "redis_url = 'db:6379'",
-        "redis_url = 'redis://db/x'", "redis_url = 'unix://r.sock'", "redis_url = 'rediss://db'"}) {
+        "redis_url = 'redis://db/x'", "redis_url = 'unix://r.sock'", "redis_url = 'rediss://db'",
+        "rack_bandwidth = '1kB'", "probe_interval = '1s'", "host_mbit = 5", "host_mbit.a = 0",
+        "rack_mbit.a = -1", "rack_mbit.a = nan", "rack_mbit.a = '1,5'", "path_mbit.a = 5"}) {
     const std::string key = line.substr(0, line.find(' '));
     EXPECT_TRUE(FailsWith(ReadSettings(line), ErrorCode::kInvalidArgument, key + " must be"))
         << line;
   }
+}
+
+TEST(CoordinatorSettingsTest, ReadsCapsAndLinkRates) {
+  const Result<Settings> settings = ReadSettings(R"(
+    rack_bandwidth = "50MB"
+    [Host-Mbit]
+    "*" = 8
+    Dn-7.example = "0.8"
+    [rack_path_mbit]
+    "/A->/b " = 16
+  )");
+  ASSERT_TRUE(IsOk(settings));
+  EXPECT_EQ(settings->rack_cap, 50e6);
+  const LinkMap& rates = settings->links.fixed;
+  EXPECT_EQ(rates.HostRate("other"), 1e6);
+  EXPECT_EQ(rates.HostRate("Dn-7.example"), 1e5);
+  EXPECT_EQ(rates.RackPathRate("/A", "/b"), 2e6);
+  EXPECT_EQ(rates.RackPathRate("/b", "/A"), kUnlimited);
 }
 
 TEST(CoordinatorSettingsTest, KeepsAPasswordOutOfItsMessage) {

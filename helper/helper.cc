@@ -61,7 +61,7 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
                     settings_.stall_timeout,
                     FreshRandom()},
       participants_(session_host_, *peer_server_),
-      probes_(session_host_, *peer_server_),
+      probes_(session_host_),
       driver_host_{pool_, receive_cap_, settings_.stall_timeout},
       planner_(coordinator_, identity_, *ledger_, *metrics_),
       repair_host_{settings_.repair, driver_host_, planner_, *ledger_,

@@ -1,11 +1,22 @@
 #pragma once
 
 #include "base/settings.h"
+#include "coordinator/links/link_map.h"
 
 namespace stripeline::coordinator {
 
 struct LinkSettings {
-  static LinkSettings Read(SettingsFile& /*file*/) { return {}; }
+  static constexpr Millis kDefaultProbeInterval = std::chrono::minutes(15);
+
+  static LinkSettings Read(SettingsFile& file);
+
+  // How long a measurement counts.
+  Millis lifetime() const {
+    return 3 * (probe_interval > Millis(0) ? probe_interval : kDefaultProbeInterval);
+  }
+
+  Millis probe_interval{0};  // 0 for no probes.
+  LinkMap fixed;             // Set by hand.
 };
 
 }  // namespace stripeline::coordinator

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <map>
 #include <numeric>
@@ -64,6 +65,13 @@ std::optional<bool> ParseFlag(std::string_view text) {
   if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
   if (word == "false" || word == "no" || word == "off" || word == "0") return false;
   return std::nullopt;
+}
+
+std::optional<double> ParseNumber(std::string_view text) {
+  text = Trimmed(text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 template <typename T>
@@ -166,6 +174,12 @@ uint64_t SettingsFile::Count(std::string_view key, uint64_t fallback, uint64_t m
                      });
 }
 
+double SettingsFile::Number(std::string_view key, double fallback, double min, double max) {
+  return state_->Get(
+      key, fallback, fmt::format("a number from {} to {:.0f}", min, max),
+      [&](const TomlValue& value) { return IfWithin(ParseNumber(value.text), min, max); });
+}
+
 uint64_t SettingsFile::Bytes(std::string_view key, uint64_t fallback, uint64_t min, uint64_t max) {
   const std::string allowed =
       fmt::format(R"(a size from "{}" to "{}" (units: B, KiB, MiB, GiB, kB, MB, GB))",
@@ -234,6 +248,18 @@ std::optional<Address> SettingsFile::ListenEndpoint(std::string_view key,
                           "you trust, set insecure = true",
                           address->port, address->ToString()));
   return ParseEndpoint(fallback);
+}
+
+std::vector<std::string> SettingsFile::KeysIn(std::string_view table) {
+  if (state_->Find(table) != nullptr) {
+    Reject(table, fmt::format("a table: the line [{}], and then one line for each entry", table));
+  }
+  std::vector<std::string> keys;
+  const std::string prefix = Canonical(table) + ".";
+  for (const auto& [key, value] : state_->values) {
+    if (key.starts_with(prefix)) keys.push_back(value.key.substr(value.key.find('.') + 1));
+  }
+  return keys;
 }
 
 void SettingsFile::Reject(std::string_view key, std::string_view allowed) {

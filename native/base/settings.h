@@ -26,6 +26,7 @@ class SettingsFile {
 
   bool Flag(std::string_view key, bool fallback);
   uint64_t Count(std::string_view key, uint64_t fallback, uint64_t min, uint64_t max);
+  double Number(std::string_view key, double fallback, double min, double max);
   // A number of bytes, or text with a unit: "32KiB", "20 MB".
   uint64_t Bytes(std::string_view key, uint64_t fallback, uint64_t min, uint64_t max);
   // Text with a unit: "250ms", "5s", "2min".
@@ -40,6 +41,9 @@ class SettingsFile {
   std::optional<Address> Endpoint(std::string_view key, std::string_view fallback);
   // An Endpoint to listen on. One beyond loopback is a mistake unless the file sets `insecure`.
   std::optional<Address> ListenEndpoint(std::string_view key, std::string_view fallback);
+
+  // For a table whose keys are the user's own names. They are spelled as in the file.
+  std::vector<std::string> KeysIn(std::string_view table);
 
   // Records a mistake that only the caller can see. `allowed` completes "must be ...".
   void Reject(std::string_view key, std::string_view allowed);

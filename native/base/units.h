@@ -11,6 +11,8 @@
 
 namespace stripeline {
 
+inline constexpr double kBytesPerMegabit = 125'000;
+
 // A bare number is bytes. "MB" is 10^6; "MiB" and, as in Hadoop, "M" are 2^20.
 // Empty unless the text gives a whole number of bytes below 2^64.
 std::optional<uint64_t> ParseBytes(std::string_view text);

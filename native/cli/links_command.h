@@ -1,13 +1,10 @@
 #pragma once
 
-#include <CLI/App.hpp>
-
 #include "cli/cluster_commands.h"
 
 namespace stripeline::cli {
 
-// Adds `links`. It runs when `app` parses its arguments, and sets `exit_status`.
-inline void AddLinksCommand(CLI::App& /*app*/, ClusterArguments& /*arguments*/,
-                            int& /*exit_status*/) {}
+// Prints the coordinator's link rates, and returns the exit status.
+int RunLinks(const ClusterArguments& arguments);
 
 }  // namespace stripeline::cli

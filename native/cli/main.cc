@@ -24,6 +24,7 @@ void AddClusterCommands(CLI::App& app, ClusterArguments& arguments, int& exit_st
   add("status", "Show helpers, repair counts, running repairs and held groups", RunStatus)
       ->add_flag("--watch", arguments.watch,
                  "Follow recovery until Ctrl-C or, with --json, until nothing is left to repair");
+  add("links", "Show the link rates that plans are made with", RunLinks);
   CLI::App* trust = add("trust", "Name the blocks of a held group that repairs may use", RunTrust);
   CLI::App* release = add("release", "Lift the hold on a group", RunRelease);
 
@@ -58,7 +59,6 @@ int Run(int argc, char** argv) {
   app.fallthrough();  // Commands inherit this, so the options above may also follow them.
   app.require_subcommand(0, 1);
   AddClusterCommands(app, arguments, exit_status);
-  AddLinksCommand(app, arguments, exit_status);
   AddObjectCommands(app, arguments, exit_status);
   AddPlanCommand(app, exit_status);
   AddRebuildCommand(app, exit_status);

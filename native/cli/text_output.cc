@@ -9,11 +9,12 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "cli/outcomes.h"
+#include "cli/table.h"
 
 namespace stripeline::cli {
 namespace {
 
-using Row = std::vector<std::string>;
+using Row = TableRow;
 
 constexpr std::string_view kHeldRemedy = R"(
 The surviving blocks of a held group disagree, so a repair from all of them
@@ -21,30 +22,6 @@ could install wrong data. Find out which blocks are right, then either:
   stripeline trust GROUP INDEX...   repair from those blocks only
   stripeline release GROUP          lift the hold, for stock repair too
 )";
-
-size_t CharacterCount(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-// The first row is the heading. An empty cell shows as "-".
-std::string Table(std::vector<Row> rows) {
-  std::vector<size_t> widths(rows.front().size());
-  for (Row& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      row[i] = row[i].empty() ? "-" : Printable(row[i]);
-      widths[i] = std::max(widths[i], CharacterCount(row[i]));
-    }
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    text += "  ";
-    for (size_t i = 0; i + 1 < row.size(); ++i) {
-      text.append(row[i]).append(widths[i] - CharacterCount(row[i]) + 2, ' ');
-    }
-    text.append(row.back()).append("\n");
-  }
-  return text;
-}
 
 std::string DataNodeOf(const wire::HelperInfo& helper) {
   if (!helper.stock_reason().empty()) return "stock: " + helper.stock_reason();

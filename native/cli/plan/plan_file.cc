@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "plan/choice.h"
 
 namespace stripeline::cli {
@@ -20,10 +21,9 @@ using Hosts = std::set<std::string>;
 constexpr uint64_t kMaxFileBytes = 16 * kMiB;
 constexpr int kMaxDepth = 8;
 constexpr size_t kMaxNameBytes = 255;
-constexpr double kBytesPerMegabit = 125'000;
-constexpr std::array<std::string_view, 9> kKeys = {"code",   "scheme",    "block_bytes",
-                                                   "blocks", "targets",   "racks",
-                                                   "mbit",   "host_mbit", "rack_mbit"};
+constexpr std::array<std::string_view, 10> kKeys = {
+    "code",  "scheme", "block_bytes", "blocks",    "targets",
+    "racks", "mbit",   "host_mbit",   "rack_mbit", "rack_path_mbit"};
 
 Error Mistake(std::string_view where, std::string_view allowed, const Json& found) {
   const std::string shown = found.is_structured() ? found.type_name() : found.dump();
@@ -154,6 +154,20 @@ Status ReadRates(const Json& keys, const std::string& key, const Hosts& names,
   return {};
 }
 
+// An object by sender of objects by receiver.
+Status ReadPairRates(const Json& keys, const std::string& key, const Hosts& names,
+                     std::string_view kind, Topology::PairRates& rates) {
+  return ForEach(key, keys.at(key), names, kind,
+                 [&](const auto& from, const auto& where, const Json& row) {
+                   return ForEach(where, row, names, kind,
+                                  [&](const auto& to, const auto& at, const Json& rate) -> Status {
+                                    const std::pair<std::string, std::string> pair(from, to);
+                                    SL_ASSIGN(rates[pair], Rate(at, rate));
+                                    return {};
+                                  });
+                 });
+}
+
 Result<Topology> ReadTopology(const Json& keys, const RepairTask& task) {
   Hosts hosts;
   for (const Holder& holder : task.survivors) hosts.insert(holder.node);
@@ -170,15 +184,8 @@ Result<Topology> ReadTopology(const Json& keys, const RepairTask& task) {
                    [&](const auto& host, double rate) { topology.hosts[host].link_rate = rate; }));
   SL_TRY(ReadRates(keys, "rack_mbit", racks, "rack",
                    [&](const auto& rack, double rate) { topology.uplink_rates[rack] = rate; }));
-  SL_TRY(ForEach("mbit", keys.at("mbit"), hosts, "host",
-                 [&](const auto& from, const auto& where, const Json& rates) {
-                   return ForEach(where, rates, hosts, "host",
-                                  [&](const auto& to, const auto& at, const Json& rate) -> Status {
-                                    const std::pair<std::string, std::string> pair(from, to);
-                                    SL_ASSIGN(topology.pair_rates[pair], Rate(at, rate));
-                                    return {};
-                                  });
-                 }));
+  SL_TRY(ReadPairRates(keys, "mbit", hosts, "host", topology.pair_rates));
+  SL_TRY(ReadPairRates(keys, "rack_path_mbit", racks, "rack", topology.rack_pair_rates));
   return topology;
 }
 
