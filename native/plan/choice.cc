@@ -28,6 +28,7 @@ constexpr std::array kSchemes = {
     Scheme{"scatter", PlanScatter},
     Scheme{"cyclic", PlanCyclic},
     Scheme{"split", PlanSplit},
+    Scheme{"random-chain", PlanRandomChain},
     Scheme{"ppr", PlanPpr},
     Scheme{"conventional", PlanConventional},
 };

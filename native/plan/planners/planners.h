@@ -23,6 +23,9 @@ Result<Plan> PlanCyclic(const RepairProblem& problem);
 // Each part of the block takes its own tree of sources, so that uneven links finish together.
 Result<Plan> PlanSplit(const RepairProblem& problem);
 
+// A chain through sources drawn at random, in a random order.
+Result<Plan> PlanRandomChain(const RepairProblem& problem);
+
 // The first target gathers the sources, decodes, and forwards to the other targets.
 Result<Plan> PlanConventional(const RepairProblem& problem);
 

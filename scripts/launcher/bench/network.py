@@ -7,7 +7,7 @@ Nothing in it has a route to any other network.
 import ctypes
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ipaddress import IPv4Network
 from pathlib import Path
@@ -32,6 +32,9 @@ class Network:
         self._namespaces: list[str] = []
         self._hosts = 0
         self._racks = 0
+        self._shared_links = 0
+        self._ports: dict[Host, str] = {}
+        self._diverted: set[Host] = set()
 
     def add_rack(self, uplink_mbit: float | None = None) -> int:
         if self._racks == 0:
@@ -57,7 +60,27 @@ class Network:
         _ip(namespace, "link set lo up")
         _raise_link(self._switch, port, mbit)
         _raise_link(namespace, "eth0", mbit)
-        return Host(str(address), namespace)
+        host = Host(str(address), namespace)
+        self._ports[host] = port
+        return host
+
+    def add_shared_link(
+        self, senders: Sequence[Host], receivers: Sequence[Host], mbit: float
+    ) -> None:
+        """Sends all that goes from any of `senders` to any of `receivers` through one more limit."""
+        link = f"shared{self._shared_links}"
+        self._shared_links += 1
+        _ip(self._switch, f"link add {link} type ifb")
+        _raise_link(self._switch, link, mbit)
+        for sender in senders:
+            port = self._ports[sender]
+            if sender not in self._diverted:
+                self._diverted.add(sender)
+                _tc(self._switch, f"qdisc add dev {port} ingress")
+            for receiver in receivers:
+                match = f"protocol ip prio 1 u32 match ip dst {receiver.address}/32"
+                divert = f"action mirred egress redirect dev {link}"
+                _tc(self._switch, f"filter add dev {port} ingress {match} {divert}")
 
     def traffic(self) -> tuple[int, int]:
         """Bytes that all hosts have sent so far, and bytes that have passed between racks."""
@@ -116,10 +139,13 @@ def _ip(namespace: str, arguments: str) -> None:
     capture(["ip", "-n", namespace, *arguments.split()])
 
 
+def _tc(namespace: str, arguments: str) -> None:
+    capture(["tc", "-n", namespace, *arguments.split()])
+
+
 def _raise_link(namespace: str, device: str, mbit: float | None) -> None:
     """Brings a device up, and limits what it sends. Without IPv6 it is silent when idle."""
     _ip(namespace, f"link set {device} addrgenmode none")
     _ip(namespace, f"link set {device} up")
     if mbit is not None:
-        qdisc = f"qdisc add dev {device} root tbf rate {mbit}mbit {SHAPER}"
-        capture(["tc", "-n", namespace, *qdisc.split()])
+        _tc(namespace, f"qdisc add dev {device} root tbf rate {mbit}mbit {SHAPER}")

@@ -1,63 +1,66 @@
-"""The `repair` scenario: one RS-10-4 block on the plain store, by each scheme."""
+"""The scenarios that repair one group on the plain store, each on its own network."""
 
-from functools import partial
+from itertools import product
 
-from launcher.bench.direct import send_block
-from launcher.bench.meter import Meter
-from launcher.bench.report import Report, Run, Variant, measure, settle
-from launcher.bench.testbed import one_rack
-from launcher.cluster.cluster import running_cluster
-from launcher.cluster.plain_store import PlainGroup, run_repairs
-from launcher.cluster.spec import Spec
-from launcher.cluster.stripeline_services import Helper
-from launcher.errors import LauncherError
+from launcher.bench.plain_repair import Loss, measure_repair
+from launcher.bench.report import Report
+from launcher.bench.testbed import one_rack, several_racks
 from launcher.units import MIB
 
-_DATA_UNITS, _PARITY_UNITS = 10, 4
-_BLOCK_BYTES = 64 * MIB
-_MBIT = 500
-_LOST_INDEX = 0
-# An empty scheme leaves the choice to the helper's default settings.
-_SCHEMES = {"conventional": "conventional", "ppr": "ppr", "stripeline": ""}
+# Mb/s from each row to each column, as measured by Li et al., "Repair Pipelining for Erasure-coded
+# Storage: Algorithms and Evaluation", Table 1.
+_REGIONS = {
+    "California": (501.3, 57.2, 44.1, 299.9),
+    "Canada": (55.3, 732.0, 63.3, 48.0),
+    "Ohio": (46.3, 65.7, 332.5, 95.6),
+    "Oregon": (297.8, 50.2, 93.6, 250.1),
+}
 
 
 def repair(runs: int) -> Report:
-    nodes = _DATA_UNITS + _PARITY_UNITS + 1
-    spec = Spec(datanodes=nodes, with_hdfs=False, private_redis=True)
-    with one_rack(nodes, _MBIT) as bed, running_cluster(bed.directory, spec, bed.hosts) as cluster:
-        *holders, target = cluster.helpers
-        code = f"rs-{_DATA_UNITS}-{_PARITY_UNITS}"
-        group = PlainGroup(code, 16, _DATA_UNITS * _BLOCK_BYTES, holders)
-        group.seed()
-        meter = Meter(bed.network, cluster.services)
-        # The lost block stays on its holder, which no task names, as the original to compare with.
-        sender, original = holders[_LOST_INDEX].host, group.files(_LOST_INDEX)
-        variants: dict[str, Variant] = {
-            "direct": partial(send_block, bed.network, sender, target.host, original)
-        }
-        for name, scheme in _SCHEMES.items():
-            variants[name] = partial(_rebuild, meter, group, target, scheme)
-        setup = {
-            "code": code,
-            "block_bytes": _BLOCK_BYTES,
-            **bed.setup,
-            "timed": "from the request to the helper's answer, checks and fsync included",
-            "cpu": "all helpers, the coordinator and its Redis",
-        }
-        return measure(variants, setup, runs, warm_ups=1)
+    with one_rack(15, 500) as bed:
+        names = ("direct", "conventional", "ppr", "stripeline")
+        return measure_repair(bed, Loss(10, 4, 64 * MIB, {0: 14}), names, runs)
 
 
-def _rebuild(meter: Meter, group: PlainGroup, target: Helper, scheme: str) -> Run:
-    settle(group.files(index) for index in range(len(group.holders)))
-    before = meter.read()
-    (answer,) = run_repairs(target, [group.repair_request({_LOST_INDEX: target}, scheme)])
-    usage = meter.read() - before
-    if not answer.is_rebuilt or (scheme and answer.result["scheme"] != scheme):
-        raise LauncherError(f"the repair did not go as asked: {answer.result}")
-    rebuilt = group.files(_LOST_INDEX, target)
-    is_exact = rebuilt.digests() == group.files(_LOST_INDEX).digests()
-    rebuilt.remove()
-    return Run(answer.seconds, usage, is_exact)
+def multi_block(runs: int) -> Report:
+    with one_rack(18, 250) as bed:
+        loss = Loss(10, 4, 32 * MIB, {index: 14 + index for index in range(4)})
+        return measure_repair(bed, loss, ("direct", "conventional", "chain", "stripeline"), runs)
 
 
-SCENARIOS = {"repair": repair}
+def slow_edge(runs: int) -> Report:
+    with one_rack(15, 250) as bed:
+        *holders, target = bed.hosts.nodes
+        edge_mbit = bed.setup["edge_mbit"] = 25
+        for holder in holders:
+            bed.network.add_shared_link([holder], [target], edge_mbit)
+        names = ("chain", "cyclic", "stripeline")
+        return measure_repair(bed, Loss(10, 4, 32 * MIB, {0: 14}), names, runs)
+
+
+def racks(runs: int) -> Report:
+    with several_racks(3, 12, 1000, uplink_mbit=200) as bed:
+        names = ("direct", "conventional", "random-chain", "stripeline")
+        return measure_repair(bed, Loss(6, 3, 64 * MIB, {0: 9}), names, runs)
+
+
+def regions(runs: int) -> Report:
+    count = len(_REGIONS)
+    with several_racks(count, 16, 1000) as bed:
+        rates = list(_REGIONS.values())
+        bed.setup["region_mbit"] = _REGIONS
+        for source, sink in product(range(count), repeat=2):
+            senders, receivers = bed.hosts.nodes[source::count], bed.hosts.nodes[sink::count]
+            bed.network.add_shared_link(senders, receivers, rates[source][sink])
+        names = ("conventional", "ppr", "random-chain", "weighted-chain", "stripeline")
+        return measure_repair(bed, Loss(12, 4, 32 * MIB, {0: 0}), names, runs)
+
+
+SCENARIOS = {
+    "repair": repair,
+    "multi-block": multi_block,
+    "slow-edge": slow_edge,
+    "racks": racks,
+    "regions": regions,
+}

@@ -44,7 +44,7 @@ class Report:
         results = self.to_json(scenario)["results"]
         baseline = next(iter(results))
         lines = [scenario, *(f"  {key}: {value}" for key, value in self.setup.items()), ""]
-        row = "{:<14}{:>9}{:>10}{:>13}{:>16}{:>10}{:>8}  {}".format
+        row = "{:<20}{:>9}{:>10}{:>13}{:>16}{:>10}{:>8}  {}".format
         headings = ("network MiB", "cross-rack MiB", "disk MiB", "CPU s", "runs")
         lines.append(row("variant", "seconds", f"x {baseline}", *headings))
         for name, result in results.items():
@@ -59,6 +59,8 @@ class Report:
                     " ".join(f"{seconds:.3f}" for seconds in result["runs"]),
                 )
             )
+        for name, runs in self.runs.items():
+            lines += (f"{name} {key}: {results[name][key]}" for key in runs[0].extras)
         verdict = "Every output equals the original." if self.verified else "AN OUTPUT IS WRONG."
         return "\n".join([*lines, "", verdict])
 
@@ -87,7 +89,7 @@ def measure(
         "cores": cpu_count(),
         "kernel": platform.release(),
     }
-    return Report({**setup, **machine}, measured, verified)
+    return Report({**machine, **setup}, measured, verified)
 
 
 def settle(sources: Iterable[BlockFiles]) -> None:

@@ -30,7 +30,7 @@ def schedule(runs: int) -> Report:
         "uplink_mbit": _UPLINK_MBIT,
         "layouts": "blocks and targets on random nodes, at most 4 in a rack; run N has seed N",
         "timed": "by the cost model: the busiest link's time for all that the plans put on it",
-        "verified": "each plan is run on one random byte of each block",
+        "checked": "each plan is run on one random byte of each block",
         "cache": "none: bytes are modelled too",
     }
     variants = {name: partial(_run, name, count(1)) for name in ("bound", "random", "stripeline")}

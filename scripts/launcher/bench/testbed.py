@@ -1,7 +1,7 @@
-"""The hosts that the scenarios on a flat network share."""
+"""The hosts that scenarios run on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,15 +17,25 @@ class Testbed:
     hosts: Hosts
     directory: Path  # On the disk that holds build/.
     setup: dict[str, Any]
+    racks: int  # Node i is in rack i mod this.
+
+
+def one_rack(nodes: int, mbit: float | None) -> AbstractContextManager[Testbed]:
+    return several_racks(1, nodes, mbit)
 
 
 @contextmanager
-def one_rack(nodes: int, mbit: float | None) -> Iterator[Testbed]:
-    """The block runs on the master's host, from where it reaches every daemon."""
+def several_racks(
+    racks: int, nodes: int, mbit: float | None, uplink_mbit: float | None = None
+) -> Iterator[Testbed]:
+    """The block runs on the master's host, in rack 0, from where it reaches every daemon."""
     with private_network() as network, scratch_directory("bench") as directory:
-        rack = network.add_rack()
-        master, *others = (network.add_host(rack, mbit) for _ in range(nodes + 1))
+        bridges = [network.add_rack(uplink_mbit) for _ in range(racks)]
+        master = network.add_host(bridges[0], mbit)
+        others = [network.add_host(bridges[node % racks], mbit) for node in range(nodes)]
         links = f"tbf in both directions, {SHAPER}" if mbit else "unshaped"
+        setup = {"nodes": nodes, "mbit": mbit, "links": links}
+        if racks > 1:
+            setup |= {"racks": racks, "uplink_mbit": uplink_mbit}
         with inside(master.namespace):
-            setup = {"nodes": nodes, "mbit": mbit, "links": links}
-            yield Testbed(network, Hosts(master, others), directory, setup)
+            yield Testbed(network, Hosts(master, others), directory, setup, racks)

@@ -123,6 +123,12 @@ class Cluster:
             self._await_plugins(self.datanodes if self.namenode in services else services)
         if self.coordinator.process.is_running():
             self._await("the helpers and plugins to report", self._helpers_report, services)
+            # On links of their own, probes would disturb what is measured next.
+            if self.layout.hosts:
+                self.await_survey()
+
+    def await_survey(self) -> None:
+        self._await("the probes to end", lambda: not self.coordinator.links()["surveying"], [])
 
     def restart(self, service: Service, settings: Settings | None = None) -> None:
         stop_all([service.process])

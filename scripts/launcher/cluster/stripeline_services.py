@@ -53,6 +53,9 @@ class Coordinator(Service):
     def status(self) -> dict[str, Any]:
         return dict(json.loads(self.cli("status", "--json")))
 
+    def links(self) -> dict[str, Any]:
+        return dict(json.loads(self.cli("links", "--json")))
+
 
 class Helper(Service):
     ready_line = " is ready"
