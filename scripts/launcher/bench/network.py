@@ -67,7 +67,7 @@ class Network:
     def add_shared_link(
         self, senders: Sequence[Host], receivers: Sequence[Host], mbit: float
     ) -> None:
-        """Sends all that goes from any of `senders` to any of `receivers` through one more limit."""
+        """Sends all that goes from `senders` to `receivers` through one more limit."""
         link = f"shared{self._shared_links}"
         self._shared_links += 1
         _ip(self._switch, f"link add {link} type ifb")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from launcher.toolchain.hadoop import DEFAULT_VERSION, QUICK_JVM
 
-Settings = Mapping[str, str | int | bool]
+Settings = Mapping[str, str | float | bool]
 
 MAX_NODES = 100
 
@@ -17,6 +17,7 @@ class Spec:
     hadoop: str = DEFAULT_VERSION
     hadoop_settings: Settings = field(default_factory=dict)
     helper_settings: Settings = field(default_factory=dict)
+    coordinator_settings: Settings = field(default_factory=dict)
     with_hdfs: bool = True
     with_stripeline: bool = True
     private_redis: bool = False  # The coordinator runs its own, and there is no process `redis`.

@@ -39,6 +39,7 @@ class Coordinator(Service):
         settings = {
             "listen": self.address,
             "metrics_listen": layout.master_address("coordinator-metrics"),
+            **layout.spec.coordinator_settings,
         }
         if not layout.spec.private_redis:
             settings["redis_url"] = f"redis://{layout.master_address('redis')}"

@@ -6,9 +6,11 @@ import pwd
 import subprocess
 import sys
 from argparse import ArgumentParser
+from pathlib import Path
 
 from launcher import paths
 from launcher.bench import hdfs_recovery, hdfs_repair, repair, schedule
+from launcher.bench.chart import bar_chart
 from launcher.cluster.class_archive import prepare_hadoop
 from launcher.commands.arguments import count_up_to
 from launcher.errors import LauncherError
@@ -31,8 +33,11 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     runs_help = f"default {_DEFAULT_RUNS}, or {hdfs_recovery.DEFAULT_RUNS} to recover a whole node"
     parser.add_argument("--runs", metavar="N", type=count_up_to(1000), help=runs_help)
+    parser.add_argument("--chart", metavar="FILE", type=Path, help="also draw the times, as SVG")
     options = parser.parse_args(arguments)
-    if os.geteuid() != 0:
+    if options.chart and not options.chart.parent.is_dir():
+        parser.error(f"--chart: there is no folder {options.chart.parent}")
+    if os.geteuid() != 0 and options.scenario not in schedule.SCENARIOS:
         raise LauncherError("making network namespaces needs root; run this with sudo")
     _prepare_as_the_caller(options.scenario)
     is_long = options.scenario in hdfs_recovery.SCENARIOS
@@ -42,6 +47,8 @@ def main(arguments: list[str]) -> int:
         print(json.dumps(report.to_json(options.scenario)))
     else:
         print(report.to_table(options.scenario))
+    if options.chart:
+        options.chart.write_text(bar_chart(report.to_json(options.scenario)))
     return 0 if report.verified else 1
 
 
