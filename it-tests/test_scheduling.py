@@ -50,5 +50,8 @@ def test_a_repair_that_the_cap_leaves_no_time_for_is_deferred(cluster: Cluster) 
     rebuilt, deferred = sorted(run_repairs(target, requests), key=lambda each: not each.is_rebuilt)
 
     assert rebuilt.is_rebuilt
-    assert (deferred.result["outcome"], deferred.result["reason"]) == ("OUTCOME_DEFERRED", "rack_cap")
+    assert (deferred.result["outcome"], deferred.result["reason"]) == (
+        "OUTCOME_DEFERRED",
+        "rack_cap",
+    )
     assert sum(group.files(0, target).data.exists() for group in groups) == 1

@@ -15,7 +15,9 @@ def bar_chart(report: dict[str, Any]) -> str:
     scale = (_WIDTH - _LABELS - _FIGURES) / longest
     height = _TOP + _ROW * len(results) + 6
     count = len(next(iter(results.values()))["runs"])
-    title = escape(f"{report['scenario']}: seconds, " + (f"median of {count}" if count > 1 else "one run"))
+    title = escape(
+        f"{report['scenario']}: seconds, " + (f"median of {count}" if count > 1 else "one run")
+    )
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" role="img"'
         f' font-family="sans-serif" font-size="13" fill="{_INK}">',
