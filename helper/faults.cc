@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <thread>
 #include <vector>
 
 #include "base/log.h"
@@ -13,14 +14,17 @@ namespace {
 
 using Fault = FaultPoints::Fault;
 
-constexpr std::array<std::string_view, 6> kNames = {"flip_bit",   "swap_slices", "hang_read",
-                                                    "hang_write", "fail_read",   "fail_write"};
+constexpr std::array<std::string_view, 7> kNames = {
+    "flip_bit", "swap_slices", "hang_read", "hang_write", "fail_read", "fail_write", "slow_read"};
 constexpr Metrics::Series kFired = {"stripeline_faults_fired_total", "Injected faults that fired."};
+constexpr double kSlowBytesPerSecond = 2 * kMiB;
 
 class FaultyReader final : public BlockReader {
  public:
   FaultyReader(std::unique_ptr<BlockReader> reader, std::shared_ptr<FaultPoints> faults)
-      : reader_(std::move(reader)), faults_(std::move(faults)) {}
+      : reader_(std::move(reader)),
+        faults_(std::move(faults)),
+        slow_(faults_->Fire(Fault::kSlowRead)) {}
 
   const std::string& volume() const override { return reader_->volume(); }
   ChecksumLayout layout() const override { return reader_->layout(); }
@@ -28,12 +32,17 @@ class FaultyReader final : public BlockReader {
   Status Read(uint64_t offset, MutableByteView out) override {
     if (faults_->Fire(Fault::kHangRead)) faults_->Hang();
     if (faults_->Fire(Fault::kFailRead)) return MakeError(ErrorCode::kDisk, "injected read error");
+    if (slow_) {
+      const double seconds = static_cast<double>(out.size()) / kSlowBytesPerSecond;
+      std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+    }
     return reader_->Read(offset, out);
   }
 
  private:
   const std::unique_ptr<BlockReader> reader_;
   const std::shared_ptr<FaultPoints> faults_;
+  const bool slow_;
 };
 
 class FaultyStagedBlock final : public StagedBlock {
@@ -147,7 +156,10 @@ bool FaultPoints::Fire(Fault fault) {
 
 std::unique_ptr<BlockReader> WithFaults(std::unique_ptr<BlockReader> reader,
                                         const std::shared_ptr<FaultPoints>& faults) {
-  if (!faults->IsArmed(Fault::kHangRead) && !faults->IsArmed(Fault::kFailRead)) return reader;
+  if (!faults->IsArmed(Fault::kHangRead) && !faults->IsArmed(Fault::kFailRead) &&
+      !faults->IsArmed(Fault::kSlowRead)) {
+    return reader;
+  }
   return std::make_unique<FaultyReader>(std::move(reader), faults);
 }
 

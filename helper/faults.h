@@ -22,6 +22,7 @@ class FaultPoints {
     kHangWrite,
     kFailRead,
     kFailWrite,
+    kSlowRead,  // A block is read at 2 MiB/s.
   };
 
   explicit FaultPoints(std::shared_ptr<Metrics> metrics) : metrics_(std::move(metrics)) {}
@@ -37,7 +38,7 @@ class FaultPoints {
 
  private:
   const std::shared_ptr<Metrics> metrics_;
-  std::array<std::atomic<int>, 6> remaining_{};
+  std::array<std::atomic<int>, 7> remaining_{};
   std::atomic<bool> hangs_released_ = false;
 };
 

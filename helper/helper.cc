@@ -64,8 +64,8 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       probes_(session_host_),
       driver_host_{pool_, receive_cap_, settings_.stall_timeout},
       planner_(coordinator_, identity_, *ledger_, *metrics_),
-      repair_host_{settings_.repair, driver_host_, planner_, *ledger_,
-                   silent_nodes_,    identity_,    *metrics_},
+      repair_host_{settings_.repair, driver_host_,  planner_,  *ledger_,
+                   silent_nodes_,    recent_rates_, identity_, *metrics_},
       repairs_(repair_host_, settings_.slots, tallies_, coordinator_),
       objects_(settings_.plain_dir, session_host_, repairs_) {}
 

@@ -59,6 +59,7 @@ class Helper final : public Service {
   const DriverHost driver_host_;
   RepairPlanner planner_;
   SilentNodes silent_nodes_;
+  RecentRates recent_rates_;
   const RepairHost repair_host_;
   RepairService repairs_;
   ObjectService objects_;

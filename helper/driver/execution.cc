@@ -1,6 +1,7 @@
 #include "helper/driver/execution.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/version.h"
 #include "helper/peer/heartbeat.h"
@@ -22,7 +23,13 @@ wire::DriverMessage AdmitMessage(bool wait) {
 
 Execution::Execution(const DriverHost& host, ExecutionOrder order, JobControl& control)
     : host_(host), order_(std::move(order)), control_(control) {
+  AddParticipants();
+}
+
+void Execution::AddParticipants() {
   for (const std::string& node : NodesOf(order_.plan)) {
+    const auto is_here = [&node](const Participant& each) { return each.node() == node; };
+    if (std::any_of(participants_.begin(), participants_.end(), is_here)) continue;
     bool optional = true;
     bool stages_blocks = false;
     for (const Step& step : order_.plan.steps) {
@@ -42,10 +49,49 @@ Result<ExecutionReport> Execution::Run() {
   Tell(open, /*answered=*/true);
   SL_TRY(AwaitAnswers());
   SL_TRY(Start());
+  const TimePoint start = Clock::now();
   SL_TRY(AwaitSteps());
+  const double seconds = SecondsSince(start);
   SL_TRY(AwaitOptionalSteps());
   steps_finished_ = true;
-  return Report();
+  SL_ASSIGN(ExecutionReport report, Report());
+  report.seconds = seconds;
+  report.activities = CollectActivities();
+  return report;
+}
+
+uint64_t Execution::Suspend() {
+  if (!resumable_) return 0;
+  ordered_streams_.clear();
+  told_limit_.reset();
+  steps_finished_ = false;
+  participants_.remove_if([](const Participant& each) { return !each.may_have_staged(); });
+  wire::DriverMessage keep;
+  keep.mutable_keep();
+  Tell(keep, /*answered=*/false);
+  const TimePoint deadline = Clock::now() + host_.stall_timeout;
+  while (Clock::now() < deadline && control_.Check().ok()) {
+    WaitSet waits(Clock::now() + kPeerHeartbeat);
+    uint64_t least = std::numeric_limits<uint64_t>::max();
+    bool awaited = false;
+    for (Participant& participant : participants_) {
+      participant.Poll(host_.stall_timeout);
+      if (!participant.connected()) return 0;
+      participant.Await(waits);
+      const std::optional<wire::Kept>& kept = participant.kept();
+      if (kept) least = std::min(least, kept->bytes());
+      awaited |= !kept;
+    }
+    if (!awaited) return participants_.empty() ? 0 : least;
+    waits.Wait();
+  }
+  return 0;
+}
+
+void Execution::Resume(ExecutionOrder order) {
+  order_ = std::move(order);
+  for (Participant& participant : participants_) participant.Rejoin();
+  AddParticipants();
 }
 
 void Execution::Prepare() {
@@ -56,9 +102,10 @@ void Execution::Prepare() {
   prepare.mutable_addresses()->insert(order_.addresses.begin(), order_.addresses.end());
   prepare.set_priority(order_.priority);
   prepare.set_credentials(order_.credentials);
+  prepare.set_attempt(order_.attempt.attempt);
   for (Participant& participant : participants_) {
     prepare.set_node(participant.node());
-    participant.Connect(host_.pool, order_.attempt);
+    if (!participant.connected()) participant.Connect(host_.pool, order_.attempt);
     participant.Send(message, /*answered=*/false);
   }
 }
@@ -113,6 +160,7 @@ Status Execution::Start() {
     }
   }
   Tell(message, /*answered=*/true);
+  resumable_ = true;
   for (auto& [label, stream] : ordered_streams_) {
     const Status connected = stream.Connect();
     if (!connected.ok()) return Fail({connected.error(), stream.blame().peer});
@@ -121,11 +169,14 @@ Status Execution::Start() {
 }
 
 Status Execution::AwaitSteps() {
-  return Await([this] {
+  if (order_.watch) next_watch_ = Clock::now();
+  Status finished = Await([this] {
     return ordered_streams_.empty() &&
            std::none_of(participants_.begin(), participants_.end(),
                         [](const Participant& each) { return each.awaited() && !each.optional(); });
   });
+  next_watch_.reset();
+  return finished;
 }
 
 Status Execution::AwaitOptionalSteps() {
@@ -178,7 +229,22 @@ Result<ExecutionReport> Execution::Report() {
   return report;
 }
 
+Activities Execution::CollectActivities() const {
+  using Role = NodeActivity::Role;
+  Activities activities;
+  for (const Participant& each : participants_) {
+    const std::optional<wire::Finished>& finished = each.finished();
+    const bool failed = finished ? !finished->dropped().empty() : each.mishap().has_value();
+    if (each.optional() && failed) continue;
+    const Role role = each.optional() ? Role::kSpare : Role::kSource;
+    activities[each.node()] = {each.may_have_staged() ? Role::kTarget : role, finished.has_value(),
+                               finished ? finished->activity() : each.progress().activity()};
+  }
+  return activities;
+}
+
 Status Execution::Seal() {
+  resumable_ = false;
   SL_TRY(control_.Check());
   wire::DriverMessage message;
   message.mutable_seal();
@@ -258,6 +324,7 @@ Status Execution::Await(const Condition& condition) {
     if (const Status may_go_on = control_.Check(); !may_go_on.ok())
       return Fail({may_go_on.error()});
     if (told_limit_ && !steps_finished_) SL_TRY(CheckMovement());
+    SL_TRY(Watch());
     if (told_limit_ && *told_limit_ != control_.position_limit()) {
       wire::DriverMessage message;
       message.mutable_advance()->set_position_limit(told_limit_.emplace(control_.position_limit()));
@@ -333,6 +400,13 @@ Status Execution::CheckMovement() {
   if (!unfinished) return {};
   return Fail(stuck.value_or(
       Mishap{MakeError(ErrorCode::kTimedOut, "nothing has moved for {} ms", limit.count())}));
+}
+
+Status Execution::Watch() {
+  if (!next_watch_ || Clock::now() < *next_watch_) return {};
+  next_watch_ = Clock::now() + kPeerHeartbeat;
+  const Status may_go_on = order_.watch(CollectActivities());
+  return may_go_on.ok() ? may_go_on : Fail({may_go_on.error()});
 }
 
 void Execution::Tell(const wire::DriverMessage& message, bool answered) {

@@ -8,6 +8,7 @@
 
 #include "base/random.h"
 #include "coding/fingerprint.h"
+#include "helper/driver/activities.h"
 #include "helper/driver/job_control.h"
 #include "helper/driver/participant.h"
 #include "helper/engine/engine.h"
@@ -33,19 +34,24 @@ struct ExecutionOrder {
   Millis staging_lease{0};
   // Gets the bytes of each kOrderedStream sink, in order. They are not yet cross-checked.
   std::function<Status(uint32_t label, ByteView bytes)> on_ordered_bytes;
+  // If set, it is called five times a second while required steps run. An error stops the attempt.
+  std::function<Status(const Activities& activities)> watch;
 };
 
 struct ExecutionReport {
-  uint64_t fingerprint_seed = 0;       // Fresh for each attempt.
+  uint64_t fingerprint_seed = 0;       // Fresh for each Execution.
   std::map<uint32_t, Digest> digests;  // By label.
   std::vector<Mishap> dropped;         // Optional steps that did not finish.
   std::vector<Transfer> transfers;     // What really flowed, in the cost model's terms.
   uint64_t compute_nanos = 0;          // On all nodes.
   uint64_t read_nanos = 0;             // These two on the slowest.
   uint64_t write_nanos = 0;
+  double seconds = 0;  // That the required steps ran.
+  Activities activities;
 };
 
-// Drives one attempt at any plan across its nodes. One thread uses it, and every wait is bounded.
+// Drives one attempt at any plan across its nodes, and those that resume it. One thread uses it,
+// and every wait is bounded.
 class Execution {
  public:
   Execution(const DriverHost& host, ExecutionOrder order, JobControl& control);
@@ -59,18 +65,27 @@ class Execution {
   // After Run or Seal failed.
   const Mishap& mishap() const { return mishap_; }
 
+  // After Run failed: frees the nodes, but has the staged blocks kept. Returns an offset that each
+  // has reached unless it is whole. With 0, only End is left.
+  uint64_t Suspend();
+  // After Suspend: the next Run is of `order`, which stages the same blocks from no later than that
+  // offset. Their digests will cover them from the start.
+  void Resume(ExecutionOrder order);
+
   // Frees the nodes. When it returns, nothing of this attempt is staged anywhere that answers.
   void End();
 
  private:
   using Condition = std::function<bool()>;
 
+  void AddParticipants();
   void Prepare();
   Status Admit();
   Status Start();
   Status AwaitSteps();
   Status AwaitOptionalSteps();
   Result<ExecutionReport> Report();
+  Activities CollectActivities() const;
   TimePoint EndDeadline(const Participant& participant, TimePoint start) const;
 
   // These keep in touch with every node meanwhile, and fail as soon as a required one does.
@@ -79,16 +94,19 @@ class Execution {
   Status PollParticipants(WaitSet& waits);
   Status PollOrderedStreams(WaitSet& waits);
   Status CheckMovement();
+  Status Watch();
   void Tell(const wire::DriverMessage& message, bool answered);
   Error Fail(Mishap mishap);
 
   const DriverHost& host_;
-  const ExecutionOrder order_;
+  ExecutionOrder order_;
   JobControl& control_;
   const uint64_t fingerprint_seed_ = FreshRandom();
   std::list<Participant> participants_;
   std::map<uint32_t, StreamInput> ordered_streams_;
-  std::optional<uint64_t> told_limit_;  // Set once the steps have started.
+  std::optional<uint64_t> told_limit_;   // Set once the steps have started.
+  std::optional<TimePoint> next_watch_;  // Set while there is something to watch.
+  bool resumable_ = false;
   bool steps_finished_ = false;
   Mishap mishap_;
 };

@@ -45,6 +45,16 @@ void Participant::Await(WaitSet& waits) const {
   if (!ending_) waits.Until(last_sent_ + kPeerHeartbeat);
 }
 
+void Participant::Rejoin() {
+  awaited_ = false;
+  mishap_.reset();
+  admission_.Clear();
+  ready_.Clear();
+  progress_.Clear();
+  finished_.reset();
+  kept_.reset();
+}
+
 void Participant::End() {
   ending_ = true;
   wire::DriverMessage message;
@@ -102,6 +112,7 @@ void Participant::Record(const wire::ParticipantMessage& message) {
   }
   if (message.has_admission()) admission_ = message.admission();
   if (message.has_ready()) ready_ = message.ready();
+  if (message.has_kept()) kept_ = message.kept();
   if (message.has_sealed()) sealed_ = message.sealed();
   if (message.has_finished()) {
     finished_ = message.finished();

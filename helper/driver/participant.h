@@ -30,6 +30,8 @@ class Participant {
   void Poll(Millis stall_timeout);
   void Await(WaitSet& waits) const;
 
+  // After `kept`: forgets the attempt that broke off, and stays connected for the next.
+  void Rejoin();
   // Sends `end`. Poll then goes on listening, however long the node is silent.
   void End();
   // Hangs up, recording `why` unless there is an earlier mishap.
@@ -50,6 +52,7 @@ class Participant {
   const wire::Ready& ready() const { return ready_; }
   const wire::Progress& progress() const { return progress_; }
   const std::optional<wire::Finished>& finished() const { return finished_; }
+  const std::optional<wire::Kept>& kept() const { return kept_; }
   const wire::Sealed& sealed() const { return sealed_; }
   TimePoint last_heard() const { return last_heard_; }
   // When it last walked on, or had a reason of its own not to.
@@ -78,6 +81,7 @@ class Participant {
   wire::Ready ready_;
   wire::Progress progress_;
   std::optional<wire::Finished> finished_;
+  std::optional<wire::Kept> kept_;
   wire::Sealed sealed_;
 };
 

@@ -1,6 +1,9 @@
 #include "helper/engine/node_work.h"
 
 #include <algorithm>
+#include <limits>
+
+#include "base/contains.h"
 
 namespace stripeline {
 namespace {
@@ -11,15 +14,17 @@ std::shared_ptr<void> WakeWhenDropped(std::shared_ptr<Waker> waker) {
 
 }  // namespace
 
-NodeWork::NodeWork(const Engine& engine, const Assignment& assignment, std::shared_ptr<Waker> waker)
+NodeWork::NodeWork(const Engine& engine, const Assignment& assignment, std::shared_ptr<Waker> waker,
+                   StagedOutputs kept)
     : engine_(engine),
       assignment_(assignment),
-      disks_{engine.volumes, engine.patience, assignment.priority, std::move(waker)} {
+      disks_{engine.volumes, engine.patience, assignment.priority, std::move(waker)},
+      staged_(std::move(kept)) {
   disks_.open_token = WakeWhenDropped(disks_.waker);
 }
 
 Status NodeWork::Open() {
-  StepOpener opener(engine_, assignment_, disks_);
+  StepOpener opener(engine_, assignment_, disks_, staged_);
   for (const Step& step : assignment_.plan.steps) {
     if (step.node != assignment_.node) continue;
     Result<OpenStep> opened = opener.Open(step);
@@ -61,6 +66,7 @@ Result<bool> NodeWork::Advance(uint64_t position_limit) {
     const Result<bool> turn = step->runner->Advance(position_limit);
     if (turn.ok()) {
       advanced |= *turn;
+      if (*turn) NoteLastBytes(*step);
       continue;
     }
     blame_ = step->runner->blame();
@@ -72,10 +78,53 @@ Result<bool> NodeWork::Advance(uint64_t position_limit) {
   return advanced;
 }
 
-void NodeWork::Await(Stall& stall) const {
-  for (const OpenStep& step : steps_) {
-    if (!step.runner->done()) step.runner->Await(stall);
+void NodeWork::NoteLastBytes(const OpenStep& step) {
+  for (const StreamInput* port : step.receives) {
+    if (port->done() && !last_bytes_.contains(port)) last_bytes_[port] = Clock::now();
   }
+}
+
+NodeWork::Holdups NodeWork::Await(Stall& stall) const {
+  Holdups holdups;
+  for (const OpenStep& step : steps_) {
+    if (step.runner->done()) continue;
+    Stall own{stall.waits};
+    step.runner->Await(own);
+    stall.busy |= own.busy;
+    if (!own.waiting_for.empty()) stall.waiting_for = own.waiting_for;
+    if (step.only_fingerprints) continue;
+    (Contains(step.reads, step.runner->blocked_port()) ? holdups.reading : holdups.held) |=
+        own.busy;
+    if (!own.waiting_for.empty()) holdups.starved_by.insert(own.waiting_for);
+    if (!own.blocked_by.empty()) holdups.blocked_by.insert(own.blocked_by);
+  }
+  return holdups;
+}
+
+uint64_t NodeWork::position() const {
+  const bool feeds = std::any_of(steps_.begin(), steps_.end(),
+                                 [](const OpenStep& step) { return !step.only_fingerprints; });
+  uint64_t least = std::numeric_limits<uint64_t>::max();
+  for (const OpenStep& step : steps_) {
+    if (!feeds || !step.only_fingerprints) least = std::min(least, step.runner->position());
+  }
+  return least;
+}
+
+std::map<std::string, std::optional<TimePoint>> NodeWork::last_bytes_by_sender() const {
+  std::map<std::string, std::optional<TimePoint>> times;
+  for (const OpenStep& step : steps_) {
+    for (const StreamInput* port : step.receives) {
+      auto& latest = times.try_emplace(port->blame().peer, TimePoint()).first->second;
+      const auto taken = last_bytes_.find(port);
+      if (taken == last_bytes_.end()) {
+        latest.reset();
+      } else if (latest) {
+        latest = std::max(*latest, taken->second);
+      }
+    }
+  }
+  return times;
 }
 
 bool NodeWork::done() const {
@@ -130,10 +179,10 @@ NodeWork::Totals NodeWork::totals() const {
       totals.read_bytes += port->read_bytes();
       totals.read_nanos += port->read_nanos();
     }
-    for (const StagedOutput* port : step.staged) {
-      totals.staged_bytes += port->staged_bytes();
-      totals.write_nanos += port->write_nanos();
-    }
+  }
+  for (const auto& block : staged_) {
+    totals.staged_bytes += block->staged_bytes();
+    totals.write_nanos += block->write_nanos();
   }
   return totals;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,8 +32,18 @@ class NodeWork {
     uint64_t write_nanos = 0;
   };
 
-  // `waker` is woken when a disk or a receiver lets a step go on.
-  NodeWork(const Engine& engine, const Assignment& assignment, std::shared_ptr<Waker> waker);
+  // What the steps that feed streams and blocks are waiting for, as wire::Activity counts it.
+  struct Holdups {
+    bool reading = false;
+    bool held = false;
+    std::set<std::string> starved_by;
+    std::set<std::string> blocked_by;
+  };
+
+  // `waker` is woken when a disk or a receiver lets a step go on. `kept` is from an earlier
+  // attempt.
+  NodeWork(const Engine& engine, const Assignment& assignment, std::shared_ptr<Waker> waker,
+           StagedOutputs kept);
 
   // The only call that waits: for the stores, within their deadlines.
   Status Open();
@@ -44,8 +55,16 @@ class NodeWork {
 
   // Gives each step a turn. False if none could use it.
   Result<bool> Advance(uint64_t position_limit);
-  void Await(Stall& stall) const;
+  Holdups Await(Stall& stall) const;
   bool done() const;
+
+  // As in wire::Activity.
+  uint64_t position() const;
+  // When the last byte from each sender was taken, if it has been.
+  std::map<std::string, std::optional<TimePoint>> last_bytes_by_sender() const;
+
+  // These outlive this object for as long as the caller keeps them.
+  const StagedOutputs& staged() const { return staged_; }
 
   // These only when done. Seal installs the staged blocks one by one: call it until it is true.
   std::map<uint32_t, Digest> digests() const;
@@ -62,10 +81,14 @@ class NodeWork {
   std::weak_ptr<void> open_files() const { return disks_.open_token; }
 
  private:
+  void NoteLastBytes(const OpenStep& step);
+
   const Engine& engine_;
   const Assignment& assignment_;
   DiskAccess disks_;
+  StagedOutputs staged_;
   std::vector<OpenStep> steps_;
+  std::map<const StreamInput*, TimePoint> last_bytes_;
   std::vector<Failure> dropped_;
   Blame blame_;
   std::vector<uint32_t> sealed_labels_;

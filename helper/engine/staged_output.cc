@@ -55,11 +55,12 @@ StagedOutput::StagedOutput(const Sink& sink, std::shared_ptr<Subject> subject, s
       agent_(disks, subject_.staged->volume(), std::move(subject)),
       patience_(disks.patience.write),
       piece_bytes_(std::min<uint64_t>(piece_bytes, sink.block.bytes)),
-      cursor_(sink.ranges) {
+      cursor_(sink_.ranges) {
   for (Buffer& buffer : subject_.buffers) buffer = Buffer(piece_bytes_);
 }
 
 void StagedOutput::Begin(ChecksumLayout layout, uint64_t fingerprint_seed) {
+  if (std::exchange(begun_, true)) return;
   subject_.layout = subject_.base ? subject_.base->layout() : layout;
   subject_.fingerprinter.emplace(fingerprint_seed);
 }
@@ -91,6 +92,19 @@ Digest StagedOutput::digest() const { return subject_.fingerprinter->Finish(); }
 
 Status StagedOutput::StartSeal() {
   return agent_.Start(patience_, [&subject = subject_] { return subject.staged->Seal(); });
+}
+
+uint64_t StagedOutput::resumable_bytes() const {
+  if (sink_.kind != Sink::Kind::kStagedBlock || sink_.ranges != Span(0, sink_.block.bytes))
+    return 0;
+  return cursor_.done() ? sink_.block.bytes : cursor_.offset();
+}
+
+bool StagedOutput::IsContinuedBy(const Sink& sink) const {
+  const uint64_t offset = sink.block.bytes - TotalBytes(sink.ranges);
+  Sink rest = sink_;
+  rest.ranges = Span(offset, sink.block.bytes - offset);
+  return sink == rest && resumable_bytes() > 0 && offset <= resumable_bytes();
 }
 
 Result<bool> StagedOutput::CatchUp() {

@@ -14,11 +14,11 @@ namespace stripeline {
 // The fingerprint is taken from the very buffers that go to disk.
 class StagedOutput final : public OutputPort {
  public:
-  // `base` is null unless the sink adds to one. `sink` must outlive this object.
+  // `base` is null unless the sink adds to one.
   StagedOutput(const Sink& sink, std::unique_ptr<StagedBlock> staged,
                std::unique_ptr<BlockReader> base, size_t piece_bytes, const DiskAccess& disks);
 
-  // Before any other call.
+  // Before any other call. Only the first call counts.
   void Begin(ChecksumLayout layout, uint64_t fingerprint_seed);
 
   Result<MutableByteView> Room() override;
@@ -32,6 +32,12 @@ class StagedOutput final : public OutputPort {
   Status StartSeal();
   Result<bool> SealEnded() const { return agent_.Idle(); }
 
+  // How far from its start the block can be taken over by a later attempt.
+  uint64_t resumable_bytes() const;
+  // Whether `sink` asks for the rest of this block, from no later than resumable_bytes().
+  bool IsContinuedBy(const Sink& sink) const;
+
+  const BlockRef& block() const { return sink_.block; }
   uint32_t label() const { return sink_.label; }
   uint64_t staged_bytes() const { return piece_offset_; }
   uint64_t write_nanos() const { return agent_.nanos(); }
@@ -45,12 +51,13 @@ class StagedOutput final : public OutputPort {
   Result<bool> CatchUp();
   MutableByteView Piece() const;
 
-  const Sink& sink_;
+  const Sink sink_;
   Subject& subject_;
   DiskAgent agent_;
   const Millis patience_;
   const size_t piece_bytes_;
   RangeCursor cursor_;
+  bool begun_ = false;
   size_t buffer_ = 0;
   uint64_t piece_offset_ = 0;
   size_t filled_bytes_ = 0;

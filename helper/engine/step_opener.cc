@@ -1,5 +1,6 @@
 #include "helper/engine/step_opener.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace stripeline {
@@ -12,10 +13,12 @@ constexpr size_t kSlicesPerPipe = 4;
 
 }  // namespace
 
-StepOpener::StepOpener(const Engine& engine, const Assignment& assignment, DiskAccess disks)
+StepOpener::StepOpener(const Engine& engine, const Assignment& assignment, DiskAccess disks,
+                       StagedOutputs& staged)
     : engine_(engine),
       assignment_(assignment),
       disks_(std::move(disks)),
+      staged_(staged),
       slice_bytes_(assignment.plan.slice_bytes) {
   size_t blocks_here = 0;
   for (const Step& step : assignment.plan.steps) {
@@ -44,6 +47,7 @@ Result<OpenStep> StepOpener::Open(const Step& step) {
   for (const Output& output : step.outputs) {
     SL_ASSIGN(outputs.emplace_back(), OpenOutput(output, opened));
   }
+  opened.only_fingerprints = opened.fingerprints.size() == outputs.size();
   opened.runner =
       std::make_unique<StepRunner>(step, slice_bytes_, std::move(inputs), std::move(outputs));
   return opened;
@@ -97,16 +101,33 @@ Result<std::unique_ptr<OutputPort>> StepOpener::OpenSend(StreamSpec spec, OpenSt
 }
 
 Result<std::unique_ptr<OutputPort>> StepOpener::OpenStaged(const Sink& sink, OpenStep& step) {
+  const auto kept = std::find_if(staged_.begin(), staged_.end(),
+                                 [&sink](const auto& each) { return each->block() == sink.block; });
+  if (kept == staged_.end()) {
+    SL_ASSIGN(const std::shared_ptr<StagedOutput> block, Stage(sink));
+    step.staged.push_back(staged_.emplace_back(block).get());
+    return {std::make_unique<StagedPort>(block, 0)};
+  }
+  blame_ = {.block = sink.block};
+  if (!(*kept)->IsContinuedBy(sink)) {
+    return MakeError(ErrorCode::kProtocol,
+                     "the plan does not go on from the {} bytes that are kept",
+                     (*kept)->resumable_bytes());
+  }
+  step.staged.push_back(kept->get());
+  const uint64_t missing_bytes = sink.block.bytes - (*kept)->resumable_bytes();
+  return {std::make_unique<StagedPort>(*kept, TotalBytes(sink.ranges) - missing_bytes)};
+}
+
+Result<std::shared_ptr<StagedOutput>> StepOpener::Stage(const Sink& sink) {
   std::unique_ptr<BlockReader> base;
   if (sink.kind == Sink::Kind::kAddToBase) {
     SL_ASSIGN(base, OpenBlock(sink.base));
   }
   SL_ASSIGN(Store* const store, StoreOf(sink.block));
   SL_ASSIGN(auto staged, store->Stage(sink.block, sink.placement));
-  auto port = std::make_unique<StagedOutput>(sink, WithFaults(std::move(staged), engine_.faults),
-                                             std::move(base), piece_bytes_, disks_);
-  step.staged.push_back(port.get());
-  return {std::move(port)};
+  return std::make_shared<StagedOutput>(sink, WithFaults(std::move(staged), engine_.faults),
+                                        std::move(base), piece_bytes_, disks_);
 }
 
 Result<std::unique_ptr<BlockReader>> StepOpener::OpenBlock(const BlockRef& block) {

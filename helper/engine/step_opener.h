@@ -9,7 +9,7 @@
 #include "helper/engine/engine.h"
 #include "helper/engine/fingerprint_output.h"
 #include "helper/engine/local_pipe.h"
-#include "helper/engine/staged_output.h"
+#include "helper/engine/staged_port.h"
 #include "helper/engine/step_runner.h"
 #include "helper/engine/stream_input.h"
 #include "helper/engine/stream_output.h"
@@ -20,6 +20,7 @@ namespace stripeline {
 // has.
 struct OpenStep {
   bool optional = false;
+  bool only_fingerprints = false;
   std::optional<ChecksumLayout> layout;  // Of the first block that it reads.
   std::unique_ptr<StepRunner> runner;
   std::vector<BlockInput*> reads;
@@ -32,8 +33,9 @@ struct OpenStep {
 // Turns a node's steps into ports. It waits for stores, each time within their deadline.
 class StepOpener {
  public:
-  // `assignment` must outlive the steps.
-  StepOpener(const Engine& engine, const Assignment& assignment, DiskAccess disks);
+  // `assignment` must outlive the steps. They go on with the blocks in `staged`, and add to it.
+  StepOpener(const Engine& engine, const Assignment& assignment, DiskAccess disks,
+             StagedOutputs& staged);
 
   Result<OpenStep> Open(const Step& step);
   // After Open failed.
@@ -49,6 +51,7 @@ class StepOpener {
   Result<std::unique_ptr<OutputPort>> OpenOutput(const Output& output, OpenStep& step);
   Result<std::unique_ptr<OutputPort>> OpenSend(StreamSpec spec, OpenStep& step);
   Result<std::unique_ptr<OutputPort>> OpenStaged(const Sink& sink, OpenStep& step);
+  Result<std::shared_ptr<StagedOutput>> Stage(const Sink& sink);
   Result<std::unique_ptr<BlockReader>> OpenBlock(const BlockRef& block);
   Result<Store*> StoreOf(const BlockRef& block);
   std::shared_ptr<LocalPipe> PipeOf(Stream stream);
@@ -56,6 +59,7 @@ class StepOpener {
   const Engine& engine_;
   const Assignment& assignment_;
   const DiskAccess disks_;
+  StagedOutputs& staged_;
   const size_t slice_bytes_;
   size_t piece_bytes_;
   std::map<uint32_t, Ends> ends_;

@@ -26,6 +26,10 @@ class StepRunner {
   bool done() const { return done_; }
   // After Advance failed.
   Blame blame() const { return last_called_->blame(); }
+  // The port that the last Advance stopped at, if any.
+  const Port* blocked_port() const { return blocked_port_; }
+  // How far it has come. Past every offset once it has walked all.
+  uint64_t position() const { return segment_.position; }
   uint64_t walked() const { return walked_; }
   uint64_t compute_nanos() const { return compute_nanos_; }
 

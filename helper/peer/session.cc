@@ -1,5 +1,8 @@
 #include "helper/peer/session.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "base/log.h"
 #include "base/thread_group.h"
 #include "base/version.h"
@@ -16,6 +19,18 @@ constexpr Metrics::Series kDiskBytes = {"stripeline_disk_bytes_total",
 constexpr Metrics::Series kFailures = {"stripeline_step_failures_total",
                                        "Plans that failed on this node, or lost their driver."};
 
+// A driver is silent while it asks the coordinator for the next plan.
+constexpr Millis kPlanningPatience{2000};
+
+uint64_t ResumableBytes(const StagedOutputs& blocks) {
+  uint64_t least = blocks.empty() ? 0 : std::numeric_limits<uint64_t>::max();
+  for (const auto& each : blocks) {
+    const uint64_t bytes = each->resumable_bytes();
+    if (bytes < each->block().bytes) least = std::min(least, bytes);
+  }
+  return least;
+}
+
 wire::Failure EncodeFailure(const Error& error, const Blame& blame) {
   wire::Failure failure;
   *failure.mutable_error() = Encode(error);
@@ -24,7 +39,7 @@ wire::Failure EncodeFailure(const Error& error, const Blame& blame) {
   return failure;
 }
 
-wire::ParticipantMessage FinishedMessage(const NodeWork& work) {
+wire::ParticipantMessage FinishedMessage(const NodeWork& work, const ActivityMeter& meter) {
   wire::ParticipantMessage message;
   wire::Finished& finished = *message.mutable_finished();
   for (const auto& [label, digest] : work.digests()) {
@@ -40,6 +55,7 @@ wire::ParticipantMessage FinishedMessage(const NodeWork& work) {
   finished.set_compute_nanos(totals.compute_nanos);
   finished.set_read_nanos(totals.read_nanos);
   finished.set_write_nanos(totals.write_nanos);
+  *finished.mutable_activity() = meter.Read(work);
   return message;
 }
 
@@ -68,7 +84,7 @@ std::optional<Socket> Session::Run(const wire::Prepare& prepare) {
 }
 
 Status Session::Serve(const wire::Prepare& prepare) {
-  if (const Status accepted = Accept(prepare); !accepted.ok()) SL_TRY(Fail(accepted.error(), {}));
+  SL_TRY(Prepare(prepare));
   TimePoint next_heartbeat = Clock::now() + kPeerHeartbeat;
   while (true) {
     SL_TRY(Listen());
@@ -81,8 +97,16 @@ Status Session::Serve(const wire::Prepare& prepare) {
       next_heartbeat = Clock::now() + kPeerHeartbeat;
     }
     channel_.Await(waits);
+    const TimePoint wait_start = Clock::now();
     waits.Wait(*waker_);
+    if (meter_) meter_->Note(std::exchange(holdups_, {}), wait_start, host_.slots.in_use() > 1);
   }
+}
+
+Status Session::Prepare(const wire::Prepare& prepare) {
+  phase_ = Phase::kPrepared;
+  const Status accepted = Accept(prepare);
+  return accepted.ok() ? accepted : Fail(accepted.error(), {});
 }
 
 Status Session::Accept(const wire::Prepare& prepare) {
@@ -98,6 +122,7 @@ Status Session::Accept(const wire::Prepare& prepare) {
   }
   SL_ASSIGN(Plan plan, Decode(prepare.plan()));
   assignment_ = {channel_.attempt(), std::move(plan), prepare.node(), {}, prepare.priority()};
+  if (prepare.attempt() != 0) assignment_.attempt.attempt = prepare.attempt();
   for (const std::string& node : NodesOf(assignment_.plan)) {
     const auto address = prepare.addresses().find(node);
     if (address == prepare.addresses().end()) {
@@ -118,15 +143,23 @@ Status Session::Listen() {
     SL_TRY(Obey(message));
   }
   if (host_.stopping) return MakeError(ErrorCode::kUnavailable, "this helper is stopping");
+  const Millis patience =
+      host_.stall_timeout + (phase_ == Phase::kKept ? kPlanningPatience : Millis(0));
   // After `end` the driver says nothing more, and hangs up when it has waited enough.
-  if (phase_ == Phase::kEnding || Clock::now() - last_heard_ <= host_.stall_timeout) return {};
+  if (phase_ == Phase::kEnding || Clock::now() - last_heard_ <= patience) return {};
   return MakeError(ErrorCode::kTimedOut, "its driver at {} fell silent", channel_.socket().peer());
 }
 
 Status Session::Obey(const wire::DriverMessage& message) {
   if (message.has_end()) phase_ = Phase::kEnding;
+  if (message.has_alive() || phase_ == Phase::kEnding) return {};
+  if (message.has_keep() && phase_ != Phase::kSealing) {
+    phase_ = Phase::kKeeping;
+    return {};
+  }
   // Orders may cross a failure on their way.
-  if (message.has_alive() || phase_ == Phase::kEnding || phase_ == Phase::kSpent) return {};
+  if (phase_ == Phase::kSpent) return {};
+  if (message.has_prepare() && phase_ == Phase::kKept) return Prepare(message.prepare());
   if (message.has_admit() && phase_ == Phase::kPrepared) return Admit(message.admit().wait());
   if (message.has_open() && phase_ == Phase::kAdmitted) return StartOpening();
   if (message.has_start() && phase_ == Phase::kReady) return Start(message.start());
@@ -158,7 +191,9 @@ Status Session::Admit(bool wait) {
 }
 
 Status Session::StartOpening() {
-  open_files_ = work_.emplace(host_.engine, assignment_, waker_).open_files();
+  work_.emplace(host_.engine, assignment_, waker_, std::exchange(kept_, {}));
+  std::erase_if(open_files_, [](const auto& files) { return files.expired(); });
+  open_files_.push_back(work_->open_files());
   auto thread = StartThread([this] {
     opened_ = work_->Open();
     opener_returned_ = true;
@@ -173,6 +208,7 @@ Status Session::StartOpening() {
 Status Session::Start(const wire::Start& start) {
   const ChecksumLayout layout{static_cast<ChecksumLayout::Type>(start.layout().type()),
                               start.layout().chunk_bytes()};
+  meter_.emplace();
   const Status started = work_->Start(layout, start.fingerprint_seed());
   if (!started.ok()) return Fail(started.error(), work_->blame());
   position_limit_ = start.position_limit();
@@ -194,6 +230,8 @@ Status Session::Work(Stall& stall) {
       return RunSteps(stall);
     case Phase::kSealing:
       return SealBlocks();
+    case Phase::kKeeping:
+      return KeepBlocks();
     case Phase::kEnding:
       return CloseFiles();
     default:
@@ -219,7 +257,7 @@ Status Session::RunSteps(Stall& stall) {
     const Result<bool> advanced = work_->Advance(position_limit_);
     if (!advanced.ok()) return Fail(advanced.error(), work_->blame());
     if (!*advanced) {
-      work_->Await(stall);
+      holdups_ = work_->Await(stall);
       return {};
     }
     if (Clock::now() >= turn_end) {
@@ -229,7 +267,7 @@ Status Session::RunSteps(Stall& stall) {
   }
   phase_ = Phase::kFinished;
   CountTraffic();
-  return channel_.Send(FinishedMessage(*work_));
+  return channel_.Send(FinishedMessage(*work_, *meter_));
 }
 
 Status Session::SealBlocks() {
@@ -243,11 +281,20 @@ Status Session::SealBlocks() {
   return channel_.Send(message);
 }
 
+Status Session::KeepBlocks() {
+  if (work_) kept_ = work_->staged();
+  DropWork();
+  phase_ = Phase::kKept;
+  wire::ParticipantMessage message;
+  message.mutable_kept()->set_bytes(ResumableBytes(kept_));
+  return channel_.Send(message);
+}
+
 Status Session::CloseFiles() {
-  CountTraffic();
-  work_.reset();
-  ticket_.reset();
-  if (!open_files_.expired()) return {};
+  kept_.clear();
+  DropWork();
+  std::erase_if(open_files_, [](const auto& files) { return files.expired(); });
+  if (!open_files_.empty()) return {};
   phase_ = Phase::kEnded;
   wire::ParticipantMessage message;
   message.mutable_ended();
@@ -262,6 +309,7 @@ Status Session::SendProgress(const Stall& stall) {
   progress.set_staged_bytes(totals.staged_bytes);
   progress.set_busy(stall.busy);
   progress.set_waiting_for(stall.waiting_for);
+  if (meter_) *progress.mutable_activity() = meter_->Read(*work_);
   return channel_.Send(message);
 }
 
@@ -275,6 +323,15 @@ Status Session::Fail(const Error& error, const Blame& blame) {
   wire::ParticipantMessage message;
   *message.mutable_failure() = EncodeFailure(error, blame);
   return channel_.Send(message);
+}
+
+void Session::DropWork() {
+  // Only the staged blocks carry their counts into another attempt.
+  counted_ = {.staged_bytes = CountTraffic().staged_bytes};
+  meter_.reset();
+  holdups_ = {};
+  work_.reset();
+  ticket_.reset();
 }
 
 NodeWork::Totals Session::CountTraffic() {

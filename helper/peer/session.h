@@ -5,8 +5,10 @@
 #include <memory>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include "helper/engine/node_work.h"
+#include "helper/peer/activity_meter.h"
 #include "helper/peer/slots.h"
 #include "wire/control_channel.h"
 #include "wire/peer.pb.h"
@@ -24,7 +26,8 @@ struct SessionHost {
   std::atomic<bool> stopping = false;
 };
 
-// A participant's side of one attempt: obeys the driver, as peer.proto lays down.
+// A participant's side of one attempt, and of those that resume it: obeys the driver, as peer.proto
+// lays down.
 class Session {
  public:
   Session(SessionHost& host, ControlChannel channel, std::shared_ptr<Waker> waker);
@@ -43,13 +46,16 @@ class Session {
     kRunning,
     kFinished,
     kSealing,
-    kSpent,  // Sealed or failed: only `end` is left.
+    kSpent,  // Sealed or failed: only `end` and `keep` are left.
+    kKeeping,
+    kKept,
     kEnding,
     kEnded,
   };
 
   // An error from these means that the driver is lost. Failures of the work go to the driver.
   Status Serve(const wire::Prepare& prepare);
+  Status Prepare(const wire::Prepare& prepare);
   Status Listen();
   Status Obey(const wire::DriverMessage& message);
   Status Admit(bool wait);
@@ -59,11 +65,13 @@ class Session {
   Status FinishOpening();
   Status RunSteps(Stall& stall);
   Status SealBlocks();
+  Status KeepBlocks();
   Status CloseFiles();
   Status SendProgress(const Stall& stall);
   Status Fail(const Error& error, const Blame& blame);
 
   Status Accept(const wire::Prepare& prepare);
+  void DropWork();
   NodeWork::Totals CountTraffic();
 
   SessionHost& host_;
@@ -75,8 +83,11 @@ class Session {
   uint64_t position_limit_ = 0;
   std::optional<Slots::Ticket> ticket_;
   std::optional<NodeWork> work_;
-  std::weak_ptr<void> open_files_;
+  StagedOutputs kept_;                           // Between two attempts.
+  std::vector<std::weak_ptr<void>> open_files_;  // Of every attempt.
   NodeWork::Totals counted_;
+  std::optional<ActivityMeter> meter_;  // Once the steps have started.
+  NodeWork::Holdups holdups_;
 
   // Opening waits for stores, so it has a thread of its own while this one keeps in touch.
   std::thread opener_;

@@ -8,6 +8,8 @@
 #include "base/contains.h"
 #include "base/log.h"
 #include "base/version.h"
+#include "helper/driver/hop_samples.h"
+#include "helper/repair/kept_prefix.h"
 
 namespace stripeline {
 namespace {
@@ -18,6 +20,8 @@ constexpr Metrics::Series kDisagreements = {"stripeline_source_disagreements_tot
                                             "Attempts that found survivors in disagreement."};
 constexpr Metrics::Series kRetries = {"stripeline_attempt_failures_total",
                                       "Attempts that a node or block broke off, by cause."};
+constexpr Metrics::Series kResumedBytes = {"stripeline_resumed_bytes_total",
+                                           "The offsets at which attempts resumed, summed."};
 
 // Attempts beyond one for each parity block, each of which may stand in for a failed source.
 constexpr uint32_t kExtraAttempts = 5;
@@ -38,6 +42,15 @@ bool IsCutToOneSpare(const wire::PlanRepairRequest& asked, const PlannedRepair& 
          std::count_if(steps.begin(), steps.end(), std::mem_fn(&Step::optional)) == 1;
 }
 
+// A split plan may draw on more sources than it needs. The rest vouch for it as spares do.
+Indices NeededSources(const RepairTask& task, const Indices& sources) {
+  Indices lost;
+  lost.reserve(task.targets.size());
+  for (const Target& target : task.targets) lost.push_back(target.index);
+  const Result<Indices> needed = task.group.stripe.ChooseSources(sources, lost);
+  return needed.ok() ? *needed : sources;
+}
+
 }  // namespace
 
 RepairJob::RepairJob(const RepairHost& host, const wire::RepairRequest& request, RepairTask task,
@@ -48,19 +61,21 @@ RepairJob::RepairJob(const RepairHost& host, const wire::RepairRequest& request,
       control_(control),
       name_(task_.group.Name()),
       plan_id_(control.ticket()),
-      hold_(host.ledger, name_) {}
+      hold_(host.ledger, name_),
+      stragglers_(host, task_, control) {}
 
 wire::RepairResult RepairJob::Run() {
   if (const Status begun = control_.Begin(); !begun.ok()) {
     Fail("busy", begun.error().message);
     return result_;
   }
-  const uint32_t max_attempts = task_.group.stripe.code().parity_units() + kExtraAttempts;
-  while (Attempt() == Next::kRetry) {
-    execution_.reset();
-    if (result_.attempts() < max_attempts) continue;
-    Fail("too_many_attempts", fmt::format("{} attempts failed: {}", max_attempts, last_trouble_));
-    break;
+  for (Next next = Attempt(); next != Next::kStop; next = Attempt()) {
+    if (result_.attempts() >= MaxAttempts()) {
+      Fail("too_many_attempts",
+           fmt::format("{} attempts failed: {}", result_.attempts(), last_trouble_));
+      break;
+    }
+    PrepareFor(next);
   }
   if (result_.outcome() != wire::RepairResult::OUTCOME_REBUILT) execution_.reset();
   return result_;
@@ -72,24 +87,24 @@ RepairJob::Next RepairJob::Attempt() {
     return HandleMishap({may_go_on.error()});
   }
   const wire::PlanRepairRequest asked = PlanRequest();
-  const Result<PlannedRepair> planned = host_.planner.Plan(asked, control_);
+  Result<PlannedRepair> planned = host_.planner.Plan(asked, control_);
   if (hold_.Refresh()) return Next::kRetry;
   if (!planned.ok()) return HandlePlanningError(planned.error());
   const bool cut_to_one_spare = IsCutToOneSpare(asked, *planned);
   left_some_out_ |= cut_to_one_spare;
+  if (const Status covered = CoverKeptPrefix(task_, planned->plan); !covered.ok()) {
+    return StartOver(covered.error().message);
+  }
 
-  const std::optional<Identity::DataNode> datanode = host_.identity.datanode();
-  const Millis lease = datanode ? datanode->silence_limit : host_.driver.stall_timeout;
-  execution_.emplace(host_.driver,
-                     ExecutionOrder{{plan_id_, result_.attempts()},
-                                    planned->plan,
-                                    planned->addresses,
-                                    request_.priority(),
-                                    request_.credentials(),
-                                    lease + kLeaseMargin},
-                     control_);
-  const Result<ExecutionReport> report = execution_->Run();
+  stragglers_.BeginAttempt(asked.scheme());
+  const Result<ExecutionReport> report = Execute(*planned);
+  if (!report.ok() && stragglers_.broke_off()) {
+    Log(LogLevel::kWarning, "repair of {} replaces a source: {}", name_, report.error().message);
+    return Next::kResume;
+  }
   if (!report.ok()) return HandleMishap(execution_->mishap());
+  stragglers_.NoteFinished(report->seconds);
+  ReportLinks(*report);
   for (const Mishap& mishap : report->dropped) {
     Log(LogLevel::kWarning, "repair of {} lost a spare: {}", name_, mishap.error.message);
     Avoid(mishap);
@@ -103,6 +118,52 @@ RepairJob::Next RepairJob::Attempt() {
     return HandleResultMismatch(check.survivors.kind != Verdict::Kind::kNoSpare);
   }
   return Seal(check, *planned, *report);
+}
+
+// Neither starting over nor a replacement uses up the attempts that faults may need. A replacement
+// may cost a second one, if the node that it left out must be heard after all.
+uint32_t RepairJob::MaxAttempts() const {
+  return task_.group.stripe.code().parity_units() + kExtraAttempts + (started_over_ ? 1 : 0) +
+         2 * stragglers_.replacements();
+}
+
+void RepairJob::PrepareFor(Next next) {
+  const bool resumes = next == Next::kResume && !started_over_;
+  task_.resume_offset = resumes ? ResumeOffset(task_, execution_->Suspend()) : 0;
+  request_.mutable_task()->set_resume_offset(task_.resume_offset);
+  if (task_.resume_offset == 0) return execution_.reset();
+  host_.metrics.Count(kResumedBytes, static_cast<double>(task_.resume_offset));
+  Log(LogLevel::kInfo, "repair of {} resumes at byte {}", name_, task_.resume_offset);
+}
+
+Result<ExecutionReport> RepairJob::Execute(const PlannedRepair& planned) {
+  const std::optional<Identity::DataNode> datanode = host_.identity.datanode();
+  const Millis lease = datanode ? datanode->silence_limit : host_.driver.stall_timeout;
+  ExecutionOrder order{
+      {plan_id_, result_.attempts()}, planned.plan,        planned.addresses, request_.priority(),
+      request_.credentials(),         lease + kLeaseMargin};
+  order.watch = [this](const Activities& activities) { return stragglers_.Watch(activities); };
+  if (execution_) {
+    execution_->Resume(std::move(order));
+  } else {
+    execution_.emplace(host_.driver, std::move(order), control_);
+  }
+  return execution_->Run();
+}
+
+void RepairJob::ReportLinks(const ExecutionReport& report) {
+  const std::vector<wire::HopSample> hops = SampleHops(report.transfers, report.activities);
+  if (hops.empty()) return;
+  wire::News news;
+  news.mutable_hops()->Add(hops.begin(), hops.end());
+  host_.planner.Report(news);
+}
+
+RepairJob::Next RepairJob::StartOver(std::string trouble) {
+  started_over_ = true;
+  last_trouble_ = std::move(trouble);
+  Log(LogLevel::kWarning, "repair of {} starts over: {}", name_, last_trouble_);
+  return Next::kRetry;
 }
 
 wire::PlanRepairRequest RepairJob::PlanRequest() {
@@ -124,20 +185,24 @@ wire::PlanRepairRequest RepairJob::PlanRequest() {
   task.clear_survivors();
   std::vector<Holder> prompt;
   std::vector<wire::Holder> lately_silent;
-  for (const wire::Holder& holder : request_.task().survivors()) {
+  for (wire::Holder holder : request_.task().survivors()) {
     const int index = static_cast<int>(holder.index());
     const std::string& node = holder.node().id();
     if (avoided_nodes_.contains(node) || avoided_blocks_.contains({node, task_.group.id + index}) ||
         !hold_.MayUse(index)) {
       continue;
     }
-    if (host_.silent_nodes.Contains(node)) {
+    const bool silent = host_.silent_nodes.Contains(node);
+    if (silent || stragglers_.Contains(node)) holder.set_last_resort(true);
+    if (silent) {
       lately_silent.push_back(holder);
     } else {
       prompt.push_back({index, node});
       *task.add_survivors() = holder;
     }
   }
+  std::stable_partition(task.mutable_survivors()->begin(), task.mutable_survivors()->end(),
+                        [](const wire::Holder& holder) { return !holder.last_resort(); });
   task_.max_spares = max_spares;
   if (asks_everyone_ || !LeaveASpare(prompt, task_)) {
     task.mutable_survivors()->Add(lately_silent.begin(), lately_silent.end());
@@ -168,7 +233,11 @@ RepairJob::Next RepairJob::HandlePlanningError(const Error& error) {
 
 RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
   const std::string cause(ErrorName(mishap.error.code));
-  if (mishap.node.empty()) return Fail(cause, mishap.error.message);
+  const auto fail = [&](const std::string& reason) {
+    const bool resumed = task_.resume_offset > 0 && control_.Check().ok();
+    return resumed ? StartOver(mishap.error.message) : Fail(reason, mishap.error.message);
+  };
+  if (mishap.node.empty()) return fail(cause);
   const auto target =
       std::find_if(task_.targets.begin(), task_.targets.end(), [&](const Target& each) {
         return each.node == mishap.node &&
@@ -189,14 +258,14 @@ RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
   if (target == task_.targets.end()) {
     Avoid(mishap);
   } else if (mishap.witness.empty()) {
-    return Fail("target_" + cause, mishap.error.message);
+    return fail("target_" + cause);
   } else if (!last_trouble_.empty()) {
     // The target says nothing is wrong, again, so the fault may lie with its accuser.
     Avoid({mishap.error, mishap.witness});
   }
   last_trouble_ = mishap.error.message;
   Log(LogLevel::kWarning, "repair of {} tries again: {}", name_, last_trouble_);
-  return Next::kRetry;
+  return Next::kResume;
 }
 
 void RepairJob::Avoid(const Mishap& mishap) {
@@ -258,7 +327,10 @@ RepairJob::Next RepairJob::HandleResultMismatch(bool sources_verified) {
   last_trouble_ = "the result does not match its sources' fingerprints";
   Log(LogLevel::kError, "repair of {} discards attempt {}: {}", name_, result_.attempts(),
       last_trouble_);
-  if (result_.result_mismatches() < kMaxResultMismatches) return Next::kRetry;
+  if (task_.resume_offset > 0) return StartOver(last_trouble_);
+  if (result_.result_mismatches() < kMaxResultMismatches + (started_over_ ? 1 : 0)) {
+    return Next::kRetry;
+  }
   // With sound sources the fault lies in our pipeline, and stock repair will be right.
   if (sources_verified) return Fail("result_mismatch", last_trouble_);
   hold_.Doubt(last_trouble_, {});
@@ -275,11 +347,10 @@ RepairJob::Next RepairJob::Seal(const ResultCheck& check, const PlannedRepair& p
     result_.set_bytes_written(result_.bytes_written() + stripe.BlockBytes(static_cast<int>(index)));
     longest_bytes = std::max(longest_bytes, stripe.BlockBytes(static_cast<int>(index)));
   }
+  const Indices needed = NeededSources(task_, planned.sources);
   for (const int index : check.survivors.trusted) {
-    if (!Contains(planned.sources, index)) {
-      if (Contains(check.witnesses, index)) result_.add_spares(index);
-      continue;
-    }
+    if (!Contains(needed, index) && Contains(check.witnesses, index)) result_.add_spares(index);
+    if (!Contains(planned.sources, index)) continue;
     result_.add_sources(index);
     const uint64_t bytes = std::min(longest_bytes, stripe.BlockBytes(index));
     const bool local = std::any_of(task_.survivors.begin(), task_.survivors.end(), [&](auto& each) {

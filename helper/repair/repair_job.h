@@ -4,34 +4,16 @@
 #include <set>
 #include <string>
 
-#include "helper/driver/execution.h"
 #include "helper/repair/group_hold.h"
-#include "helper/repair/repair_planner.h"
+#include "helper/repair/repair_host.h"
 #include "helper/repair/result_check.h"
-#include "helper/repair/silent_nodes.h"
+#include "helper/repair/stragglers.h"
 #include "wire/local.pb.h"
 
 namespace stripeline {
 
-struct RepairSettings {
-  std::string scheme = "auto";
-  uint32_t slice_bytes = kDefaultSliceBytes;
-  int max_spares = 255;
-};
-
-// What all repairs on a node share.
-struct RepairHost {
-  RepairSettings settings;
-  const DriverHost& driver;
-  RepairPlanner& planner;
-  HeldLedger& ledger;
-  SilentNodes& silent_nodes;
-  const Identity& identity;
-  Metrics& metrics;
-};
-
 // Rebuilds one task's blocks: plans, runs, cross-checks and seals, and plans again around whatever
-// fails. It never seals a result that has not passed its check.
+// fails or lags. It never seals a result that has not passed its check.
 class RepairJob {
  public:
   // `task` is the request's, decoded.
@@ -43,10 +25,20 @@ class RepairJob {
   wire::RepairResult Run();
 
  private:
-  enum class Next { kRetry, kStop };
+  enum class Next {
+    kResume,  // Tries again from where the targets have come.
+    kRetry,   // Tries again from the start.
+    kStop,
+  };
 
   Next Attempt();
+  uint32_t MaxAttempts() const;
+  void PrepareFor(Next next);
   wire::PlanRepairRequest PlanRequest();
+  Result<ExecutionReport> Execute(const PlannedRepair& planned);
+  void ReportLinks(const ExecutionReport& report);
+  // Gives up the kept prefix and resumes no more, so that resuming is never why a repair fails.
+  Next StartOver(std::string trouble);
   Next HandlePlanningError(const Error& error);
   Next HandleMishap(const Mishap& mishap);
   void Avoid(const Mishap& mishap);
@@ -69,6 +61,8 @@ class RepairJob {
   const uint64_t plan_id_;
 
   GroupHold hold_;
+  Stragglers stragglers_;
+  bool started_over_ = false;
   bool asks_everyone_ = false;
   bool left_some_out_ = false;  // In this attempt, by choice.
   std::set<std::string> avoided_nodes_;

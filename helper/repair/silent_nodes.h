@@ -8,8 +8,8 @@
 
 namespace stripeline {
 
-// Nodes that lately kept a repair waiting in vain, so that the next repairs need not wait for them
-// too. Safe on any thread.
+// Nodes that lately kept a repair waiting, in vain or on a slow disk, so that the next repairs need
+// not wait for them too. Safe on any thread.
 class SilentNodes {
  public:
   static constexpr Millis kMemory{30000};

@@ -60,6 +60,7 @@ def test_a_killed_source_helper_is_routed_around(cluster: Cluster, repair: Runni
     repair.kill(repair.source)
     repair.originals.await_exact()
     repair.tally.await_repairs("pipelined", 1)
+    assert repair.target.metric("resumed_bytes_total") > 0
     repair.tally.assert_stock_did_nothing()
     assert cluster.stopped() == [repair.source]
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "base/bytes.h"
+#include "helper/driver/activities.h"
+#include "plan/cost.h"
+#include "wire/links.pb.h"
+
+namespace stripeline {
+
+// Less than this measures buffers and round trips, not a rate.
+inline constexpr uint64_t kMinSampleBytes = 4 * kMiB;
+
+// What the hops of a finished plan show of the links' rates.
+std::vector<wire::HopSample> SampleHops(const std::vector<Transfer>& transfers,
+                                        const Activities& activities);
+
+}  // namespace stripeline
