@@ -96,6 +96,8 @@ class NodeLoss:
 
     def warm_up_jvms(self, cluster: Cluster) -> None:
         """Each DataNode decodes one lost cell a few times, so that stock's code is compiled."""
+        if cluster.helpers:
+            return  # Stripeline runs none of that code.
 
         def decode(node: int) -> None:
             for _ in range(_WARM_UP_READS):
