@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "store/block_files.h"
+#include "store/page_cache.h"
 #include "wire/convert.h"
 
 namespace stripeline {
@@ -65,6 +66,7 @@ Result<std::unique_ptr<BlockReader>> HdfsStore::Open(const BlockRef& block) {
   const std::string volume = loan.files.volume;
   return volumes_.Run<Result<std::unique_ptr<BlockReader>>>(
       volume, patience_.read, [loan = std::make_shared<Loan>(std::move(loan)), block] {
+        StopReadAhead(loan->files.data);
         return ReadBlockFiles(std::move(loan->files), block.bytes, std::move(loan->lease));
       });
 }

@@ -39,6 +39,8 @@ Status ReadCachedAt(const Fd& file, uint64_t offset, MutableByteView out) {
   return MakeError(ErrorCode::kBusy, "the range is not cached");
 }
 
+void StopReadAhead(const Fd& file) { ::posix_fadvise(file.get(), 0, 0, POSIX_FADV_RANDOM); }
+
 void DropPages(const Fd& file, uint64_t offset, uint64_t bytes) {
   if (bytes == 0) return;  // To the kernel, 0 means the rest of the file.
   const uint64_t lead_bytes = offset % kLargestFolioBytes;

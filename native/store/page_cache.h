@@ -12,6 +12,10 @@ bool IsMostlyCached(const Fd& file, uint64_t bytes);
 // ReadAt that never waits for a disk: kBusy unless all of the range is cached.
 Status ReadCachedAt(const Fd& file, uint64_t offset, MutableByteView out);
 
+// Makes each read of the file fetch what it asks for and no more. The kernel's read-ahead would put
+// requests on the disk that no queue of ours has admitted.
+void StopReadAhead(const Fd& file);
+
 // Drops the clean pages of a range, and those just before it that an earlier call had to leave.
 void DropPages(const Fd& file, uint64_t offset, uint64_t bytes);
 
