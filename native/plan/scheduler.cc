@@ -12,9 +12,13 @@ namespace {
 using Seconds = std::chrono::duration<double>;
 
 // A limit is full with this many plans and this much work. A few plans keep it busy while others
-// start, end or stall. More would only make each take longer, and small blocks need no limit.
+// start, end or stall, and small blocks need no limit.
 constexpr uint32_t kFullPlans = 8;
 constexpr double kFullSeconds = 1;
+// A chain moves at the pace of its busiest limit, so a few plans leave the others partly idle, and
+// more even that out. More also make each take longer, so they may add up to only so much work.
+constexpr uint32_t kMostPlans = 48;
+constexpr double kMostSeconds = 15;
 // For a rack's link that is no slower than a host's. It may be many times faster than was measured.
 constexpr uint32_t kFullPlansOnWideLinks = 64;
 // Less urgent plans see a more urgent one as this many, which leaves it most of its links.
@@ -33,6 +37,17 @@ bool IsUplink(const Limit& limit) {
   return limit.kind == Limit::Kind::kUplinkIn || limit.kind == Limit::Kind::kUplinkOut;
 }
 
+// Reads are what plans queue for, and most of a disk's work. Writes go behind the network.
+Load WithoutWrites(Load load, const RepairTask& task) {
+  for (const Target& target : task.targets) {
+    const auto disk = load.find({Limit::Kind::kDisk, target.node});
+    if (disk == load.end()) continue;
+    disk->second -= std::min(disk->second, task.group.stripe.BlockBytes(target.index));
+    if (disk->second == 0) load.erase(disk);
+  }
+  return load;
+}
+
 }  // namespace
 
 Result<Scheduler::Turn> Scheduler::Ask(const Request& request, const RepairTask& task,
@@ -46,7 +61,7 @@ Result<Scheduler::Turn> Scheduler::Ask(const Request& request, const RepairTask&
   SL_ASSIGN(Candidate chosen, PlanAndCost(request.scheme, task, topology, backlog_));
   if (request.ticket == 0) return Turn{std::move(chosen.plan)};
 
-  const Load& load = chosen.cost.load;
+  const Load load = WithoutWrites(std::move(chosen.cost.load), task);
   double wait = 0;
   for (const auto& [limit, bytes] : load) {
     if (request.patience == Patience::kForBusyLinks) {
@@ -105,6 +120,7 @@ double Scheduler::WaitForLimit(const Limit& limit, size_t urgency, const Topolog
   const bool wide = BelongsToRack(limit) && rate >= topology.default_host.link_rate;
   const uint32_t full = wide ? kFullPlansOnWideLinks : kFullPlans;
   const double seconds = static_cast<double>(found->second) / rate;
+  if (plans == users[urgency] && plans < kMostPlans && seconds < kMostSeconds) return 0;
   return plans < full || seconds < kFullSeconds ? 0 : seconds / (2 * full);
 }
 

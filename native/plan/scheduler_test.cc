@@ -45,7 +45,9 @@ class SchedulerTest : public ::testing::Test {
 TEST_F(SchedulerTest, APlanCountsUntilItEndsOrIsReplacedOrForgotten) {
   Scheduler scheduler;
   const Plan first = *Ask(scheduler, 2).plan;
-  EXPECT_EQ(scheduler.backlog(), EstimateCost(first, topology_).load);
+  Load without_writes = EstimateCost(first, topology_).load;
+  EXPECT_EQ(without_writes.erase({Limit::Kind::kDisk, "t0"}), 1U);
+  EXPECT_EQ(scheduler.backlog(), without_writes);
   scheduler.Advance(1, 0.75, now_ + seconds(3));
   EXPECT_EQ(scheduler.backlog().at(kIntoTarget), kBlockBytes / 4);
 
@@ -63,11 +65,20 @@ TEST_F(SchedulerTest, APlanCountsUntilItEndsOrIsReplacedOrForgotten) {
 
 TEST_F(SchedulerTest, AFullLinkHoldsBackOnlyThoseWhoCanWait) {
   Scheduler scheduler;
+  task_ = TaskOf(kGiB);
   EXPECT_EQ(Fill(scheduler, 2), 8);
   EXPECT_GT(Ask(scheduler, 2).wait, Millis(0));
   scheduler.End(1);
   EXPECT_EQ(Fill(scheduler, 2), 1);
   EXPECT_TRUE(Ask(scheduler, 2, Patience::kForCaps).plan);
+}
+
+TEST_F(SchedulerTest, ALinkTakesMorePlansWhileTheyAreBrief) {
+  for (const auto& [mebibytes, plans] : {std::pair(128, 14), {16, 48}}) {
+    Scheduler scheduler;
+    task_ = TaskOf(mebibytes * kMiB);
+    EXPECT_EQ(Fill(scheduler, 2), plans);
+  }
 }
 
 TEST_F(SchedulerTest, SmallBlocksNeverWait) {
@@ -78,6 +89,7 @@ TEST_F(SchedulerTest, SmallBlocksNeverWait) {
 
 TEST_F(SchedulerTest, GroupsNearerToLossPassTheOthersAndKeepThemOut) {
   Scheduler scheduler;
+  task_ = TaskOf(kGiB);
   ASSERT_EQ(Fill(scheduler, 2), 8);
   EXPECT_TRUE(Ask(scheduler, 1).plan);
   EXPECT_TRUE(Ask(scheduler, 1).plan);

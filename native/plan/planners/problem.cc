@@ -25,6 +25,11 @@ Result<RepairProblem> RepairProblem::Make(const RepairTask& task, const Topology
     Result<std::vector<Holder>> sources = FirstSufficient(problem.candidates, task);
     if (sources.ok()) {
       problem.preferred = *std::move(sources);
+      // From here on their order only picks the spares, which use a disk and no link.
+      if (problem.reads_all) return problem;
+      SortByKey(survivors, [&problem](const Holder& holder) {
+        return holder.last_resort ? kUnlimited : problem.Wait(Limit::Kind::kDisk, holder.node);
+      });
       return problem;
     }
     if (end == survivors.end()) return sources.error();

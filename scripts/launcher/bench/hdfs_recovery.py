@@ -9,7 +9,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -171,8 +171,7 @@ def hdfs_node_disks(runs: int) -> Report:
             "client": f"stock, {READS_PER_SECOND} random reads of {READ_BYTES} bytes a second",
             "cache": "cold: each run mounts new disks",
         }
-        report = measure(variants, setup, runs, warm_ups=0)
-        return replace(report, setup={**report.setup, **setup})
+        return measure(variants, setup, runs, warm_ups=0)
 
 
 @contextmanager
