@@ -37,7 +37,7 @@ def test_background_work_keeps_the_cap_and_a_group_on_the_brink_passes_it(
     rate = len(background) * _BLOCK_BYTES / max(answer.seconds for answer in background)
     record(f"{rate / 1e6:.2f} MB/s")
     # A paced repair may begin a moment before the one ahead of it ends.
-    assert rate <= 1.5 * _CAP
+    assert rate <= 1.1 * _CAP
     assert urgent.seconds < min(answer.seconds for answer in background)
 
 

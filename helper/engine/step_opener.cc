@@ -78,8 +78,9 @@ Result<std::unique_ptr<OutputPort>> StepOpener::OpenOutput(const Output& output,
   if (const auto* stream = std::get_if<Stream>(&output.to)) {
     const std::string& receiver = ends_[stream->id].receiver;
     if (receiver == assignment_.node) return {std::make_unique<PipeOutput>(PipeOf(*stream))};
-    return OpenSend({{assignment_.attempt, false, stream->id}, receiver, bytes, slice_bytes_},
-                    step);
+    const bool strided = !output.at.empty() && output.at.front().count > 1;
+    return OpenSend(
+        {{assignment_.attempt, false, stream->id}, receiver, bytes, slice_bytes_, strided}, step);
   }
   const Sink& sink = std::get<Sink>(output.to);
   if (sink.stages_block()) return OpenStaged(sink, step);

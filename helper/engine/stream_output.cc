@@ -1,5 +1,7 @@
 #include "helper/engine/stream_output.h"
 
+#include "helper/engine/send_window.h"
+
 namespace stripeline {
 
 Result<std::unique_ptr<StreamOutput>> StreamOutput::Offer(StreamSpec spec, StreamExchange& exchange,
@@ -30,8 +32,11 @@ Result<bool> StreamOutput::Flush() {
   // A part of a slice leaves too: its receiver may need it before this step can get any more.
   if (open_payload_bytes_ > 0) SealOpenFrame();
   if (sealed_end_ == 0) return framed_bytes_ == spec_.total_bytes;
-  if (!socket_) socket_ = exchange_.Collect(spec_.key);
-  if (!socket_) return false;
+  if (!socket_) {
+    socket_ = exchange_.Collect(spec_.key);
+    if (!socket_) return false;
+    narrowed_ = spec_.takes_turns && NarrowSendWindow(*socket_);
+  }
 
   SL_ASSIGN(const size_t count,
             socket_->Write(buffer_.View(unsent_begin_, sealed_end_ - unsent_begin_)));
@@ -40,6 +45,7 @@ Result<bool> StreamOutput::Flush() {
   if (unsent_begin_ < sealed_end_) return false;
   unsent_begin_ = sealed_end_ = 0;
   if (framed_bytes_ < spec_.total_bytes) return false;
+  if (narrowed_) RestoreSendWindow(*socket_);
   exchange_.Recycle(*std::exchange(socket_, std::nullopt));
   return true;
 }

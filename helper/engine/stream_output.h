@@ -42,6 +42,7 @@ class StreamOutput final : public OutputPort {
   StreamExchange& exchange_;
   Allowance allowance_;
   std::optional<Socket> socket_;
+  bool narrowed_ = false;
 
   // Sealed frames lie in [unsent_begin_, sealed_end_), and the open frame follows them.
   Buffer buffer_;

@@ -26,7 +26,7 @@ constexpr uint32_t kUrgentWeight = 4;
 
 // How far ahead of a cap a plan of priority 1 may be admitted, so that the uplink does not idle
 // between plans. Less urgent ones get less, and so never pass it.
-constexpr double kCapLeadSeconds = 2;
+constexpr double kCapLeadSeconds = 0.25;
 
 constexpr double kShortestWaitSeconds = 0.05;
 constexpr double kLongestWaitSeconds = 2;

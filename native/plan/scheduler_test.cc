@@ -119,9 +119,9 @@ TEST_F(SchedulerTest, TheCapBindsBackgroundWorkButNotTheLastCopy) {
     now_ += turn.wait;
   }
   EXPECT_EQ(admitted, 51);
-  now_ = end + seconds(1);
+  now_ = end + seconds(2);
   EXPECT_TRUE(Ask(scheduler, 2, Patience::kForCaps).plan);
-  now_ += Millis(1500);
+  now_ += Millis(1800);
   EXPECT_FALSE(Ask(scheduler, 2, Patience::kForCaps).plan);
   EXPECT_TRUE(Ask(scheduler, 1, Patience::kForCaps).plan);
   EXPECT_FALSE(Ask(scheduler, 1, Patience::kForCaps).plan);
