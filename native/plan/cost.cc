@@ -10,13 +10,15 @@ namespace {
 // Adds up a plan's traffic. Send and UseDisk return the seconds that one slice spends there.
 class Ledger {
  public:
-  Ledger(const Topology& topology, uint64_t slice_bytes)
-      : topology_(topology), slice_bytes_(slice_bytes) {}
+  Ledger(const Topology& topology, const Plan& plan)
+      : topology_(topology), slice_bytes_(plan.slice_bytes) {
+    cost_.load.reserve(5 * plan.steps.size());
+  }
 
   // An empty `to` is whoever runs the plan, of whose links and rack nothing is known.
   double Send(const std::string& from, const std::string& to, uint64_t bytes) {
     if (from == to || bytes == 0) return 0;
-    sent_[{from, to}] += bytes;
+    sent_[{from, to.empty() ? std::string_view() : to}] += bytes;
     cost_.network_bytes += bytes;
     if (to.empty()) return Pass({Limit::Kind::kLinkOut, from}, bytes);
     double seconds = 0;
@@ -34,8 +36,9 @@ class Ledger {
   }
 
   Cost Close(double path_seconds) && {
+    cost_.transfers.reserve(sent_.size());
     for (const auto& [pair, bytes] : sent_) {
-      cost_.transfers.push_back({pair.first, pair.second, bytes});
+      cost_.transfers.push_back({std::string(pair.first), std::string(pair.second), bytes});
     }
     const auto name = [](const Limit* limit) {
       return std::tie(limit->kind, limit->name, limit->peer);
@@ -61,7 +64,7 @@ class Ledger {
 
   const Topology& topology_;
   uint64_t slice_bytes_;
-  std::map<std::pair<std::string, std::string>, uint64_t> sent_;
+  std::map<std::pair<std::string_view, std::string_view>, uint64_t> sent_;  // Into the plan.
   Cost cost_;
 };
 
@@ -87,7 +90,7 @@ Cost EstimateCost(const Plan& plan, const Topology& topology) {
     double seconds;  // When the stream's first slice is ready.
   };
   std::map<uint32_t, Departure> departures;
-  Ledger ledger(topology, plan.slice_bytes);
+  Ledger ledger(topology, plan);
   double path_seconds = 0;
 
   for (const Step& step : plan.steps) {

@@ -78,6 +78,7 @@ Result<Matrix> DecoderFor(const RepairTask& task, const std::vector<Holder>& sou
 
 RepairBuilder::RepairBuilder(const RepairTask& task) : task_(task) {
   plan_.slice_bytes = task.slice_bytes;
+  plan_.steps.reserve(task.survivors.size() + task.targets.size());
   for (const Target& target : task.targets) {
     end_offset_ = std::max(end_offset_, task.group.stripe.BlockBytes(target.index));
   }
@@ -93,12 +94,16 @@ Ranges RepairBuilder::RangesOf(int index) const {
 
 Step RepairBuilder::ReadStep(const Holder& survivor) const {
   const Ranges ranges = RangesUpTo(end_offset_);
-  const Sink fingerprint{.kind = Sink::Kind::kFingerprint,
-                         .label = static_cast<uint32_t>(survivor.index),
-                         .ranges = ranges};
-  return {.node = survivor.node,
-          .inputs = {Input{ranges, BlockRead{task_.group.Block(survivor.index), ranges}}},
-          .outputs = {Output{{1}, ranges, fingerprint}}};
+  Step step{.node = survivor.node};
+  step.inputs.reserve(2);
+  step.outputs.reserve(2);
+  step.inputs.push_back({ranges, BlockRead{task_.group.Block(survivor.index), ranges}});
+  step.outputs.push_back({{1},
+                          ranges,
+                          Sink{.kind = Sink::Kind::kFingerprint,
+                               .label = static_cast<uint32_t>(survivor.index),
+                               .ranges = ranges}});
+  return step;
 }
 
 Input RepairBuilder::Send(Step& step, Row row, const Ranges& at) {
