@@ -110,7 +110,7 @@ def test_late_frames_from_a_thawed_source_spoil_no_repair(
 ) -> None:
     """HDFS-15240: the frames arrive while the attempt that replaced theirs is running."""
     repair.freeze(repair.source)
-    # A spare joins the chain only in a second attempt, so one more helper must have sent by then.
+    # A spare becomes a source only in a second attempt, so one more helper must have sent.
     others = [helper for helper in cluster.helpers if helper is not repair.source]
     wait_for(
         "the repair to go on without the frozen source",
