@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "base/settings.h"
 #include "coordinator/links/link_map.h"
 
@@ -11,9 +13,7 @@ struct LinkSettings {
   static LinkSettings Read(SettingsFile& file);
 
   // How long a measurement counts.
-  Millis lifetime() const {
-    return 3 * (probe_interval > Millis(0) ? probe_interval : kDefaultProbeInterval);
-  }
+  Millis lifetime() const { return 3 * std::max(probe_interval, kDefaultProbeInterval); }
 
   Millis probe_interval{0};  // 0 for no probes.
   LinkMap fixed;             // Set by hand.

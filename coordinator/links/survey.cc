@@ -29,8 +29,14 @@ class Survey {
   std::vector<Probe> Run(const Findings& findings) && {
     for (const auto stage : {&Survey::Cover, &Survey::TryOtherPartners, &Survey::TryManyAtOnce,
                              &Survey::RepeatSlowPaths}) {
-      if (due_.empty()) (this->*stage)(findings);
+      (this->*stage)(findings);
+      const auto is_new = [this](const Probe& probe) {
+        return LastMade(probe) == TimePoint::min();
+      };
+      if (std::any_of(due_.begin(), due_.end(), is_new)) break;
     }
+    std::stable_sort(due_.begin(), due_.end(),
+                     [this](const Probe& a, const Probe& b) { return LastMade(a) < LastMade(b); });
     return std::move(due_);
   }
 
@@ -69,6 +75,14 @@ class Survey {
 
   void RepeatSlowPaths(const Findings& findings) {
     for (const Path& path : findings.slow_paths) WantPath(path, 2);
+  }
+
+  TimePoint LastMade(const Probe& probe) const {
+    TimePoint last = TimePoint::min();
+    const auto found = readings_.all().find(probe.subject);
+    if (found == readings_.all().end()) return last;
+    for (const Sample& sample : found->second) last = sample.probed ? sample.time : last;
+    return last;
   }
 
   size_t PartnerRacks() const { return std::min(kPartnerRacks, racks_.size() - 1); }

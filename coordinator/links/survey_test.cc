@@ -137,6 +137,17 @@ TEST_F(SurveyTest, FollowsChangesAndForgetsWhatIsOld) {
   EXPECT_THAT(Infer(members_, readings_).map.hosts, IsEmpty());
 }
 
+TEST_F(SurveyTest, ReachesEveryHostEvenIfProbesFallDueFasterThanTheyAreMade) {
+  AddHosts(2, 6, 250);
+  truth_.hosts["h9"].link_rate = 25;
+  for (int i = 0; i < 60; ++i) {
+    now_ += Millis(1);
+    const Probe probe = DueProbes(members_, readings_, Infer(members_, readings_), now_).front();
+    readings_.Add(probe.subject, {Total(probe.streams), true, true, now_});
+  }
+  EXPECT_THAT(Infer(members_, readings_).map.HostRate("h9"), IsAbout(25));
+}
+
 TEST(LinkMap, RatesSetByHandDisplaceThoseThatTheyCover) {
   LinkMap map{.hosts = {{"*", 1}, {"a", 2}},
               .uplinks = {{"r", 3}, {"s", 4}},

@@ -1,4 +1,5 @@
 // What each scheme promises beyond a right result, held against brute force and closed forms.
+#include <bit>
 #include <set>
 
 #include "plan/choice.h"
@@ -117,6 +118,51 @@ TEST(Schemes, RackChainAndWeightedChainMatchBruteForce) {
   }
 }
 
+TEST(Schemes, RackChainCrossesLeastForSeveralLossesToo) {
+  for (uint32_t seed = 0; seed < 200; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const int k = 2 + static_cast<int>(random() % 5);
+    const RepairTask task = Task(k, 4, seed % 2 == 0 ? Indices{0, 1} : Indices{0, 2, 3});
+    const Topology topology = RandomTopology(task, random);
+    const auto rack_of = [&](const std::string& node) { return topology.HostOf(node).rack; };
+    size_t fewest = SIZE_MAX;
+    for (uint32_t chosen = 0; chosen < 1U << task.survivors.size(); ++chosen) {
+      if (std::popcount(chosen) != k) continue;
+      std::set<std::string> racks;
+      for (size_t i = 0; i < task.survivors.size(); ++i) {
+        if ((chosen >> i & 1) != 0) racks.insert(rack_of(task.survivors[i].node));
+      }
+      size_t crossings = 0;
+      for (const Target& each : task.targets)
+        crossings += racks.size() - racks.count(rack_of(each.node));
+      fewest = std::min(fewest, crossings);
+    }
+
+    const Cost cost = CostOf("rack-chain", task, topology);
+    EXPECT_EQ(cost.cross_rack_bytes, fewest * kBlockBytes);
+    for (const auto& [limit, bytes] : cost.load) {
+      if (BelongsToRack(limit) && limit.peer.empty()) {
+        EXPECT_LE(bytes, task.targets.size() * kBlockBytes);
+      }
+    }
+  }
+}
+
+TEST(Schemes, AutoAvoidsSlowSourcesWhereverTheyStand) {
+  Topology far_rack{.uplink_rates = {{"/far", 2.5e6}}};
+  far_rack.hosts["s2"].rack = far_rack.hosts["s3"].rack = "/far";
+  const double block_seconds = kBlockBytes / far_rack.default_host.link_rate;
+  EXPECT_LT(CostOf(kAutoScheme, Task(10, 4, {0, 1}), far_rack).seconds, 1.15 * block_seconds);
+
+  Topology slow_host;
+  slow_host.hosts["s1"].link_rate = 1e6;
+  for (const int lost : {0, 14}) {
+    const RepairTask task = TaskToRebuild(MakeStripe("lrc-12-2-2", kMiB, 12 * kBlockBytes), {lost});
+    EXPECT_LT(CostOf(kAutoScheme, task, slow_host).seconds, 1.05 * block_seconds);
+  }
+}
+
 TEST(Schemes, AWideCodeGetsAWeightedChainThatAvoidsItsStraggler) {
   std::mt19937 random(1);
   const RepairTask task = Task(60, 4, {0});
@@ -169,7 +215,8 @@ TEST(Schemes, ALastResortIsASourceOnlyIfTheRestAreTooFew) {
 TEST(Schemes, EverySchemeRepairsALocalGroupLocally) {
   const RepairTask task = TaskToRebuild(MakeStripe("lrc-12-2-2", kMiB, 12 * kBlockBytes), {7});
   std::mt19937 random(1);
-  const Topology topology = RandomTopology(task, random);
+  Topology topology = RandomTopology(task, random);
+  MakeHostsAlike(topology);
   for (const std::string& scheme : RepairSchemes()) {
     EXPECT_THAT(SendersOf(CostOf(scheme, task, topology)),
                 testing::ElementsAre("s10", "s11", "s13", "s6", "s8", "s9"))

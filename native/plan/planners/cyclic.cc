@@ -9,7 +9,8 @@ namespace stripeline {
 // of the ring carries the same.
 Result<Plan> PlanCyclic(const RepairProblem& problem) {
   const RepairTask& task = problem.task;
-  const std::vector<Holder> ring = OrderForPath(problem.preferred, task);
+  SL_ASSIGN(const std::vector<Holder> sources, problem.BestConnected());
+  const std::vector<Holder> ring = OrderForPath(sources, task);
   SL_ASSIGN(const Matrix decoder, DecoderFor(task, ring));
   const size_t parts = std::min(ring.size(), SplitBuilder::kMaxParts);
   SplitBuilder builder(task, ring, parts);

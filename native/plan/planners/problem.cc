@@ -5,6 +5,19 @@
 #include "plan/planners/repair_builder.h"
 
 namespace stripeline {
+namespace {
+
+// Where not every set of sources serves, the searches keep to one set. So it avoids these hosts.
+void DemoteSlowHosts(std::vector<Holder>& survivors, const Topology& topology) {
+  constexpr double kSlowShare = 0.25;
+  const auto rate = [&](const Holder& holder) { return topology.HostOf(holder.node).link_rate; };
+  std::vector<Holder> by_rate = survivors;
+  SortByKey(by_rate, rate);
+  const double slow = kSlowShare * rate(by_rate[by_rate.size() / 2]);
+  for (Holder& holder : survivors) holder.last_resort |= rate(holder) < slow;
+}
+
+}  // namespace
 
 Result<RepairProblem> RepairProblem::Make(const RepairTask& task, const Topology& topology,
                                           const Load& backlog) {
@@ -13,6 +26,7 @@ Result<RepairProblem> RepairProblem::Make(const RepairTask& task, const Topology
   std::vector<Holder>& survivors = problem.task.survivors = UsableSurvivors(task);
   problem.reads_all = std::ssize(survivors) - task.group.stripe.stored_data_units() <=
                       static_cast<ptrdiff_t>(task.max_spares);
+  if (!task.group.stripe.IsMds()) DemoteSlowHosts(survivors, topology);
   // Last resorts keep their order, which says how bad each is.
   SortByKey(survivors, [&problem](const Holder& holder) {
     return holder.last_resort ? kUnlimited : problem.WaitAt(holder.node);
@@ -49,6 +63,18 @@ double RepairProblem::Wait(Limit::Kind kind, const std::string& name) const {
 double RepairProblem::WaitAt(const std::string& node) const {
   return Wait(Limit::Kind::kLinkIn, node) + Wait(Limit::Kind::kLinkOut, node) +
          (reads_all ? 0 : Wait(Limit::Kind::kDisk, node));
+}
+
+Result<std::vector<Holder>> RepairProblem::BestConnected() const {
+  std::vector<Holder> order = Interchangeable();
+  SortByKey(order, [this](const Holder& holder) {
+    double rate = topology.HostOf(holder.node).link_rate;
+    for (const Target& target : task.targets) {
+      rate = std::min(rate, topology.RateBetween(holder.node, target.node));
+    }
+    return -rate;
+  });
+  return FirstSufficient(std::move(order), task);
 }
 
 const std::vector<Holder>& RepairProblem::Interchangeable() const {

@@ -19,6 +19,10 @@ struct RepairProblem {
   // Of the candidates, those of which any `preferred.size()` serve.
   const std::vector<Holder>& Interchangeable() const;
 
+  // Sources for a plan in which each has as much to do: those with the fastest paths to the
+  // targets.
+  Result<std::vector<Holder>> BestConnected() const;
+
   const Topology& topology;
   const Load& backlog;
   // Its survivors are the usable ones, the least busy first and the last resorts last.

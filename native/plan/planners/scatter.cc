@@ -7,11 +7,7 @@ namespace stripeline {
 
 Result<Plan> PlanScatter(const RepairProblem& problem) {
   const RepairTask& task = problem.task;
-  // Every source carries the same, so the slowest sets the pace.
-  std::vector<Holder> fastest = problem.Interchangeable();
-  SortByKey(fastest,
-            [&](const Holder& each) { return -problem.topology.HostOf(each.node).link_rate; });
-  SL_ASSIGN(const std::vector<Holder> sources, FirstSufficient(std::move(fastest), task));
+  SL_ASSIGN(const std::vector<Holder> sources, problem.BestConnected());
   SL_ASSIGN(const Matrix decoder, DecoderFor(task, sources));
   const size_t parts = std::min(sources.size(), SplitBuilder::kMaxParts);
   SplitBuilder builder(task, sources, parts);

@@ -16,6 +16,7 @@ SplitBuilder::SplitBuilder(const RepairTask& task, const std::vector<Holder>& so
 
 Ranges SplitBuilder::PartOf(int index, size_t part) const {
   const uint64_t end = EndOffset(builder_.RangesOf(index));
+  if (part_count_ == 1) return builder_.RangesOf(index);
   const uint64_t slice = task_.slice_bytes;
   const uint64_t stride = part_count_ * slice;
   const uint64_t first = task_.resume_offset + part * slice;

@@ -10,9 +10,9 @@
 namespace stripeline {
 namespace {
 
-// More than there are states for 13 survivors whose hops share no link. A harder search gets the
+// More than the hops out of all states of 13 survivors that share no link. A harder search gets the
 // best path found by then; the first one tried is the greedy one.
-constexpr int kMaxVisits = 60'000;
+constexpr int64_t kMaxTrials = 800'000;
 constexpr double kRounding = 1 - 1e-9;
 constexpr size_t kNone = -1;
 
@@ -26,7 +26,7 @@ class PathSearch {
         table_(problem, sources_),
         hops_into_(sources_.size() + 1),
         on_path_(sources_.size()),
-        loads_((sources_.size() + 1) * table_.limits().size()) {
+        loads_(table_.limits().size()) {
     std::multiset<std::string> nodes;
     for (const Holder& holder : sources_) nodes.insert(holder.node);
     for (const Target& target : problem.task.targets) nodes.insert({target.node, target.node});
@@ -37,7 +37,10 @@ class PathSearch {
   // From the first source to the last. Empty if none was found.
   std::vector<Holder> Run() && {
     Extend(sources_.size(), 0, 0);
-    return std::move(best_);
+    std::vector<Holder> path;
+    path.reserve(best_.size());
+    for (auto i = best_.rbegin(); i != best_.rend(); ++i) path.push_back(sources_[*i]);
+    return path;
   }
 
  private:
@@ -90,44 +93,46 @@ class PathSearch {
   }
 
   void Extend(size_t head, double seconds, uint64_t mark) {
-    if (path_.size() == problem_.preferred.size()) return Consider(seconds);
-    if (exhausted_.contains(mark + head) || ++visits_ > kMaxVisits) return;
+    if (path_.size() == problem_.preferred.size()) {
+      best_ = path_;
+      to_beat_ = seconds * kRounding;
+      return;
+    }
+    if (exhausted_.contains(mark + head) || (trials_ += std::ssize(sources_)) > kMaxTrials) return;
     for (const Hop& hop : hops_into_[head]) {
       if (hop.seconds >= to_beat_) break;
       const size_t twin = earlier_twin_[hop.from];
       if (on_path_[hop.from] || (twin != kNone && !on_path_[twin])) continue;
-      const double longer = std::max(seconds, LoadNextDepth(hop.from, head));
+      const std::vector<HopTable::Use>& uses = table_.UsesOf(hop.from, head);
+      double longer = seconds;
+      for (const auto& use : uses) longer = std::max(longer, loads_[use.limit] + use.seconds);
       if (longer >= to_beat_) continue;
-      on_path_[hop.from] = true;
-      path_.push_back(hop.from);
+      Push(hop.from, uses);
       Extend(hop.from, longer, mark + hop.mark);
-      path_.pop_back();
-      on_path_[hop.from] = false;
+      Pop(uses);
       if (seconds >= to_beat_) return;
     }
     // Nothing ahead of this head beats the best, in whatever order its sources were reached.
     exhausted_.insert(mark + head);
   }
 
-  // Returns the seconds on the busiest limit of the hop.
-  double LoadNextDepth(size_t from, size_t to) {
-    const size_t count = table_.limits().size();
-    const double* now = loads_.data() + path_.size() * count;
-    double* next = std::copy_n(now, count, loads_.data() + (path_.size() + 1) * count) - count;
-    double busiest = 0;
-    for (const HopTable::Use& use : table_.UsesOf(from, to)) {
-      busiest = std::max(busiest, next[use.limit] += use.seconds);
+  void Push(size_t source, const std::vector<HopTable::Use>& uses) {
+    on_path_[source] = true;
+    path_.push_back(source);
+    for (const auto& use : uses) {
+      earlier_loads_.push_back(loads_[use.limit]);
+      loads_[use.limit] += use.seconds;
     }
-    return busiest;
   }
 
-  void Consider(double seconds) {
-    std::vector<Holder> path;
-    path.reserve(path_.size());
-    for (auto i = path_.rbegin(); i != path_.rend(); ++i) path.push_back(sources_[*i]);
-    if (!DecoderFor(problem_.task, path).ok()) return;
-    best_ = std::move(path);
-    to_beat_ = seconds * kRounding;
+  // Subtracting would leave rounding errors behind.
+  void Pop(const std::vector<HopTable::Use>& uses) {
+    on_path_[path_.back()] = false;
+    path_.pop_back();
+    for (auto use = uses.rbegin(); use != uses.rend(); ++use) {
+      loads_[use->limit] = earlier_loads_.back();
+      earlier_loads_.pop_back();
+    }
   }
 
   const RepairProblem& problem_;
@@ -138,10 +143,11 @@ class PathSearch {
 
   std::vector<size_t> path_;
   std::vector<bool> on_path_;
-  std::vector<double> loads_;  // By depth, then by limit.
+  std::vector<double> loads_;  // By limit.
+  std::vector<double> earlier_loads_;
   std::unordered_set<uint64_t> exhausted_;
-  int visits_ = 0;
-  std::vector<Holder> best_;
+  int64_t trials_ = 0;
+  std::vector<size_t> best_;
   double to_beat_ = kUnlimited;
 };
 
