@@ -1,9 +1,11 @@
 """put, get, repair, list and remove, through real helpers on the plain store."""
 
+import os
 import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ import pytest
 from launcher.cluster.cluster import Cluster, running_cluster
 from launcher.cluster.service import Service
 from launcher.cluster.spec import Spec
+from launcher.cluster.stripeline_services import Helper
 from launcher.units import KIB, MIB
 from launcher.waiting import wait_for
 from support.damage import flip_one_bit, zero_with_valid_checksums
@@ -149,6 +152,35 @@ def test_an_object_outlives_a_rack_and_regains_its_blocks(objects: Objects) -> N
     assert objects.get("racks") == stored.content
 
 
+def test_two_blocks_on_one_helper_count_as_one(four: Objects) -> None:
+    stored = four.put("a", content_of("crowded", 2 * BLOCK), "--code", "rs-2-1", *SMALL_BLOCKS)
+    first, second, third = stored.holders
+    (spare,) = (helper for helper in four.cluster.helpers if helper not in stored.holders)
+
+    def rebuilt() -> dict[int, Helper]:
+        return {each["index"]: four.helper(each["helper"]) for each in four.repair()["rebuilt"]}
+
+    kill([first])
+    assert rebuilt() == {0: spare}
+    four.cluster.start(first)
+    kill([second])
+    crowded = rebuilt()[1]  # Either of the two that have block 0.
+    assert rebuilt() == {}  # Block 0 counts on the other, whichever copy is found first.
+
+    kill([spare if crowded is first else first])
+    assert "start 1 more" in four.repair(status=1)["failures"][0]
+    shutil.rmtree(stored.pool(second))
+    stored.files(2).remove()  # Now both sources are on one helper.
+    four.cluster.start(second)
+    assert rebuilt() in ({1: second, 2: third}, {1: third, 2: second})
+    assert rebuilt() == {}
+    assert all(stored.files(index, helper=crowded).exists() for index in (0, 1))
+    for helper in (third, second, crowded):
+        kill([helper])
+        assert four.get("a") == stored.content
+        four.cluster.start(helper)
+
+
 def test_damage_of_every_kind_is_read_around_and_repaired(objects: Objects, tmp_path: Path) -> None:
     stored = objects.put("damaged", content_of("damaged", 12 * BLOCK), *SMALL_BLOCKS)
     places = [(0, 0), (1, 0), (6, 0), (2, 1), (3, 1)]
@@ -201,6 +233,37 @@ def test_a_put_that_is_killed_or_overtaken_leaves_nothing(objects: Objects) -> N
         assert b"exists already" in put.communicate()[1]
         assert {pool.name for pool in objects.pools()} == {f"object-{winner.id}"}
         assert objects.get("name") == b"winner"
+
+
+def test_a_put_that_is_killed_after_one_record_leaves_a_whole_object(four: Objects) -> None:
+    first, *others = four.cluster.helpers
+    gate = four.put("name", b"", "--code", "rs-2-2").manifest(first)
+    four.run("remove", "name")
+    content = content_of("interrupted", 2 * BLOCK)
+    put = four.start("put", "-", "name", "--code", "rs-2-2", *SMALL_BLOCKS)
+    put.stdin.write(content)
+    put.stdin.flush()
+    wait_for("the first group", lambda: len(four.pools()) == 4)
+
+    # A helper reads a name's old records before it adds one, so a pipe among them holds it there.
+    gate.unlink()
+    os.mkfifo(gate)
+    put.stdin.close()
+
+    def kill_put_at_gate() -> bool:
+        with suppress(OSError), os.fdopen(os.open(gate, os.O_WRONLY | os.O_NONBLOCK), "wb"):
+            put.kill()
+            put.wait()
+            gate.unlink()
+        return not gate.exists()
+
+    wait_for("the helper to read the pipe", kill_put_at_gate)
+    wait_for("the first record", lambda: four.names() == ["name"])
+    kill(others)  # Whatever is still unfinished goes when they start.
+    four.cluster.start(*others)
+    assert four.get("name") == content
+    report = four.repair()
+    assert (report["rebuilt"], report["restored_manifests"]) == ([], 3)
 
 
 def test_a_put_fails_whole_if_a_holder_dies(four: Objects) -> None:

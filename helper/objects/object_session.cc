@@ -76,6 +76,8 @@ ObjectSession::Reply ObjectSession::Answer(wire::ObjectCall& call) {
     }
     case wire::ObjectCall::kCheck:
       return Done(Check(call.check()));
+    case wire::ObjectCall::kKeep:
+      return Done(OnDisk([id = call.keep()](ObjectShelf& shelf) { return shelf.Keep(id); }));
     case wire::ObjectCall::kRecord:
       return Done(OnDisk([it = call.record()](ObjectShelf& shelf) { return shelf.Record(it); }));
     case wire::ObjectCall::kRepair:

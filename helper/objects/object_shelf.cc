@@ -129,10 +129,7 @@ Status ObjectShelf::Record(const wire::ObjectCall::Record& record) {
   SL_TRY(MakeDirectories(folder));
   SL_TRY(ReplaceFile(fmt::format("{}/{}", folder, ObjectIdText(manifest.id())), ToFile(manifest)));
   SL_TRY(SyncDirectory(root_ + kManifests));
-  SL_TRY(SyncDirectory(root_));
-  if (::unlink(MarkPath(manifest.id()).c_str()) == 0) return SyncDirectory(root_ + kUnfinished);
-  if (errno == ENOENT) return {};
-  return ErrnoError(ErrorCode::kDisk, "cannot remove it").Within(MarkPath(manifest.id()));
+  return SyncDirectory(root_);
 }
 
 Status ObjectShelf::MarkUnfinished(uint64_t object) {
@@ -143,6 +140,17 @@ Status ObjectShelf::MarkUnfinished(uint64_t object) {
   }
   SL_TRY(MakeDirectories(root_ + kUnfinished));
   SL_TRY(OpenFile(MarkPath(object), O_WRONLY | O_CREAT | O_EXCL));
+  return SyncDirectory(root_ + kUnfinished);
+}
+
+Status ObjectShelf::Keep(uint64_t object) {
+  const std::lock_guard lock(mutex_);
+  const std::string mark = MarkPath(object);
+  if (::unlink(mark.c_str()) != 0) {
+    if (errno == ENOENT) return {};  // A short object has no block for some of its holders.
+    return ErrnoError(ErrorCode::kDisk, "cannot remove it").Within(mark);
+  }
+  SL_TRY(SyncDirectory(root_));
   return SyncDirectory(root_ + kUnfinished);
 }
 

@@ -20,8 +20,9 @@ class ObjectShelf {
   Result<wire::ObjectReply> ListAfter(const std::string& cursor) const;
   Status Record(const wire::ObjectCall::Record& record);
 
-  // Call before an object's first block is written. The mark lasts until Record.
+  // Call before an object's first block is written. The mark lasts until Keep.
   Status MarkUnfinished(uint64_t object);
+  Status Keep(uint64_t object);
   // Removes the object's blocks, if it is still marked.
   Status DropIfUnfinished(uint64_t object);
   // Drops what an earlier process left unfinished. Only the first call does anything.

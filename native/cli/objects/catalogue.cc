@@ -44,6 +44,17 @@ std::vector<Status> Record(const Helpers& helpers, const wire::Manifest& manifes
   });
 }
 
+Status KeepBlocks(const Helpers& holders, uint64_t object) {
+  wire::ObjectCall call;
+  call.set_keep(object);
+  const auto keep = [&](size_t i) -> Status {
+    SL_TRY(holders[i]->Call(call));
+    return {};
+  };
+  for (const Status& kept : InParallel(holders.size(), keep)) SL_TRY(kept);
+  return {};
+}
+
 // Returns how many succeeded.
 size_t RecordOrWarn(const Helpers& helpers, const wire::Manifest& manifest) {
   size_t recorded = 0;
@@ -185,8 +196,10 @@ Status Catalogue::Add(const wire::Manifest& manifest, const Helpers& holders) {
     }
     return {};
   };
+  // One record makes the object exist, so by then its blocks must not depend on this process.
+  Status added = KeepBlocks(holders, manifest.id());
   // The first helper goes alone, so that of two puts that race for a name, one wins everywhere.
-  Status added = record({helpers_.front()});
+  if (added.ok()) added = record({helpers_.front()});
   if (added.ok()) added = record({helpers_.begin() + 1, helpers_.end()});
   if (!added.ok()) Record(helpers_, RemovalOf(manifest), /*claims_name=*/false);
   return added;

@@ -33,7 +33,8 @@ class Catalogue {
   Result<std::vector<wire::Manifest>> List();
   Result<Copies> Locate(const wire::Manifest& manifest);
 
-  // Records a new object on every helper. It fails if the name is taken or one of `holders` fails.
+  // Has `holders` keep a new object's blocks, and then records it on every helper. It fails if the
+  // name is taken or one of `holders` fails.
   Status Add(const wire::Manifest& manifest, const Helpers& holders);
   // Gives the manifest to the helpers that lack it, and returns how many took it.
   size_t Spread(const Entry& entry);

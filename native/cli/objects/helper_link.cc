@@ -19,7 +19,8 @@ constexpr size_t kMaxThreads = 32;
 Millis PatienceFor(const wire::ObjectCall& call) {
   const Millis for_disks = std::chrono::minutes(1);
   if (call.has_repair()) return Millis(call.repair().deadline_ms()) + for_disks;
-  if (call.has_write() || call.has_record() || call.has_check()) return for_disks;
+  if (call.has_write() || call.has_keep() || call.has_record() || call.has_check())
+    return for_disks;
   return std::chrono::seconds(10);
 }
 

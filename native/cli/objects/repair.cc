@@ -15,8 +15,6 @@ namespace {
 constexpr Millis kRepairDeadline = std::chrono::minutes(4);
 constexpr int kMaxTries = 3;
 
-using Places = std::map<int, Helper>;  // By block index.
-
 template <typename Place>
 void Describe(int index, const HelperLink& helper, Place& place) {
   place.set_index(index);
@@ -37,7 +35,7 @@ class GroupRepair {
 
   // Rebuilds all that can be, and then says why the rest cannot.
   Status Run(Catalogue::Copies& copies) {
-    Survey(copies);
+    Assign(Survey(copies));
     DropBroken(free_);
     Indices lost = Lost();
     std::erase_if(lost, [this](int index) { return !stripe_.Decoder(Sound(), {index}).ok(); });
@@ -59,11 +57,14 @@ class GroupRepair {
     DiscardReplaced();
 
     if (Lost().size() > homeless) return TooManyLosses(group_, Sound());
-    if (homeless == 0) return {};
+    SL_TRY(SeparateCrowded());
+    Indices unplaced = Lost();
+    unplaced.insert(unplaced.end(), crowded_.begin(), crowded_.end());
+    if (unplaced.empty()) return {};
     return MakeError(ErrorCode::kUnavailable,
-                     "no live helper is free to take block {} of group {}, since a helper holds "
-                     "only one block of a group; start {} more",
-                     fmt::join(Lost(), ", "), group_.number(), homeless);
+                     "no live helper is free to take block {} of group {}, since each block of a "
+                     "group needs a helper of its own; start {} more",
+                     fmt::join(unplaced, ", "), group_.number(), unplaced.size());
   }
 
  private:
@@ -76,7 +77,8 @@ class GroupRepair {
     return {};
   }
 
-  void Survey(Catalogue::Copies& copies) {
+  // Returns the holders of sound copies, by block index.
+  std::map<int, Helpers> Survey(Catalogue::Copies& copies) {
     std::vector<std::pair<int, Helper>> found;
     for (const int index : group_.Stored()) {
       Helpers& holders = copies[group_.BlockId(index)];
@@ -87,11 +89,11 @@ class GroupRepair {
       return Check(*found[i].second, found[i].first, /*discard_if_corrupt=*/false);
     });
     report_.checked_blocks += found.size();
+    std::map<int, Helpers> sound;
     for (size_t i = 0; i < found.size(); ++i) {
       const auto& [index, holder] = found[i];
       if (outcomes[i].ok()) {
-        // A helper with only a second copy of a block is still free.
-        if (sound_.try_emplace(index, holder).second) std::erase(free_, holder);
+        sound[index].push_back(holder);
         continue;
       }
       const Error& error = outcomes[i].error();
@@ -102,6 +104,26 @@ class GroupRepair {
         std::erase(free_, holder);
       }
     }
+    return sound;
+  }
+
+  // A helper counts for one block at most. One that has only second copies is still free.
+  void Assign(const std::map<int, Helpers>& holders) {
+    sound_ = MatchToDistinctHelpers(holders);
+    for (const auto& [index, holder] : sound_) std::erase(free_, holder);
+    for (const auto& [index, helpers] : holders) {
+      if (sound_.try_emplace(index, helpers.front()).second) crowded_.push_back(index);
+    }
+  }
+
+  // Rebuilds crowded blocks on free helpers, while there are any. Their old copies stay.
+  Status SeparateCrowded() {
+    while (!crowded_.empty() && !free_.empty()) {
+      sound_.erase(crowded_.back());
+      SL_TRY(Rebuild({crowded_.back()}));
+      crowded_.pop_back();
+    }
+    return {};
   }
 
   Indices Sound() const {
@@ -195,6 +217,7 @@ class GroupRepair {
   RepairReport& report_;
   Helpers free_;  // Those that may take a block.
   Places sound_;
+  Indices crowded_;  // Sound, but only on helpers that count for other blocks.
   std::set<std::pair<int, Helper>> corrupt_;
 };
 

@@ -22,7 +22,8 @@ struct RepairReport {
 };
 
 // Has every block checked against the manifest where it lies, and has the helpers rebuild those of
-// which no sound copy is alive. An empty `scheme` leaves the choice to their settings.
+// which no sound copy is on a live helper of its own. An empty `scheme` leaves the choice to their
+// settings.
 Result<RepairReport> Repair(Catalogue& catalogue, const Catalogue::Entry& entry,
                             const std::string& scheme);
 
