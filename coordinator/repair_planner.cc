@@ -158,10 +158,12 @@ Result<Scheduler::Turn> RepairPlanner::Schedule(const wire::PlanRepairRequest& r
 
 void RepairPlanner::WeighSlowDisks(const NodeViews& nodes, RepairTask& task,
                                    Topology& topology) const {
-  for (const auto& [id, node] : nodes) {
-    if (!slow_disks_.Contains(node.helper)) continue;
+  const auto slow_down = [&topology](const std::string& id) {
     double& rate = topology.hosts.try_emplace(id, topology.default_host).first->second.disk_rate;
     rate = std::min(rate, kSlowDiskRate);
+  };
+  for (const auto& [id, node] : nodes) {
+    if (slow_disks_.Contains(node.helper)) slow_down(id);
   }
   const auto is_slow = [&topology](const Holder& holder) {
     return topology.HostOf(holder.node).disk_rate <= kSlowDiskRate;
@@ -169,8 +171,11 @@ void RepairPlanner::WeighSlowDisks(const NodeViews& nodes, RepairTask& task,
   if (std::none_of(task.survivors.begin(), task.survivors.end(), is_slow)) return;
   RepairTask others = task;
   std::erase_if(others.survivors, [&](auto& each) { return each.last_resort || is_slow(each); });
-  // If slow disks must serve anyway, their backlogs should say which.
-  if (!ValidateTask(others).ok()) return;
+  if (!ValidateTask(others).ok()) {
+    // Disks are the limit, though some may not have said so yet. Backlogs alone should decide.
+    for (const Holder& holder : task.survivors) slow_down(holder.node);
+    return;
+  }
   std::stable_partition(task.survivors.begin(), task.survivors.end(),
                         [&](const Holder& each) { return !each.last_resort && !is_slow(each); });
   for (Holder& holder : task.survivors) holder.last_resort |= is_slow(holder);
