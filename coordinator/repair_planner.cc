@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "plan/choice.h"
+#include "plan/priority.h"
 #include "wire/convert.h"
 
 namespace stripeline::coordinator {
@@ -132,10 +133,15 @@ Result<wire::PlanRepairReply> RepairPlanner::Plan(const wire::PlanRepairRequest&
 
 Result<Scheduler::Turn> RepairPlanner::Schedule(const wire::PlanRepairRequest& request,
                                                 RepairTask task, bool held, NodeViews& nodes) {
-  const Scheduler::Request ask{request.ticket(), request.priority(), PatienceOf(request),
-                               request.scheme().empty() ? kAutoScheme : request.scheme()};
   const std::lock_guard lock(mutex_);
   nodes = cluster_.Locate(NodeIdsOf(task));
+  // The NameNode goes on listing a dead node's blocks for ten minutes.
+  const size_t dead = std::count_if(task.survivors.begin(), task.survivors.end(), [&](auto& each) {
+    return nodes.contains(each.node) && nodes.at(each.node).liveness == Liveness::kDead;
+  });
+  const Scheduler::Request ask{request.ticket(), AfterLosses(request.priority(), dead),
+                               PatienceOf(request),
+                               request.scheme().empty() ? kAutoScheme : request.scheme()};
   task.survivors = RankSurvivors(task, nodes, stragglers_, held);
   Topology topology = TopologyFor(request.task(), nodes);
   links_.FillRates(nodes, topology);

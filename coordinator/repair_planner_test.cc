@@ -187,6 +187,17 @@ TEST_F(RepairPlannerTest, ARepairWaitsForAFullLinkUntilAnotherEnds) {
   EXPECT_TRUE(waits(10));
 }
 
+TEST_F(RepairPlannerTest, DeadHoldersCanLeaveAGroupTooUrgentForTheCap) {
+  RepairPlanner capped(cluster_, links_, metrics_, 1e6);
+  request_.mutable_task()->mutable_targets(0)->mutable_node()->set_rack("/far");
+  request_.set_ticket(1);
+  request_.set_priority(2);
+  StopHelper(1);
+  EXPECT_GT(capped.Plan(request_)->pace(), 0U);
+  StopHelper(2);
+  EXPECT_EQ(capped.Plan(request_)->pace(), 0U);
+}
+
 TEST_F(RepairPlannerTest, RefusesWhatCannotBePlanned) {
   request_.set_scheme("teleport");
   EXPECT_TRUE(FailsWith(planner_.Plan(request_), ErrorCode::kInvalidArgument, "teleport"));

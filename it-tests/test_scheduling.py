@@ -55,3 +55,16 @@ def test_a_repair_that_the_cap_leaves_no_time_for_is_deferred(cluster: Cluster) 
         "rack_cap",
     )
     assert sum(group.files(0, target).data.exists() for group in groups) == 1
+
+
+def test_a_repair_outruns_the_cap_rather_than_miss_its_deadline(cluster: Cluster) -> None:
+    *holders, target = cluster.helpers
+    deadline_seconds = 8
+    group = seeded_group("rs-2-2", 0, 10 * _BLOCK_BYTES, holders)
+    assert 10 * _BLOCK_BYTES > deadline_seconds * _CAP
+
+    request = group.repair_request({0: target}) | {"deadline_ms": 1000 * deadline_seconds}
+    (answer,) = run_repairs(target, [request])
+
+    assert answer.is_rebuilt, answer.result
+    assert answer.seconds > deadline_seconds / 4

@@ -66,6 +66,9 @@ class VolumeQueues::Volume {
   }
 
  private:
+  // Urgent work keeps most of a disk, but cannot starve plans that hold slots on other nodes.
+  static constexpr uint64_t kTakesPerOverdueJob = 4;
+
   struct Waiting {
     Job job;
     TimePoint since;
@@ -81,6 +84,14 @@ class VolumeQueues::Volume {
       changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
       if (queue_.empty()) return std::nullopt;
       const TimePoint now = Clock::now();
+      if (++takes_ % kTakesPerOverdueJob == 0) {
+        const auto oldest = std::min_element(queue_.begin(), queue_.end(), [](auto& a, auto& b) {
+          return a.second.since < b.second.since;
+        });
+        if (now - oldest->second.since >= Backoff::kLongestHold) {
+          return std::move(queue_.extract(oldest).mapped().job);
+        }
+      }
       TimePoint earliest = TimePoint::max();
       for (auto place = queue_.begin(); place != queue_.end(); ++place) {
         const auto& [job, since] = place->second;
@@ -121,6 +132,7 @@ class VolumeQueues::Volume {
   std::multimap<int, Waiting> queue_;
   std::multiset<TimePoint> deadlines_;  // Of the jobs that are running.
   size_t reads_ = 0;                    // Among those.
+  uint64_t takes_ = 0;
   Backoff backoff_;
   bool stopping_ = false;
 };

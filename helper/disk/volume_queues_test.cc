@@ -44,6 +44,20 @@ TEST_F(VolumeQueuesTest, AHungVolumeFailsItsOwnWorkAndNoOtherUntilItReturns) {
   EXPECT_TRUE(IsOk(Touch("b")));
 }
 
+TEST_F(VolumeQueuesTest, EndlessUrgentWorkDoesNotStarveTheRest) {
+  std::atomic<bool> served = false;
+  std::atomic<bool> ended = false;
+  std::function<void()> urgent = [&] {
+    std::this_thread::sleep_for(Millis(1));
+    ended = served || !queues_.Submit("a", {1, kForever, urgent}).ok();
+  };
+  ASSERT_TRUE(IsOk(queues_.Submit("a", {1, kForever, urgent})));
+  ASSERT_TRUE(IsOk(queues_.Submit("a", {2, kForever, [&] { served = true; }})));
+  EXPECT_TRUE(Eventually([&] { return served.load(); }));
+  served = true;
+  EXPECT_TRUE(Eventually([&] { return ended.load(); }));
+}
+
 TEST_F(VolumeQueuesTest, JobsRunByPriorityAndThenInTurn) {
   Block(kForever);
   std::string order;

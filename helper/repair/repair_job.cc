@@ -10,6 +10,7 @@
 #include "base/version.h"
 #include "helper/driver/hop_samples.h"
 #include "helper/repair/kept_prefix.h"
+#include "plan/priority.h"
 
 namespace stripeline {
 namespace {
@@ -127,6 +128,10 @@ uint32_t RepairJob::MaxAttempts() const {
          2 * stragglers_.replacements();
 }
 
+int RepairJob::Priority() const {
+  return AfterLosses(request_.priority(), avoided_nodes_.size() + avoided_blocks_.size());
+}
+
 void RepairJob::PrepareFor(Next next) {
   const bool resumes = next == Next::kResume && !started_over_;
   task_.resume_offset = resumes ? ResumeOffset(task_, execution_->Suspend()) : 0;
@@ -140,7 +145,7 @@ Result<ExecutionReport> RepairJob::Execute(const PlannedRepair& planned) {
   const std::optional<Identity::DataNode> datanode = host_.identity.datanode();
   const Millis lease = datanode ? datanode->silence_limit : host_.driver.stall_timeout;
   ExecutionOrder order{
-      {plan_id_, result_.attempts()}, planned.plan,        planned.addresses, request_.priority(),
+      {plan_id_, result_.attempts()}, planned.plan,        planned.addresses, Priority(),
       request_.credentials(),         lease + kLeaseMargin};
   order.watch = [this](const Activities& activities) { return stragglers_.Watch(activities); };
   if (execution_) {
@@ -177,7 +182,7 @@ wire::PlanRepairRequest RepairJob::PlanRequest() {
   request.set_scheme(request_.scheme().empty() ? host_.settings.scheme : request_.scheme());
   request.set_slice_bytes(host_.settings.slice_bytes);
   request.set_max_spares(max_spares);
-  request.set_priority(request_.priority());
+  request.set_priority(Priority());
   if (result_.attempts() == 1) {
     request.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS);
   }

@@ -33,6 +33,7 @@ class RepairJob {
 
   Next Attempt();
   uint32_t MaxAttempts() const;
+  int Priority() const;
   void PrepareFor(Next next);
   wire::PlanRepairRequest PlanRequest();
   Result<ExecutionReport> Execute(const PlannedRepair& planned);

@@ -89,6 +89,20 @@ Result<wire::PlanRepairReply> AwaitTurn(CoordinatorLink& coordinator,
   }
 }
 
+// A repair that ran out of time would go to stock, which keeps no cap at all. The coordinator has
+// booked its bytes at the cap's rate, so later repairs make up for the haste.
+uint64_t PaceWithin(TimePoint deadline, uint64_t pace, const Plan& plan) {
+  if (pace == 0) return 0;
+  uint64_t bytes = 0;
+  for (const Step& step : plan.steps) {
+    for (const Output& output : step.outputs) {
+      if (output.stages_block()) bytes = std::max(bytes, TotalBytes(output.at));
+    }
+  }
+  const double seconds = std::chrono::duration<double>(deadline - Clock::now()).count() / 2;
+  return std::max(pace, static_cast<uint64_t>(static_cast<double>(bytes) / std::max(seconds, 0.1)));
+}
+
 }  // namespace
 
 Result<PlannedRepair> RepairPlanner::Plan(wire::PlanRepairRequest request, JobControl& control) {
@@ -99,7 +113,8 @@ Result<PlannedRepair> RepairPlanner::Plan(wire::PlanRepairRequest request, JobCo
     return MakeError(ErrorCode::kBusy, "a rack's cap leaves no time for it before its deadline");
   }
   Result<PlannedRepair> planned = reply.ok() ? AdoptReply(request.task(), *reply) : reply.error();
-  control.SetPace(planned.ok() ? reply->pace() : 0, request.task().resume_offset());
+  control.SetPace(planned.ok() ? PaceWithin(control.deadline(), reply->pace(), planned->plan) : 0,
+                  request.task().resume_offset());
   if (!planned.ok()) {
     Log(LogLevel::kDebug, "planning without the coordinator: {}", planned.error().message);
     planned = PlanAlone(std::move(request));

@@ -2,9 +2,16 @@
 // losses that its group would survive.
 #pragma once
 
+#include <algorithm>
+
 namespace stripeline {
 
 // Background work obeys the racks' caps and gives way to slow disks. The rest cannot wait.
 constexpr bool IsBackground(int priority) { return priority > 0; }
+
+// For a group of which `more_losses` further blocks turn out to be unreadable.
+inline int AfterLosses(int priority, size_t more_losses) {
+  return priority <= 0 ? priority : std::max(0, priority - static_cast<int>(more_losses));
+}
 
 }  // namespace stripeline
