@@ -19,6 +19,7 @@ struct ShellResult {
 inline ShellResult RunInShell(const std::string& command) {
   const TempDir dir;
   const std::string line = fmt::format("({}) >'{}' 2>'{}'", command, dir / "out", dir / "err");
+  // NOLINTNEXTLINE(bugprone-command-processor): tests run commands as a user would type them.
   FILE* const input = ::popen(line.c_str(), "we");
   if (input == nullptr) return {};
   const int status = ::pclose(input);
