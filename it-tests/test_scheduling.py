@@ -61,7 +61,7 @@ def test_a_repair_outruns_the_cap_rather_than_miss_its_deadline(cluster: Cluster
     *holders, target = cluster.helpers
     deadline_seconds = 8
     group = seeded_group("rs-2-2", 0, 10 * _BLOCK_BYTES, holders)
-    assert 10 * _BLOCK_BYTES > deadline_seconds * _CAP
+    assert deadline_seconds * _CAP < 10 * _BLOCK_BYTES
 
     request = group.repair_request({0: target}) | {"deadline_ms": 1000 * deadline_seconds}
     (answer,) = run_repairs(target, [request])

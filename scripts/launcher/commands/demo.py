@@ -89,7 +89,7 @@ def _explain_traffic(cluster: Cluster, group: BlockGroup) -> None:
     target = cluster.helpers[group.holders[_LOST_INDEX]]
     received_mib = target.metric("network_bytes_total", direction="received") / MIB
     _step("What it cost")
-    _note("The survivors formed a chain, each adding its share to slices as they passed.")
+    _note("The survivors shared the work, and streamed their sums to the target in slices.")
     _note(f"The new holder received {received_mib:.1f} MiB for a block of {_BLOCK_BYTES // MIB}.")
     stock_mib = RS_6_3.data_units * _BLOCK_BYTES // MIB
     _note(f"Stock HDFS pulls {RS_6_3.data_units} blocks, {stock_mib} MiB, through that one link.")
