@@ -148,9 +148,8 @@ Result<Scheduler::Turn> RepairPlanner::Schedule(const wire::PlanRepairRequest& r
   WeighSlowDisks(nodes, task, topology);
   // One spare finds a wrong source, unless the code has local groups. The helper then asks again,
   // with no patience, for all that it takes to name it.
-  const Code& code = task.group.stripe.code();
-  if (ask.patience != Scheduler::Patience::kNone && !held &&
-      code.tolerated_losses() == code.parity_units() && DisksAreBusy(task, topology)) {
+  if (ask.patience != Scheduler::Patience::kNone && !held && task.group.stripe.IsMds() &&
+      DisksAreBusy(task, topology)) {
     task.max_spares = std::min(task.max_spares, 1);
   }
   SL_ASSIGN(Scheduler::Turn turn, scheduler_.Ask(ask, task, std::move(topology), Clock::now()));

@@ -15,7 +15,7 @@ constexpr Millis kIdleLimit = std::chrono::hours(1);
 constexpr Millis kHangUpPoll{200};
 
 Result<wire::ObjectReply> Done(const Status& status) {
-  SL_TRY(status);
+  if (!status.ok()) return status.error();
   return wire::ObjectReply();
 }
 

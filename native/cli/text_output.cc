@@ -98,8 +98,8 @@ std::string ProgressOf(const wire::Recovery& recovery) {
   const uint64_t needed = BlocksNeeded(recovery);
   const uint64_t peak = std::max(recovery.peak(), needed);
   if (peak == 0) return "No block needs repair";
-  const std::string done = fmt::format("{} of {} blocks repaired ({}%)", peak - needed, peak,
-                                       100 * (peak - needed) / peak);
+  std::string done = fmt::format("{} of {} blocks repaired ({}%)", peak - needed, peak,
+                                 100 * (peak - needed) / peak);
   if (needed == 0) return done;
   const std::optional<double> seconds = SecondsLeft(recovery);
   if (!seconds) return done + ", no rate yet";

@@ -34,8 +34,8 @@ class StepChecker {
     if (step.inputs.empty() || step.outputs.empty()) {
       return Invalid("it needs at least one input and one output");
     }
-    if ((ports_by_node_[step.node] += step.inputs.size() + step.outputs.size()) >
-        kMaxPortsPerNode) {
+    const size_t ports = ports_by_node_[step.node] += step.inputs.size() + step.outputs.size();
+    if (ports > kMaxPortsPerNode) {
       return Invalid("{} has more than {} inputs and outputs", step.node, kMaxPortsPerNode);
     }
     // Inputs come first, so that a step cannot feed itself.

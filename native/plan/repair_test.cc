@@ -74,6 +74,7 @@ void CheckPlan(const Plan& plan, const RepairTask& task, const Blocks& blocks) {
   EXPECT_EQ(spares, std::min<ptrdiff_t>(task.max_spares, spares + unread));
 
   std::vector<Transfer> sent;
+  sent.reserve(outcome.sent.size());
   for (const auto& [ends, bytes] : outcome.sent) sent.push_back({ends.first, ends.second, bytes});
   EXPECT_TRUE(EstimateCost(plan, {}).transfers == sent);
 }

@@ -27,11 +27,11 @@ Result<Resolved> Resolve(const Address& address) {
 }
 
 // Hadoop prefers IPv4, so for a name that has both kinds, its IPv4 address is the one that works.
-const addrinfo& Preferred(const addrinfo& list) {
-  for (const addrinfo* entry = &list; entry != nullptr; entry = entry->ai_next) {
+const addrinfo& Preferred(const Resolved& list) {
+  for (const addrinfo* entry = list.get(); entry != nullptr; entry = entry->ai_next) {
     if (entry->ai_family == AF_INET) return *entry;
   }
-  return list;
+  return *list;
 }
 
 Result<Fd> NewSocket(const addrinfo& endpoint) {
@@ -63,7 +63,7 @@ Socket::Socket(Fd fd, std::string peer) : fd_(std::move(fd)), peer_(std::move(pe
 
 Result<Socket> Socket::Dial(const Address& address) {
   SL_ASSIGN(const Resolved resolved, Resolve(address));
-  const addrinfo& endpoint = Preferred(*resolved);
+  const addrinfo& endpoint = Preferred(resolved);
   SL_ASSIGN(Fd fd, NewSocket(endpoint));
   std::string peer = address.ToString();
   if (::connect(fd.get(), endpoint.ai_addr, endpoint.ai_addrlen) != 0 && errno != EINPROGRESS) {
@@ -94,7 +94,7 @@ bool Socket::IsQuiet() const {
 
 Result<Listener> Listener::Open(const Address& address) {
   SL_ASSIGN(const Resolved resolved, Resolve(address));
-  const addrinfo& endpoint = Preferred(*resolved);
+  const addrinfo& endpoint = Preferred(resolved);
   SL_ASSIGN(Fd fd, NewSocket(endpoint));
   Enable(fd, SOL_SOCKET, SO_REUSEADDR);
   sockaddr_storage bound{};

@@ -98,7 +98,8 @@ class PathSearch {
       to_beat_ = seconds * kRounding;
       return;
     }
-    if (exhausted_.contains(mark + head) || (trials_ += std::ssize(sources_)) > kMaxTrials) return;
+    if (exhausted_.contains(mark + head) || trials_ > kMaxTrials) return;
+    trials_ += std::ssize(sources_);
     for (const Hop& hop : hops_into_[head]) {
       if (hop.seconds >= to_beat_) break;
       const size_t twin = earlier_twin_[hop.from];
