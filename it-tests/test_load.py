@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -54,9 +55,10 @@ def test_32_repairs_at_once_stay_under_256_mib(
     first = seeded_group("rs-6-3", 0, block_mib * MIB, holders)
     groups = [first, *(linked_copy(first, number, holders) for number in range(1, 32))]
 
-    _repair_all(target, [(group, 0) for group in groups])
+    # Busy disks are asked for one spare. With no other to choose, each takes part in every repair.
+    survivors = holders[1:-1]
+    _repair_all(target, [(replace(group, holders=holders[:-1]), 0) for group in groups])
 
-    survivors = holders[1:]
     for helper in (target, *survivors):
         assert _peak_memory_bytes(helper) < 256 * MIB, helper.name
     assert target.metric("slots_peak") == 32
