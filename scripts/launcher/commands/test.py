@@ -14,7 +14,7 @@ from launcher import paths
 from launcher.errors import LauncherError
 from launcher.shell import run, say
 from launcher.toolchain import linters
-from launcher.toolchain.build import build_everything, build_sanitized, install_packages
+from launcher.toolchain.build import build_everything, build_sanitized, cpu_count, install_packages
 from launcher.toolchain.hadoop import DEFAULT_VERSION, OTHER_VERSIONS
 from launcher.toolchain.python_tools import python_tool
 
@@ -131,7 +131,7 @@ def _run_stage(stage: Stage) -> tuple[bool, float]:
 
 
 def _ctest(build_dir: Path) -> None:
-    options = ["--output-on-failure", "--no-tests=error"]
+    options = ["--output-on-failure", "--no-tests=error", "--parallel", str(cpu_count())]
     run(["ctest", "--test-dir", build_dir, *options], to_stdout=True)
 
 
