@@ -37,7 +37,7 @@ Status DiskAgent::Start(Millis patience, std::function<Status()> job, uint64_t r
   return submitted;
 }
 
-size_t DiskAgent::ReadSize(size_t wanted_bytes) const {
+size_t DiskAgent::PieceSize(size_t wanted_bytes) const {
   const bool gives_way = IsBackground(priority_) && queues_.IsSlow(volume_);
   return gives_way ? std::min(wanted_bytes, Backoff::kPieceBytes) : wanted_bytes;
 }

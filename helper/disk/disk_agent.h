@@ -41,8 +41,8 @@ class DiskAgent {
   // Only while Idle(). A read states its size.
   Status Start(Millis patience, std::function<Status()> job, uint64_t read_bytes = 0);
 
-  // How much of `wanted_bytes` to read in one job: less, for background work on a slow disk.
-  size_t ReadSize(size_t wanted_bytes) const;
+  // How much of `wanted_bytes` to move in one job: less, for background work on a slow disk.
+  size_t PieceSize(size_t wanted_bytes) const;
 
   // Whether the last job has ended. Fails if that job did, or if the volume has hung.
   Result<bool> Idle() const;

@@ -104,7 +104,7 @@ Status BlockInput::StartRead() {
   next_buffer_ ^= 1;
   if (buffer.size() == 0) buffer = Buffer(std::min<uint64_t>(max_piece_bytes_, unrequested_bytes_));
   const MutableByteView piece =
-      buffer.View(0, agent_.ReadSize(std::min<uint64_t>(next_piece_bytes_, unrequested_bytes_)));
+      buffer.View(0, agent_.PieceSize(std::min<uint64_t>(next_piece_bytes_, unrequested_bytes_)));
   requested_ = piece;
   unrequested_bytes_ -= piece.size();
   next_piece_bytes_ = std::min(next_piece_bytes_ * kPieceGrowth, max_piece_bytes_);

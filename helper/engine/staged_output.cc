@@ -124,6 +124,8 @@ Result<bool> StagedOutput::CatchUp() {
     const bool last = piece_offset_ == sink_.block.bytes;
     filled_bytes_ = 0;
     buffer_ ^= 1;
+    // On a slow disk, large pieces would pile up where many repairs end together.
+    piece_bytes_ = agent_.PieceSize(subject_.buffers[buffer_].size());
     SL_TRY(agent_.Start(patience_, [&subject = subject_, offset, piece, last] {
       return subject.Write(offset, piece, last);
     }));

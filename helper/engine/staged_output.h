@@ -55,7 +55,7 @@ class StagedOutput final : public OutputPort {
   Subject& subject_;
   DiskAgent agent_;
   const Millis patience_;
-  const size_t piece_bytes_;
+  size_t piece_bytes_;  // At most a buffer. It changes only between pieces.
   RangeCursor cursor_;
   bool begun_ = false;
   size_t buffer_ = 0;
