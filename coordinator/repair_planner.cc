@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "plan/checksum_spare.h"
 #include "plan/choice.h"
 #include "plan/priority.h"
 #include "wire/convert.h"
@@ -24,6 +25,9 @@ constexpr Millis kSlowDiskMemory{2500};      // Each heartbeat renews it.
 constexpr double kSlowDiskRate = 20 * kMiB;  // What a helper calls slow is slower than this.
 // A disk is busy with this much of other repairs' work ahead of it.
 constexpr uint64_t kBusyDiskBytes = 16 * kMiB;
+
+// Links this fast can carry a second sum for each block that slow disks deliver.
+constexpr double kRoomyLinkRate = 4 * kSlowDiskRate;
 
 // How likely a survivor is to deliver its block, best first.
 enum class Standing { kServing, kSlow, kDoubtful, kDead };
@@ -145,20 +149,55 @@ Result<Scheduler::Turn> RepairPlanner::Schedule(const wire::PlanRepairRequest& r
   task.survivors = RankSurvivors(task, nodes, stragglers_, held);
   Topology topology = TopologyFor(request.task(), nodes);
   links_.FillRates(nodes, topology);
+  const bool may_save_reads = ask.patience != Scheduler::Patience::kNone && !held;
+  const std::optional<Holder> unread =
+      may_save_reads ? TakeSpareToLeaveUnread(nodes, topology, task) : std::nullopt;
   WeighSlowDisks(nodes, task, topology);
   // One spare finds a wrong source, unless the code has local groups. The helper then asks again,
   // with no patience, for all that it takes to name it.
-  if (ask.patience != Scheduler::Patience::kNone && !held && task.group.stripe.IsMds() &&
-      DisksAreBusy(task, topology)) {
+  if (may_save_reads && task.group.stripe.IsMds() && DisksAreBusy(task, topology)) {
     task.max_spares = std::min(task.max_spares, 1);
   }
   SL_ASSIGN(Scheduler::Turn turn, scheduler_.Ask(ask, task, std::move(topology), Clock::now()));
   if (!turn.plan) return turn;
+  if (unread) CheckSpareByChecksums(task.group, *unread, *turn.plan);
   const std::vector<std::string> sources = SourcesOf(*turn.plan, task.survivors);
   cluster_.MarkUsed(sources);
   Log(LogLevel::kDebug, "planned {} as a {} from {}", task.group.Name(), turn.plan->scheme,
       fmt::join(sources, ", "));
   return turn;
+}
+
+std::optional<Holder> RepairPlanner::TakeSpareToLeaveUnread(const NodeViews& nodes,
+                                                            const Topology& topology,
+                                                            RepairTask& task) const {
+  if (capped_ || task.max_spares == 0 || !ValidateTask(task).ok()) return std::nullopt;
+  std::optional<Holder> spare;
+  uint64_t most_bytes = 0;
+  int serving = 0;
+  int fast = 0;
+  for (const Holder& holder : task.survivors) {
+    if (holder.last_resort || !task.group.stripe.Stores(holder.index)) continue;
+    if (topology.RateBetween(holder.node, task.targets.front().node) < kRoomyLinkRate) {
+      return std::nullopt;
+    }
+    ++serving;
+    if (!slow_disks_.Contains(nodes.at(holder.node).helper)) {
+      ++fast;
+      continue;
+    }
+    const auto found = scheduler_.backlog().find({Limit::Kind::kDisk, holder.node});
+    const uint64_t bytes = found == scheduler_.backlog().end() ? 0 : found->second;
+    if (bytes < most_bytes) continue;
+    most_bytes = bytes;
+    spare = holder;
+  }
+  const int sources = task.group.stripe.stored_data_units();
+  if (!spare || fast > sources || serving <= sources) return std::nullopt;
+  std::optional<RepairTask> wider = WithSpareAsTarget(task, *spare);
+  if (!wider || !ValidateTask(*wider).ok()) return std::nullopt;
+  task = *std::move(wider);
+  return spare;
 }
 
 void RepairPlanner::WeighSlowDisks(const NodeViews& nodes, RepairTask& task,

@@ -17,7 +17,11 @@ class RepairPlanner {
   // `rack_cap` is as the Scheduler takes it.
   RepairPlanner(Cluster& cluster, const Links& links, Metrics& metrics,
                 double rack_cap = kUnlimited)
-      : cluster_(cluster), links_(links), metrics_(metrics), scheduler_(rack_cap) {}
+      : cluster_(cluster),
+        links_(links),
+        metrics_(metrics),
+        capped_(rack_cap != kUnlimited),
+        scheduler_(rack_cap) {}
 
   // An empty scheme is "auto", and a slice of 0 bytes the default one.
   Result<wire::PlanRepairReply> Plan(const wire::PlanRepairRequest& request);
@@ -30,6 +34,10 @@ class RepairPlanner {
  private:
   Result<Scheduler::Turn> Schedule(const wire::PlanRepairRequest& request, RepairTask task,
                                    bool held, NodeViews& nodes);
+  // If the spare would be on a slow disk and the links have room, makes it a target of `task`, to
+  // be checked by its stored checksums.
+  std::optional<Holder> TakeSpareToLeaveUnread(const NodeViews& nodes, const Topology& topology,
+                                               RepairTask& task) const;
   // Sets the rate of slow disks, and makes them last resorts if the other survivors suffice.
   void WeighSlowDisks(const NodeViews& nodes, RepairTask& task, Topology& topology) const;
   bool DisksAreBusy(const RepairTask& task, const Topology& topology) const;
@@ -37,6 +45,7 @@ class RepairPlanner {
   Cluster& cluster_;
   const Links& links_;
   Metrics& metrics_;
+  const bool capped_;
   std::mutex mutex_;  // One plan at a time, or a burst of requests would all get the same sources.
   Scheduler scheduler_;
   SlowNodes stragglers_;

@@ -39,6 +39,10 @@ class FaultyReader final : public BlockReader {
     return reader_->Read(offset, out);
   }
 
+  Status ReadChecksums(uint64_t offset, MutableByteView out) override {
+    return reader_->ReadChecksums(offset, out);
+  }
+
  private:
   const std::unique_ptr<BlockReader> reader_;
   const std::shared_ptr<FaultPoints> faults_;

@@ -7,10 +7,11 @@
 #include "coding/fingerprint.h"
 #include "helper/engine/port.h"
 #include "plan/plan.h"
+#include "store/checksum_file.h"
 
 namespace stripeline {
 
-// Keeps only the digest of what it is given.
+// Keeps only the digest of what it is given, or of its checksums.
 class FingerprintOutput final : public OutputPort {
  public:
   // `sink` must outlive this object.
@@ -18,14 +19,23 @@ class FingerprintOutput final : public OutputPort {
       : sink_(sink), cursor_(sink.ranges), scratch_(slice_bytes) {}
 
   // Before any other call.
-  void Begin(uint64_t seed) { fingerprinter_.emplace(seed); }
+  void Begin(ChecksumLayout layout, uint64_t seed) {
+    fingerprinter_.emplace(seed);
+    if (sink_.kind == Sink::Kind::kChecksums) checksummer_.emplace(layout, EndOffset(sink_.ranges));
+  }
 
   Result<MutableByteView> Room() override {
     return scratch_.View(0, std::min<uint64_t>(scratch_.size(), cursor_.run_bytes()));
   }
 
   void Put(ByteView bytes) override {
-    fingerprinter_->Absorb(cursor_.offset(), bytes);
+    if (checksummer_) {
+      const ByteView checksums = checksummer_->Add(bytes);
+      fingerprinter_->Absorb(checksum_bytes_, checksums);
+      checksum_bytes_ += checksums.size();
+    } else {
+      fingerprinter_->Absorb(cursor_.offset(), bytes);
+    }
     cursor_.Advance(bytes.size());
   }
 
@@ -39,6 +49,8 @@ class FingerprintOutput final : public OutputPort {
   RangeCursor cursor_;
   Buffer scratch_;
   std::optional<Fingerprinter> fingerprinter_;
+  std::optional<ChunkChecksummer> checksummer_;
+  uint64_t checksum_bytes_ = 0;
 };
 
 }  // namespace stripeline

@@ -50,7 +50,7 @@ std::optional<ChecksumLayout> NodeWork::layout() const {
 Status NodeWork::Start(ChecksumLayout layout, uint64_t fingerprint_seed) {
   for (OpenStep& step : steps_) {
     for (StagedOutput* port : step.staged) port->Begin(layout, fingerprint_seed);
-    for (FingerprintOutput* port : step.fingerprints) port->Begin(fingerprint_seed);
+    for (FingerprintOutput* port : step.fingerprints) port->Begin(layout, fingerprint_seed);
     for (StreamInput* port : step.receives) {
       blame_ = port->blame();
       SL_TRY(port->Connect());

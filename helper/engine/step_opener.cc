@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include "helper/engine/stored_checksums.h"
 
 namespace stripeline {
 namespace {
@@ -38,6 +39,10 @@ StepOpener::StepOpener(const Engine& engine, const Assignment& assignment, DiskA
 }
 
 Result<OpenStep> StepOpener::Open(const Step& step) {
+  const Sink* sink = std::get_if<Sink>(&step.outputs.front().to);
+  if (step.optional && sink != nullptr && sink->kind == Sink::Kind::kChecksums) {
+    return OpenStoredChecksums(std::get<BlockRead>(step.inputs.front().from).block, sink->label);
+  }
   OpenStep opened{.optional = step.optional};
   std::vector<std::unique_ptr<InputPort>> inputs;
   std::vector<std::unique_ptr<OutputPort>> outputs;
@@ -50,6 +55,28 @@ Result<OpenStep> StepOpener::Open(const Step& step) {
   opened.only_fingerprints = opened.fingerprints.size() == outputs.size();
   opened.runner =
       std::make_unique<StepRunner>(step, slice_bytes_, std::move(inputs), std::move(outputs));
+  return opened;
+}
+
+// Only the open block tells how long its checksums are, so the plan cannot have this step.
+Result<OpenStep> StepOpener::OpenStoredChecksums(const BlockRef& block, uint32_t label) {
+  SL_ASSIGN(auto reader, OpenBlock(block));
+  BlockRead read{block};
+  read.block.bytes = ChecksumFileBytes(reader->layout(), block.bytes) - kChecksumHeaderBytes;
+  const Ranges all = read.ranges = Span(0, read.block.bytes);
+  OpenStep opened{.optional = true, .only_fingerprints = true};
+  opened.stand_in = std::make_unique<Step>(
+      Step{assignment_.node, {{all, read}}, {{{1}, all, Sink{.label = label, .ranges = all}}}});
+
+  auto input = std::make_unique<BlockInput>(
+      read, std::make_unique<StoredChecksums>(std::move(reader)), piece_bytes_, disks_);
+  opened.reads.push_back(input.get());
+  std::vector<std::unique_ptr<InputPort>> inputs;
+  inputs.push_back(std::move(input));
+  std::vector<std::unique_ptr<OutputPort>> outputs;
+  SL_ASSIGN(outputs.emplace_back(), OpenOutput(opened.stand_in->outputs.front(), opened));
+  opened.runner = std::make_unique<StepRunner>(*opened.stand_in, slice_bytes_, std::move(inputs),
+                                               std::move(outputs));
   return opened;
 }
 

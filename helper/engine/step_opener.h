@@ -21,6 +21,7 @@ namespace stripeline {
 struct OpenStep {
   bool optional = false;
   bool only_fingerprints = false;
+  std::unique_ptr<Step> stand_in;  // What the runner runs, if that is not the plan's own step.
   std::optional<ChecksumLayout> layout;  // Of the first block that it reads.
   std::unique_ptr<StepRunner> runner;
   std::vector<BlockInput*> reads;
@@ -47,6 +48,7 @@ class StepOpener {
     std::string receiver;
   };
 
+  Result<OpenStep> OpenStoredChecksums(const BlockRef& block, uint32_t label);
   Result<std::unique_ptr<InputPort>> OpenInput(const Input& input, OpenStep& step);
   Result<std::unique_ptr<OutputPort>> OpenOutput(const Output& output, OpenStep& step);
   Result<std::unique_ptr<OutputPort>> OpenSend(StreamSpec spec, OpenStep& step);

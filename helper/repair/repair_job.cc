@@ -10,6 +10,7 @@
 #include "base/version.h"
 #include "helper/driver/hop_samples.h"
 #include "helper/repair/kept_prefix.h"
+#include "plan/checksum_spare.h"
 #include "plan/priority.h"
 
 namespace stripeline {
@@ -19,6 +20,8 @@ constexpr Metrics::Series kMismatches = {"stripeline_result_mismatches_total",
                                          "Attempts whose result failed its fingerprint."};
 constexpr Metrics::Series kDisagreements = {"stripeline_source_disagreements_total",
                                             "Attempts that found survivors in disagreement."};
+constexpr Metrics::Series kChecksumSpares = {"stripeline_checksum_spares_total",
+                                             "Attempts that a spare's stored checksums judged."};
 constexpr Metrics::Series kRetries = {"stripeline_attempt_failures_total",
                                       "Attempts that a node or block broke off, by cause."};
 constexpr Metrics::Series kResumedBytes = {"stripeline_resumed_bytes_total",
@@ -91,7 +94,8 @@ RepairJob::Next RepairJob::Attempt() {
   Result<PlannedRepair> planned = host_.planner.Plan(asked, control_);
   if (hold_.Refresh()) return Next::kRetry;
   if (!planned.ok()) return HandlePlanningError(planned.error());
-  const bool cut_to_one_spare = IsCutToOneSpare(asked, *planned);
+  const std::optional<int> checksum_spare = ChecksumSpareOf(planned->plan);
+  const bool cut_to_one_spare = checksum_spare || IsCutToOneSpare(asked, *planned);
   left_some_out_ |= cut_to_one_spare;
   if (const Status covered = CoverKeptPrefix(task_, planned->plan); !covered.ok()) {
     return StartOver(covered.error().message);
@@ -112,8 +116,9 @@ RepairJob::Next RepairJob::Attempt() {
   }
   // A hold that came meanwhile may rule out the very sources that were used.
   if (hold_.Refresh()) return Next::kRetry;
-  const ResultCheck check = CheckResult(task_, report->digests);
+  ResultCheck check = CheckResult(task_, report->digests);
   if (const std::optional<Next> next = JudgeSources(check, planned->sources)) return *next;
+  if (checksum_spare && !HearChecksums(*checksum_spare, *report, check)) return Next::kRetry;
   if (cut_to_one_spare && check.survivors.kind == Verdict::Kind::kNoSpare) return Next::kRetry;
   if (!check.result_matches) {
     return HandleResultMismatch(check.survivors.kind != Verdict::Kind::kNoSpare);
@@ -126,6 +131,20 @@ RepairJob::Next RepairJob::Attempt() {
 uint32_t RepairJob::MaxAttempts() const {
   return task_.group.stripe.code().parity_units() + kExtraAttempts + (started_over_ ? 1 : 0) +
          2 * stragglers_.replacements();
+}
+
+// A difference names nobody. The next attempt reads all spares, and judges them as usual.
+bool RepairJob::HearChecksums(int spare, const ExecutionReport& report, ResultCheck& check) {
+  const bool agree = ChecksumsAgree(report.digests, spare);
+  host_.metrics.Count(kChecksumSpares, 1, {{"outcome", agree ? "agreed" : "differed"}});
+  if (!agree) {
+    asks_everyone_ = true;
+    return false;
+  }
+  if (check.survivors.kind == Verdict::Kind::kNoSpare) check.survivors.kind = Verdict::Kind::kAgree;
+  check.survivors.trusted.push_back(spare);
+  check.witnesses.push_back(spare);
+  return true;
 }
 
 int RepairJob::Priority() const {

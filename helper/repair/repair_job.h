@@ -34,6 +34,8 @@ class RepairJob {
   Next Attempt();
   uint32_t MaxAttempts() const;
   int Priority() const;
+  // Returns whether they vouch for the sources, and then adds the spare to `check`.
+  bool HearChecksums(int spare, const ExecutionReport& report, ResultCheck& check);
   void PrepareFor(Next next);
   wire::PlanRepairRequest PlanRequest();
   Result<ExecutionReport> Execute(const PlannedRepair& planned);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/log.h"
+#include "plan/checksum_spare.h"
 #include "wire/convert.h"
 
 namespace stripeline {
@@ -53,6 +54,8 @@ Result<PlannedRepair> Adopt(Plan plan, Addresses addresses, const RepairTask& ta
       if (sink == nullptr) continue;
       if (sink->kind == Sink::Kind::kFingerprint && IsSurvivor(task, sink->label)) {
         if (!step.optional) sources.insert(static_cast<int>(sink->label));
+      } else if (sink->kind == Sink::Kind::kChecksums && IsSurvivor(task, SpareOf(*sink))) {
+        continue;
       } else if (!StagesTarget(task, step, *sink) || !staged.insert(sink->label).second) {
         return MakeError(ErrorCode::kProtocol,
                          "the plan has a sink that the task does not ask for");

@@ -77,6 +77,7 @@ double Deliver(Ledger& ledger, const std::string& node, const Sink& sink, uint64
     case Sink::Kind::kOrderedStream:
       return ledger.Send(node, "", bytes);
     case Sink::Kind::kFingerprint:
+    case Sink::Kind::kChecksums:
       break;
   }
   return 0;

@@ -88,7 +88,13 @@ class StepChecker {
       return Invalid("it has {} coefficients for {} inputs", output.row.size(), step.inputs.size());
     }
     const auto* sink = std::get_if<Sink>(&output.to);
-    if (step.optional && (sink == nullptr || sink->kind != Sink::Kind::kFingerprint)) {
+    if (step.optional && sink != nullptr && sink->kind == Sink::Kind::kChecksums) {
+      const BlockRead& read = std::get<BlockRead>(step.inputs.front().from);
+      if (step.outputs.size() > 1 || output.row != Row{1} || read.ranges != sink->ranges ||
+          read.ranges != Span(0, read.block.bytes)) {
+        return Invalid("an optional step may take the checksums of one whole block only");
+      }
+    } else if (step.optional && (sink == nullptr || sink->kind != Sink::Kind::kFingerprint)) {
       return Invalid("an optional step may only take fingerprints");
     }
     if (sink != nullptr) return CheckSink(step.node, *sink, TotalBytes(output.at));
@@ -111,6 +117,9 @@ class StepChecker {
       case Sink::Kind::kOrderedStream:
       case Sink::Kind::kFingerprint:
         return {};
+      case Sink::Kind::kChecksums:
+        if (sink.ranges == Span(0, bytes)) return {};
+        return Invalid("checksums need a whole block");
       case Sink::Kind::kAddToBase:
         SL_TRY(CheckBlock(sink.base));
         return CheckNewBlock(node, sink);

@@ -38,6 +38,9 @@ struct Sink {
     kAddToBase,      // A new `block`: the local block `base`, plus the output at `ranges`.
     kOrderedStream,  // The output's bytes, in order, to whoever runs the plan.
     kFingerprint,    // Only the digest.
+    // Only the digest of the checksums that a store would keep for the output, which is a whole
+    // block. An optional step that passes one block straight to this reads its stored checksums.
+    kChecksums,
   };
 
   Kind kind = Kind::kFingerprint;

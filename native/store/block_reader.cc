@@ -58,6 +58,10 @@ class FileBlockReader final : public BlockReader {
     return was_cached_ && ReadChecked(ReadCachedAt, offset, out).ok();
   }
 
+  Status ReadChecksums(uint64_t offset, MutableByteView out) override {
+    return held_.Report(ReadAt(held_.files.meta, kChecksumHeaderBytes + offset, out));
+  }
+
  private:
   using ReadCall = Status (*)(const Fd&, uint64_t, MutableByteView);
 

@@ -30,7 +30,7 @@ class FileBlockWriter final : public StagedBlock {
   Status Begin(ChecksumLayout layout) override {
     SL_TRY(Require(Phase::kNew, "begin"));
     SL_TRY(ValidateLayout(layout));
-    layout_ = layout;
+    checksummer_ = {layout, block_bytes_};
     return Enter(Phase::kWriting, AppendToMeta(EncodeChecksumHeader(layout)));
   }
 
@@ -56,7 +56,7 @@ class FileBlockWriter final : public StagedBlock {
   Status Seal() override {
     SL_TRY(Require(Phase::kSynced, "seal"));
     std::array<uint8_t, kChecksumBytes> last{};
-    StoreBigEndian(last.data(), checksum_);
+    StoreBigEndian(last.data(), checksummer_.latest());
     const bool has_checksums = meta_bytes_ > kChecksumHeaderBytes;
     return Enter(Phase::kSealed, held_.lease->Seal(has_checksums ? last : ByteView()));
   }
@@ -86,30 +86,9 @@ class FileBlockWriter final : public StagedBlock {
     if (data_bytes_ >= kDropLagBytes) {
       DropPages(data, data_bytes_ - kDropLagBytes, std::min(bytes.size(), kDropLagBytes));
     }
-    if (layout_.type != ChecksumLayout::Type::kNone) SL_TRY(WriteChecksums(bytes));
+    SL_TRY(AppendToMeta(checksummer_.Add(bytes)));
     data_bytes_ += bytes.size();
     return {};
-  }
-
-  // Writes the checksum of each chunk that `bytes` completes.
-  Status WriteChecksums(ByteView bytes) {
-    completed_.resize((bytes.size() / layout_.chunk_bytes + 2) * kChecksumBytes);
-    size_t completed_bytes = 0;
-    uint64_t offset = data_bytes_;
-    size_t filled_bytes = offset % layout_.chunk_bytes;
-    while (!bytes.empty()) {
-      const size_t part_bytes = std::min(bytes.size(), layout_.chunk_bytes - filled_bytes);
-      checksum_ =
-          ChunkChecksum(layout_.type, bytes.first(part_bytes), filled_bytes == 0 ? 0 : checksum_);
-      bytes = bytes.subspan(part_bytes);
-      offset += part_bytes;
-      if (filled_bytes + part_bytes == layout_.chunk_bytes || offset == block_bytes_) {
-        StoreBigEndian(&completed_[completed_bytes], checksum_);
-        completed_bytes += kChecksumBytes;
-      }
-      filled_bytes = 0;
-    }
-    return AppendToMeta(ByteView(completed_).first(completed_bytes));
   }
 
   Status AppendToMeta(ByteView bytes) {
@@ -126,13 +105,11 @@ class FileBlockWriter final : public StagedBlock {
 
   LeasedFiles held_;
   uint64_t block_bytes_;
-  ChecksumLayout layout_;
+  ChunkChecksummer checksummer_{{}, 0};
   Phase phase_ = Phase::kNew;
   Status failure_;
   uint64_t data_bytes_ = 0;
   uint64_t meta_bytes_ = 0;
-  uint32_t checksum_ = 0;  // Of the latest chunk, as far as it has come.
-  std::vector<uint8_t> completed_;
 };
 
 }  // namespace

@@ -64,4 +64,24 @@ uint32_t ChunkChecksum(ChecksumLayout::Type type, ByteView bytes, uint32_t so_fa
   return type == ChecksumLayout::Type::kCrc32 ? Crc32(bytes, so_far) : Crc32c(bytes, so_far);
 }
 
+ByteView ChunkChecksummer::Add(ByteView bytes) {
+  if (layout_.type == ChecksumLayout::Type::kNone) return {};
+  completed_.resize((bytes.size() / layout_.chunk_bytes + 2) * kChecksumBytes);
+  size_t completed_bytes = 0;
+  size_t filled_bytes = offset_ % layout_.chunk_bytes;
+  while (!bytes.empty()) {
+    const size_t part_bytes = std::min(bytes.size(), layout_.chunk_bytes - filled_bytes);
+    checksum_ =
+        ChunkChecksum(layout_.type, bytes.first(part_bytes), filled_bytes == 0 ? 0 : checksum_);
+    bytes = bytes.subspan(part_bytes);
+    offset_ += part_bytes;
+    if (filled_bytes + part_bytes == layout_.chunk_bytes || offset_ == block_bytes_) {
+      StoreBigEndian(&completed_[completed_bytes], checksum_);
+      completed_bytes += kChecksumBytes;
+    }
+    filled_bytes = 0;
+  }
+  return ByteView(completed_).first(completed_bytes);
+}
+
 }  // namespace stripeline

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "store/store.h"
 
@@ -27,5 +28,23 @@ uint64_t ChecksumFileBytes(ChecksumLayout layout, uint64_t block_bytes);
 
 // Pass the checksum of a chunk's earlier bytes as `so_far` to continue it. Not for kNone.
 uint32_t ChunkChecksum(ChecksumLayout::Type type, ByteView bytes, uint32_t so_far = 0);
+
+// Works out the checksums of a block whose bytes come in order, in pieces of any length.
+class ChunkChecksummer {
+ public:
+  ChunkChecksummer(ChecksumLayout layout, uint64_t block_bytes)
+      : layout_(layout), block_bytes_(block_bytes) {}
+
+  // The checksums of the chunks that `bytes` completes, as stored. Valid until the next call.
+  ByteView Add(ByteView bytes);
+  uint32_t latest() const { return checksum_; }
+
+ private:
+  ChecksumLayout layout_;
+  uint64_t block_bytes_;
+  uint64_t offset_ = 0;
+  uint32_t checksum_ = 0;  // Of the latest chunk, as far as it has come.
+  std::vector<uint8_t> completed_;
+};
 
 }  // namespace stripeline

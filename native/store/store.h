@@ -38,6 +38,11 @@ class BlockReader {
   // Read, for a block that was in memory when it was opened. This call alone never blocks. False if
   // it would have to, or if anything is wrong: Read then does the work, or names the fault.
   virtual bool ReadFromMemory(uint64_t /*offset*/, MutableByteView /*out*/) { return false; }
+
+  // Fills `out` from the stored checksums: four bytes for each chunk, big-endian.
+  virtual Status ReadChecksums(uint64_t /*offset*/, MutableByteView /*out*/) {
+    return MakeError(ErrorCode::kNotFound, "this store does not show its checksums");
+  }
 };
 
 // A block that nobody can see until it is sealed. Destroying it unsealed removes it.

@@ -41,6 +41,7 @@ constexpr std::pair<Sink::Kind, wire::Sink::Kind> kSinkKinds[] = {
     {Sink::Kind::kAddToBase, wire::Sink::KIND_ADD_TO_BASE},
     {Sink::Kind::kOrderedStream, wire::Sink::KIND_ORDERED_STREAM},
     {Sink::Kind::kFingerprint, wire::Sink::KIND_FINGERPRINT},
+    {Sink::Kind::kChecksums, wire::Sink::KIND_CHECKSUMS},
 };
 
 void EncodeRanges(const Ranges& ranges, ExtentList& list) {
