@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <limits>
 
 #include "base/bytes.h"
@@ -15,23 +16,40 @@
 namespace stripeline {
 namespace {
 
-constexpr int kBufferBytes = 32 * kKiB;  // The kernel doubles it.
-constexpr uint32_t kLongPathMicros = 1000;
+constexpr int kBufferBytes = 16 * kKiB;  // The kernel doubles it.
+constexpr uint32_t kShortPathMicros = 1000;
+// Above what a full queue can add to a new connection's first round trip.
+constexpr uint32_t kLongPathMicros = 50'000;
 
 bool SetOption(const Socket& socket, int option, int value) {
   return ::setsockopt(socket.fd(), SOL_SOCKET, option, &value, sizeof(value)) == 0;
 }
 
+void SetCongestionControl(const Socket& socket, const std::string& name) {
+  ::setsockopt(socket.fd(), IPPROTO_TCP, TCP_CONGESTION, name.data(), name.size());
+}
+
 }  // namespace
 
-bool NarrowSendWindow(const Socket& socket) {
+std::optional<WideWindow> NarrowSendWindow(const Socket& socket) {
   tcp_info info{};
   socklen_t length = sizeof(info);
   ::getsockopt(socket.fd(), IPPROTO_TCP, TCP_INFO, &info, &length);
-  return info.tcpi_min_rtt < kLongPathMicros && SetOption(socket, SO_SNDBUF, kBufferBytes);
+  const int bytes = info.tcpi_min_rtt < kShortPathMicros ? kBufferBytes : 2 * kBufferBytes;
+  if (info.tcpi_min_rtt >= kLongPathMicros || !SetOption(socket, SO_SNDBUF, bytes)) {
+    return std::nullopt;
+  }
+  std::array<char, 32> name{};
+  length = name.size() - 1;
+  ::getsockopt(socket.fd(), IPPROTO_TCP, TCP_CONGESTION, name.data(), &length);
+  // BBR paces a pooled connection by its earlier use, and pauses it to measure. Any user may
+  // choose Reno, which does neither.
+  SetCongestionControl(socket, "reno");
+  return WideWindow{name.data()};
 }
 
-void RestoreSendWindow(const Socket& socket) {
+void RestoreSendWindow(const Socket& socket, const WideWindow& before) {
+  SetCongestionControl(socket, before.congestion_control);
   // An older kernel cannot size the buffer by itself again, and keeps the largest that it allows.
   if (!SetOption(socket, SO_BUF_LOCK, 0)) {
     SetOption(socket, SO_SNDBUF, std::numeric_limits<int>::max() / 2);

@@ -2,15 +2,23 @@
 // put so much in flight that together they overflow a switch's queue, and one loss stalls them all.
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "wire/socket.h"
 
 namespace stripeline {
 
-// Holds what the socket has queued or in flight to about two slices, unless the path is too long
-// for that to fill it. Returns whether it did.
-bool NarrowSendWindow(const Socket& socket);
+// What a socket had before.
+struct WideWindow {
+  std::string congestion_control;
+};
+
+// Holds what the socket has queued or in flight to a slice or two, and lets nothing else slow
+// it. Does nothing if the path is too long for so little to fill it.
+std::optional<WideWindow> NarrowSendWindow(const Socket& socket);
 
 // Undoes that, before the socket serves another stream.
-void RestoreSendWindow(const Socket& socket);
+void RestoreSendWindow(const Socket& socket, const WideWindow& before);
 
 }  // namespace stripeline

@@ -1,7 +1,5 @@
 #include "helper/engine/stream_output.h"
 
-#include "helper/engine/send_window.h"
-
 namespace stripeline {
 
 Result<std::unique_ptr<StreamOutput>> StreamOutput::Offer(StreamSpec spec, StreamExchange& exchange,
@@ -35,7 +33,7 @@ Result<bool> StreamOutput::Flush() {
   if (!socket_) {
     socket_ = exchange_.Collect(spec_.key);
     if (!socket_) return false;
-    narrowed_ = spec_.takes_turns && NarrowSendWindow(*socket_);
+    if (spec_.takes_turns) narrowed_from_ = NarrowSendWindow(*socket_);
   }
 
   SL_ASSIGN(const size_t count,
@@ -45,7 +43,7 @@ Result<bool> StreamOutput::Flush() {
   if (unsent_begin_ < sealed_end_) return false;
   unsent_begin_ = sealed_end_ = 0;
   if (framed_bytes_ < spec_.total_bytes) return false;
-  if (narrowed_) RestoreSendWindow(*socket_);
+  if (narrowed_from_) RestoreSendWindow(*socket_, *narrowed_from_);
   exchange_.Recycle(*std::exchange(socket_, std::nullopt));
   return true;
 }

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "helper/engine/bandwidth.h"
 #include "helper/engine/port.h"
+#include "helper/engine/send_window.h"
 #include "helper/engine/stream_spec.h"
 
 namespace stripeline {
@@ -42,7 +43,7 @@ class StreamOutput final : public OutputPort {
   StreamExchange& exchange_;
   Allowance allowance_;
   std::optional<Socket> socket_;
-  bool narrowed_ = false;
+  std::optional<WideWindow> narrowed_from_;
 
   // Sealed frames lie in [unsent_begin_, sealed_end_), and the open frame follows them.
   Buffer buffer_;
