@@ -18,6 +18,7 @@ using ::testing::Not;
 struct Readers {
   std::set<int> sources;
   std::set<int> spares;
+  std::set<int> checksums_only;  // Among the spares.
 };
 
 class RepairPlannerTest : public ::testing::Test {
@@ -45,6 +46,9 @@ class RepairPlannerTest : public ::testing::Test {
       for (const wire::Input& input : step.inputs()) {
         if (!input.has_read()) continue;
         (step.optional() ? readers.spares : readers.sources).insert(step.node().back() - '0');
+        if (step.outputs(0).sink().kind() == wire::Sink::KIND_CHECKSUMS) {
+          readers.checksums_only.insert(step.node().back() - '0');
+        }
       }
     }
     return readers;
@@ -163,10 +167,15 @@ TEST_F(RepairPlannerTest, WhenEveryDiskIsSlowEachIsReadEquallyOften) {
     request_.set_ticket(ticket);
     const Readers readers = PlanOnce();
     ASSERT_EQ(readers.spares.size(), 1U);
-    ++reads[*readers.spares.begin()];
+    EXPECT_EQ(readers.checksums_only, readers.spares);
     for (const int source : readers.sources) ++reads[source];
   }
-  for (int node = 1; node < 9; ++node) EXPECT_NEAR(reads[node], 35, 1) << node;
+  for (int node = 1; node < 9; ++node) EXPECT_NEAR(reads[node], 30, 1) << node;
+
+  request_.clear_patience();
+  const Readers retry = PlanOnce();
+  EXPECT_EQ(retry.spares.size(), 2U);
+  EXPECT_THAT(retry.checksums_only, IsEmpty());
 }
 
 TEST_F(RepairPlannerTest, ARepairWaitsForAFullLinkUntilAnotherEnds) {
