@@ -45,6 +45,7 @@ def test_an_unread_spare_passes_sound_sources_and_catches_a_wrong_one(
 
     result, _ = wait_for("the wrong block to be used", lambda: repair_is_judged("differed", 1))
     assert result["attempts"] > 1
+    assert target.has_logged("disagree with the checksums")
     assert 1 not in result["sources"]
     assert target.metric("repairs_without_spare_total") == 0
     assert helper_total(cluster, "faults_fired_total") > 0

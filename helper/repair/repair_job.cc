@@ -133,12 +133,19 @@ uint32_t RepairJob::MaxAttempts() const {
          2 * stragglers_.replacements();
 }
 
-// A difference names nobody. The next attempt reads all spares, and judges them as usual.
+// A difference names nobody. It keeps the group from stock until an attempt that reads all spares
+// has judged them.
 bool RepairJob::HearChecksums(int spare, const ExecutionReport& report, ResultCheck& check) {
-  const bool agree = ChecksumsAgree(report.digests, spare);
-  host_.metrics.Count(kChecksumSpares, 1, {{"outcome", agree ? "agreed" : "differed"}});
-  if (!agree) {
-    asks_everyone_ = true;
+  const std::optional<bool> agree = ChecksumsAgree(report.digests, spare);
+  if (!agree.has_value()) return false;
+  host_.metrics.Count(kChecksumSpares, 1, {{"outcome", *agree ? "agreed" : "differed"}});
+  if (!*agree) {
+    Indices parties = check.heard;
+    parties.push_back(spare);
+    last_trouble_ = fmt::format("blocks {} disagree with the checksums of block {}",
+                                Listed(check.heard), spare);
+    Log(LogLevel::kWarning, "group {} is in doubt: {}", name_, last_trouble_);
+    hold_.Doubt(last_trouble_, parties);
     return false;
   }
   if (check.survivors.kind == Verdict::Kind::kNoSpare) check.survivors.kind = Verdict::Kind::kAgree;

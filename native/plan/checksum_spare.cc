@@ -52,12 +52,13 @@ std::optional<int> ChecksumSpareOf(const Plan& plan) {
   return std::nullopt;
 }
 
-bool ChecksumsAgree(const std::map<uint32_t, Digest>& digests, int spare) {
+std::optional<bool> ChecksumsAgree(const std::map<uint32_t, Digest>& digests, int spare) {
   const auto rebuilt = digests.find(kRebuiltLabel + spare);
   const auto stored = digests.find(kStoredLabel + spare);
+  if (rebuilt == digests.end() || stored == digests.end()) return std::nullopt;
   // Blocks without checksums leave a digest of nothing.
-  return rebuilt != digests.end() && stored != digests.end() && rebuilt->second == stored->second &&
-         stored->second != Digest{};
+  if (rebuilt->second == Digest{} || stored->second == Digest{}) return std::nullopt;
+  return rebuilt->second == stored->second;
 }
 
 }  // namespace stripeline

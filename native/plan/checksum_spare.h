@@ -22,7 +22,7 @@ void CheckSpareByChecksums(const Group& group, const Holder& spare, Plan& plan);
 int SpareOf(const Sink& sink);
 std::optional<int> ChecksumSpareOf(const Plan& plan);
 
-// Whether both digests came, and are equal.
-bool ChecksumsAgree(const std::map<uint32_t, Digest>& digests, int spare);
+// Nothing unless both digests came.
+std::optional<bool> ChecksumsAgree(const std::map<uint32_t, Digest>& digests, int spare);
 
 }  // namespace stripeline

@@ -30,10 +30,10 @@ TEST(ChecksumSpare, ASpareOfAnotherLengthCannotServe) {
 }
 
 TEST(ChecksumSpare, AgreementNeedsTwoEqualDigestsOfSomething) {
-  EXPECT_TRUE(ChecksumsAgree({{259, {7}}, {515, {7}}}, 3));
-  EXPECT_FALSE(ChecksumsAgree({{259, {7}}, {515, {8}}}, 3));
-  EXPECT_FALSE(ChecksumsAgree({{259, {7}}}, 3));
-  EXPECT_FALSE(ChecksumsAgree({{259, {}}, {515, {}}}, 3));
+  EXPECT_EQ(ChecksumsAgree({{259, {7}}, {515, {7}}}, 3), true);
+  EXPECT_EQ(ChecksumsAgree({{259, {7}}, {515, {8}}}, 3), false);
+  EXPECT_EQ(ChecksumsAgree({{259, {7}}}, 3), std::nullopt);
+  EXPECT_EQ(ChecksumsAgree({{259, {}}, {515, {}}}, 3), std::nullopt);
 }
 
 }  // namespace
