@@ -29,6 +29,26 @@ std::string_view ErrorName(ErrorCode code) {
       return "protocol";
     case ErrorCode::kUnrecoverable:
       return "unrecoverable";
+    case ErrorCode::kOutOfRange:
+      return "out_of_range";
+    case ErrorCode::kDisputed:
+      return "disputed";
+    case ErrorCode::kTokenMissing:
+      return "token_missing";
+    case ErrorCode::kTokenExpired:
+      return "token_expired";
+    case ErrorCode::kTokenForged:
+      return "token_forged";
+    case ErrorCode::kTokenMismatched:
+      return "token_mismatched";
+    case ErrorCode::kCertificateMissing:
+      return "certificate_missing";
+    case ErrorCode::kCertificateUnknown:
+      return "certificate_unknown";
+    case ErrorCode::kCertificateExpired:
+      return "certificate_expired";
+    case ErrorCode::kWrongRole:
+      return "wrong_role";
   }
   return "unknown";
 }

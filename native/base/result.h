@@ -24,6 +24,16 @@ enum class ErrorCode {
   kCancelled = 9,
   kProtocol = 10,       // A malformed, oversized or late message.
   kUnrecoverable = 11,  // The blocks at hand do not determine the wanted ones.
+  kOutOfRange = 12,     // A range that passes the end of its block.
+  kDisputed = 13,       // A group's survivors disagree, so no decoder may be trusted with it.
+  kTokenMissing = 14,
+  kTokenExpired = 15,
+  kTokenForged = 16,      // Malformed, or not signed with a key that the DataNode has.
+  kTokenMismatched = 17,  // Genuine, but for another block or kind of access.
+  kCertificateMissing = 18,
+  kCertificateUnknown = 19,  // Not signed by a trusted CA.
+  kCertificateExpired = 20,  // Or not yet valid.
+  kWrongRole = 21,           // The certificate is good, but its role does not allow this.
 };
 
 // A word for counters and logs, such as "timed_out".

@@ -13,6 +13,7 @@ struct BlockFiles {
   Fd data;
   Fd meta;
   std::string volume;
+  bool keep_pages = false;  // For a client, who may well read them again.
 };
 
 // Whoever gave out the files. Destroying it gives them back, and removes a block not sealed.
@@ -28,7 +29,7 @@ class FileLease {
 };
 
 // Checks the header, and both files' lengths against `block_bytes`. Pages that the reads bring into
-// the page cache are dropped again; those that were there already stay.
+// the page cache are dropped again unless `keep_pages`; those that were there already stay.
 Result<std::unique_ptr<BlockReader>> ReadBlockFiles(BlockFiles files, uint64_t block_bytes,
                                                     std::unique_ptr<FileLease> lease);
 

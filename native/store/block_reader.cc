@@ -39,10 +39,10 @@ class FileBlockReader final : public BlockReader {
       : held_(std::move(held)),
         block_bytes_(block_bytes),
         layout_(layout),
-        was_cached_(IsMostlyCached(held_.files.data, block_bytes)) {}
+        keeps_pages_(held_.files.keep_pages || IsMostlyCached(held_.files.data, block_bytes)) {}
 
   ~FileBlockReader() override {
-    if (!was_cached_) DropPages(held_.files.meta, 0, ChecksumFileBytes(layout_, block_bytes_));
+    if (!keeps_pages_) DropPages(held_.files.meta, 0, ChecksumFileBytes(layout_, block_bytes_));
   }
 
   const std::string& volume() const override { return held_.files.volume; }
@@ -50,12 +50,12 @@ class FileBlockReader final : public BlockReader {
 
   Status Read(uint64_t offset, MutableByteView out) override {
     Status status = ReadChecked(ReadAt, offset, out);
-    if (!was_cached_) DropPages(held_.files.data, offset, out.size());
+    if (!keeps_pages_) DropPages(held_.files.data, offset, out.size());
     return held_.Report(std::move(status));
   }
 
   bool ReadFromMemory(uint64_t offset, MutableByteView out) override {
-    return was_cached_ && ReadChecked(ReadCachedAt, offset, out).ok();
+    return keeps_pages_ && ReadChecked(ReadCachedAt, offset, out).ok();
   }
 
   Status ReadChecksums(uint64_t offset, MutableByteView out) override {
@@ -113,7 +113,7 @@ class FileBlockReader final : public BlockReader {
   LeasedFiles held_;
   uint64_t block_bytes_;
   ChecksumLayout layout_;
-  bool was_cached_;
+  bool keeps_pages_;
   std::vector<uint8_t> stored_;  // The checksums of the present read.
   std::vector<uint8_t> margin_;
 };

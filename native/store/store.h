@@ -70,6 +70,13 @@ class Store {
   // file is malformed, or the files are shorter than the store's own records say.
   virtual Result<std::unique_ptr<BlockReader>> Open(const BlockRef& block) = 0;
 
+  // Open, for a client who shows `token`. A store that has tokens refuses a bad one before it looks
+  // for the block.
+  virtual Result<std::unique_ptr<BlockReader>> OpenForClient(const BlockRef& block,
+                                                             const std::string& /*token*/) {
+    return Open(block);
+  }
+
   // kAlreadyExists if the finished block is here. kBusy if someone else is staging it.
   virtual Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block,
                                                      const Placement& placement) = 0;

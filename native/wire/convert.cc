@@ -176,7 +176,7 @@ wire::Error Encode(const Error& error) {
 
 Error Decode(const wire::Error& message) {
   const bool known = message.code() >= static_cast<uint32_t>(ErrorCode::kInvalidArgument) &&
-                     message.code() <= static_cast<uint32_t>(ErrorCode::kUnrecoverable);
+                     message.code() <= static_cast<uint32_t>(ErrorCode::kWrongRole);
   return {known ? static_cast<ErrorCode>(message.code()) : ErrorCode::kProtocol,
           AsciiPrefix(message.message())};
 }

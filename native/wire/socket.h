@@ -6,6 +6,7 @@
 
 #include "base/address.h"
 #include "base/file.h"
+#include "base/wait.h"
 
 namespace stripeline {
 
@@ -17,6 +18,10 @@ class Socket {
   // Both return how many bytes moved, 0 if they would have to wait, or kUnavailable.
   Result<size_t> Read(MutableByteView out) const;
   Result<size_t> Write(ByteView bytes) const;
+
+  // After Read or Write moved nothing: adds what would change that.
+  void AwaitRead(WaitSet& waits) const { waits.Readable(fd()); }
+  void AwaitWrite(WaitSet& waits) const { waits.Writable(fd()); }
 
   // Whether it is still open with nothing to read, as a pooled connection must be.
   bool IsQuiet() const;

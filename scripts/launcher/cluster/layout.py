@@ -9,7 +9,7 @@ from launcher.cluster.spec import Host, Hosts, Spec
 _STATE_FILE = "cluster.json"
 _MASTER_PORTS = ("namenode", "namenode-http", "coordinator", "coordinator-metrics", "redis")
 # The same for every node, which keeps each helper at one distance from its DataNode's port.
-_NODE_PORTS = ("transfer", "ipc", "http", "helper", "helper-metrics")
+_NODE_PORTS = ("transfer", "ipc", "http", "helper", "helper-metrics", "helper-reads")
 
 
 @dataclass(frozen=True)

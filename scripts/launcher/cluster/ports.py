@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from launcher.errors import LauncherError
 
-_BLOCK_PORTS = 512
+_BLOCK_PORTS = 768
 _BASES = range(10_240, 32_768, _BLOCK_PORTS)
 
 

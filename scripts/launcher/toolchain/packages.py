@@ -14,6 +14,7 @@ _TO_BUILD = """
     libgrpc++-dev protobuf-compiler protobuf-compiler-grpc libprotobuf-dev
     libcli11-dev libtomlplusplus-dev libspdlog-dev libfmt-dev nlohmann-json3-dev
     prometheus-cpp-dev libcivetweb-dev zlib1g-dev libgtest-dev libgmock-dev
+    libssl-dev libprotozero-dev
 """
 _TO_TEST = "python3-venv clang-format shellcheck"
 # Each is a package and its program. The first skips system headers, which halves its time.

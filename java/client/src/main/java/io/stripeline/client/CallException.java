@@ -1,6 +1,6 @@
 package io.stripeline.client;
 
-/** Why a call from the helper failed, in the terms that it is told. */
+/** Why a call to or from a helper failed, in the terms of the wire. */
 public final class CallException extends Exception {
   private static final long serialVersionUID = 1L;
 

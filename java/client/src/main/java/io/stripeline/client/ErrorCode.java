@@ -8,7 +8,21 @@ public enum ErrorCode {
   CORRUPT(4),
   DISK(5),
   UNAVAILABLE(6),
-  BUSY(8);
+  TIMED_OUT(7),
+  BUSY(8),
+  CANCELLED(9),
+  PROTOCOL(10),
+  UNRECOVERABLE(11),
+  OUT_OF_RANGE(12),
+  DISPUTED(13),
+  TOKEN_MISSING(14),
+  TOKEN_EXPIRED(15),
+  TOKEN_FORGED(16),
+  TOKEN_MISMATCHED(17),
+  CERTIFICATE_MISSING(18),
+  CERTIFICATE_UNKNOWN(19),
+  CERTIFICATE_EXPIRED(20),
+  WRONG_ROLE(21);
 
   private final int number;
 
@@ -19,5 +33,15 @@ public enum ErrorCode {
   /** The value on the wire. */
   public int number() {
     return number;
+  }
+
+  /** A number that this release does not know counts as {@link #PROTOCOL}. */
+  static ErrorCode of(int number) {
+    for (ErrorCode code : values()) {
+      if (code.number == number) {
+        return code;
+      }
+    }
+    return PROTOCOL;
   }
 }

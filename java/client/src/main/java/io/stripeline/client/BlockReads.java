@@ -1,0 +1,97 @@
+package io.stripeline.client;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+
+/**
+ * Reads ranges of coded blocks through helpers, with libstripeline's {@code stripeline_read}. It
+ * pools connections and remembers which helpers do not answer, so share one. Safe on any thread.
+ */
+public final class BlockReads implements AutoCloseable {
+  private final ReadWriteLock closing = new ReentrantReadWriteLock();
+  private long client;
+
+  private BlockReads(long client) {
+    this.client = client;
+  }
+
+  /**
+   * @param libraryPath as {@link NativeLibrary#load} takes it
+   * @param caFile the CA that signed the helpers' certificates, or empty if they have no TLS
+   * @param patienceMs how long a helper may be silent, or 0 for the default
+   * @throws IOException if the library cannot load, or the CA cannot be read
+   */
+  public static BlockReads open(String libraryPath, String caFile, int patienceMs)
+      throws IOException {
+    NativeLibrary.load(libraryPath);
+    try {
+      return new BlockReads(openClient(caFile.getBytes(StandardCharsets.UTF_8), patienceMs));
+    } catch (CallException | UnsatisfiedLinkError e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  /**
+   * Fills what remains of {@code out} from block {@code index}, which is rebuilt unless the group
+   * lists it. On failure, the position stays and nothing of the block is in {@code out}.
+   *
+   * @throws CallException {@link ErrorCode#DISPUTED} if the caller must not decode the group itself
+   */
+  public void read(BlockGroup group, int index, long offset, ByteBuffer out) throws CallException {
+    if (out.isReadOnly()) {
+      throw new ReadOnlyBufferException();
+    }
+    int length = out.remaining();
+    closing.readLock().lock();
+    try {
+      if (client == 0) {
+        throw new CallException(ErrorCode.CANCELLED, "the client is closed");
+      }
+      if (out.isDirect()) {
+        readBlock(client, group, index, offset, out, null, out.position(), length);
+      } else {
+        int start = out.arrayOffset() + out.position();
+        readBlock(client, group, index, offset, null, out.array(), start, length);
+      }
+    } finally {
+      closing.readLock().unlock();
+    }
+    out.position(out.position() + length);
+  }
+
+  /** Waits for the reads that are running. */
+  @Override
+  public void close() {
+    closing.writeLock().lock();
+    try {
+      closeClient(client);
+      client = 0;
+    } finally {
+      closing.writeLock().unlock();
+    }
+  }
+
+  @SuppressWarnings("UnusedMethod") // The library calls it.
+  private static CallException failure(int code, byte[] message) {
+    return new CallException(ErrorCode.of(code), new String(message, StandardCharsets.UTF_8));
+  }
+
+  private static native long openClient(byte[] caFile, int patienceMs) throws CallException;
+
+  private static native void readBlock(
+      long client,
+      BlockGroup group,
+      int index,
+      long offset,
+      ByteBuffer direct,
+      byte[] array,
+      int start,
+      int length)
+      throws CallException;
+
+  private static native void closeClient(long client);
+}
