@@ -48,6 +48,9 @@ std::optional<ChecksumLayout> NodeWork::layout() const {
 }
 
 Status NodeWork::Start(ChecksumLayout layout, uint64_t fingerprint_seed) {
+  // Stored checksums of another kind could only differ.
+  std::erase_if(steps_,
+                [&](const OpenStep& step) { return step.stand_in && step.layout != layout; });
   for (OpenStep& step : steps_) {
     for (StagedOutput* port : step.staged) port->Begin(layout, fingerprint_seed);
     for (FingerprintOutput* port : step.fingerprints) port->Begin(layout, fingerprint_seed);

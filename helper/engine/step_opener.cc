@@ -64,7 +64,7 @@ Result<OpenStep> StepOpener::OpenStoredChecksums(const BlockRef& block, uint32_t
   BlockRead read{block};
   read.block.bytes = ChecksumFileBytes(reader->layout(), block.bytes) - kChecksumHeaderBytes;
   const Ranges all = read.ranges = Span(0, read.block.bytes);
-  OpenStep opened{.optional = true, .only_fingerprints = true};
+  OpenStep opened{.optional = true, .only_fingerprints = true, .layout = reader->layout()};
   opened.stand_in = std::make_unique<Step>(
       Step{assignment_.node, {{all, read}}, {{{1}, all, Sink{.label = label, .ranges = all}}}});
 

@@ -15,13 +15,9 @@ const Sink* FingerprintOf(const Output& output) {
 
 }  // namespace
 
-uint64_t LongestTargetBytes(const RepairTask& task) {
-  return task.resume_offset + BytesToRebuild(task);
-}
-
 uint64_t ResumeOffset(const RepairTask& task, uint64_t kept_bytes) {
   // A plan must have something to do.
-  return std::min(kept_bytes, LongestTargetBytes(task) - 1) / kResumeAlignment * kResumeAlignment;
+  return std::min(kept_bytes, EndOfRebuild(task) - 1) / kResumeAlignment * kResumeAlignment;
 }
 
 Status CoverKeptPrefix(const RepairTask& task, Plan& plan) {
@@ -33,7 +29,7 @@ Status CoverKeptPrefix(const RepairTask& task, Plan& plan) {
       if (sink == nullptr) continue;
       // A source reads its prefix beside the pipeline. A spare reads all in one step: were one of
       // two steps to fail, half a digest would pass for a wrong block.
-      const Ranges at = Span(0, step.optional ? LongestTargetBytes(task) : task.resume_offset);
+      const Ranges at = Span(0, step.optional ? EndOfRebuild(task) : task.resume_offset);
       const BlockRead read{task.group.Block(static_cast<int>(sink->label)), at};
       const Sink fingerprint{.kind = Sink::Kind::kFingerprint, .label = sink->label, .ranges = at};
       covers[sink->label] = {step.node, {{at, read}}, {{{1}, at, fingerprint}}, step.optional};

@@ -5,8 +5,6 @@
 
 namespace stripeline {
 
-uint64_t LongestTargetBytes(const RepairTask& task);
-
 // Where the next attempt starts, if every target is whole or has `kept_bytes`.
 uint64_t ResumeOffset(const RepairTask& task, uint64_t kept_bytes);
 

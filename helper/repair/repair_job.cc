@@ -48,10 +48,7 @@ bool IsCutToOneSpare(const wire::PlanRepairRequest& asked, const PlannedRepair& 
 
 // A split plan may draw on more sources than it needs. The rest vouch for it as spares do.
 Indices NeededSources(const RepairTask& task, const Indices& sources) {
-  Indices lost;
-  lost.reserve(task.targets.size());
-  for (const Target& target : task.targets) lost.push_back(target.index);
-  const Result<Indices> needed = task.group.stripe.ChooseSources(sources, lost);
+  const Result<Indices> needed = task.group.stripe.ChooseSources(sources, IndicesOf(task.targets));
   return needed.ok() ? *needed : sources;
 }
 
@@ -117,12 +114,11 @@ RepairJob::Next RepairJob::Attempt() {
   // A hold that came meanwhile may rule out the very sources that were used.
   if (hold_.Refresh()) return Next::kRetry;
   ResultCheck check = CheckResult(task_, report->digests);
+  const bool vouched = !checksum_spare || HearChecksums(*checksum_spare, *report, check);
   if (const std::optional<Next> next = JudgeSources(check, planned->sources)) return *next;
-  if (checksum_spare && !HearChecksums(*checksum_spare, *report, check)) return Next::kRetry;
-  if (cut_to_one_spare && check.survivors.kind == Verdict::Kind::kNoSpare) return Next::kRetry;
-  if (!check.result_matches) {
-    return HandleResultMismatch(check.survivors.kind != Verdict::Kind::kNoSpare);
-  }
+  const bool has_spare = check.survivors.kind != Verdict::Kind::kNoSpare;
+  if (!check.result_matches) return HandleResultMismatch(has_spare);
+  if (!vouched || (cut_to_one_spare && !has_spare)) return Next::kRetry;
   return Seal(check, *planned, *report);
 }
 
@@ -134,10 +130,10 @@ uint32_t RepairJob::MaxAttempts() const {
 }
 
 // A difference names nobody. It keeps the group from stock until an attempt that reads all spares
-// has judged them.
+// has judged them. A pipeline that spoilt the result says nothing about the sources.
 bool RepairJob::HearChecksums(int spare, const ExecutionReport& report, ResultCheck& check) {
   const std::optional<bool> agree = ChecksumsAgree(report.digests, spare);
-  if (!agree.has_value()) return false;
+  if (!agree.has_value() || !check.result_matches) return false;
   host_.metrics.Count(kChecksumSpares, 1, {{"outcome", *agree ? "agreed" : "differed"}});
   if (!*agree) {
     Indices parties = check.heard;
@@ -146,6 +142,7 @@ bool RepairJob::HearChecksums(int spare, const ExecutionReport& report, ResultCh
                                 Listed(check.heard), spare);
     Log(LogLevel::kWarning, "group {} is in doubt: {}", name_, last_trouble_);
     hold_.Doubt(last_trouble_, parties);
+    differing_spare_ = spare;
     return false;
   }
   if (check.survivors.kind == Verdict::Kind::kNoSpare) check.survivors.kind = Verdict::Kind::kAgree;
@@ -302,6 +299,8 @@ RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
 void RepairJob::Avoid(const Mishap& mishap) {
   if (mishap.block) {
     avoided_blocks_.emplace(mishap.node, *mishap.block);
+    differing_spare_is_corrupt_ |= differing_spare_ && mishap.error.code == ErrorCode::kCorrupt &&
+                                   *mishap.block == task_.group.id + *differing_spare_;
   } else {
     avoided_nodes_.insert(mishap.node);
     if (mishap.error.code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
@@ -322,7 +321,12 @@ std::optional<RepairJob::Next> RepairJob::JudgeSources(const ResultCheck& check,
     hold_.Doubt(last_trouble_, check.heard);
     return AskEveryoneOrWithhold("cross_check");
   }
-  if (const Indices absent = hold_.AbsentParties(check.heard); !absent.empty()) {
+  // Rotten checksums explain their own dissent, once another spare vouches for the sources.
+  Indices settled = check.heard;
+  if (differing_spare_is_corrupt_ && verdict.kind == Verdict::Kind::kAgree) {
+    settled.push_back(*differing_spare_);
+  }
+  if (const Indices absent = hold_.AbsentParties(settled); !absent.empty()) {
     last_trouble_ = fmt::format("{}, and {} cannot be asked again", hold_.reason(), Listed(absent));
     return AskEveryoneOrWithhold("cross_check");
   }

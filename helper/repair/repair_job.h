@@ -67,7 +67,9 @@ class RepairJob {
   Stragglers stragglers_;
   bool started_over_ = false;
   bool asks_everyone_ = false;
-  bool left_some_out_ = false;  // In this attempt, by choice.
+  bool left_some_out_ = false;          // In this attempt, by choice.
+  std::optional<int> differing_spare_;  // Whose stored checksums put the group in doubt.
+  bool differing_spare_is_corrupt_ = false;
   std::set<std::string> avoided_nodes_;
   std::set<std::pair<std::string, int64_t>> avoided_blocks_;
   std::string last_trouble_;

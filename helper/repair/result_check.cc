@@ -6,10 +6,8 @@ namespace stripeline {
 namespace {
 
 Indices Witnesses(const RepairTask& task, const Indices& trusted) {
-  Indices lost;
-  lost.reserve(task.targets.size());
-  for (const Target& target : task.targets) lost.push_back(target.index);
-  const Result<Evidence> evidence = WeighEvidence(task.group.stripe, trusted, lost);
+  const Result<Evidence> evidence =
+      WeighEvidence(task.group.stripe, trusted, IndicesOf(task.targets));
   return evidence.ok() && evidence->tests_sources ? evidence->relevant : Indices();
 }
 

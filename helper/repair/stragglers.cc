@@ -26,7 +26,7 @@ void Stragglers::BeginAttempt(const std::string& scheme) {
   kind_ = fmt::format("{} {} {}", scheme, task_.group.stripe.code().name(), task_.targets.size());
   broke_off_ = false;
   watch_.emplace(std::clamp(host_.driver.stall_timeout * 2 / 5, kShortestWindow, kLongestWindow),
-                 task_.resume_offset, LongestTargetBytes(task_),
+                 task_.resume_offset, EndOfRebuild(task_),
                  suspect_link_ ? 0 : host_.recent_rates.Slowest(kind_));
 }
 

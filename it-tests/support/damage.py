@@ -1,6 +1,7 @@
 """Spoils blocks on disk."""
 
 import struct
+from pathlib import Path
 
 from launcher.cluster.block_files import BlockFiles
 
@@ -12,11 +13,19 @@ _POLYNOMIALS = {1: 0xEDB88320, 2: 0x82F63B78}
 
 def flip_one_bit(block: BlockFiles) -> None:
     """In the middle of the data, so that its stored checksum no longer matches."""
-    with block.data.open("r+b") as data:
-        middle = data.seek(block.data.stat().st_size // 2)
-        byte = data.read(1)[0]
-        data.seek(middle)
-        data.write(bytes([byte ^ 1]))
+    _flip_middle_bit(block.data)
+
+
+def flip_one_checksum_bit(block: BlockFiles) -> None:
+    _flip_middle_bit(block.meta)
+
+
+def _flip_middle_bit(path: Path) -> None:
+    with path.open("r+b") as file:
+        middle = file.seek(path.stat().st_size // 2)
+        byte = file.read(1)[0]
+        file.seek(middle)
+        file.write(bytes([byte ^ 1]))
 
 
 def zero_with_valid_checksums(block: BlockFiles) -> None:

@@ -24,28 +24,24 @@ Status CheckPlace(const Code& code, int index, const std::string& node) {
 Status CheckBlocks(const RepairTask& task) {
   const Stripe& stripe = task.group.stripe;
   if (task.targets.empty()) return MakeError(ErrorCode::kInvalidArgument, "the task has no target");
-  std::set<int> alive;
   for (const Holder& survivor : task.survivors) {
     SL_TRY(CheckPlace(stripe.code(), survivor.index, survivor.node));
-    alive.insert(survivor.index);
   }
 
   std::set<int> lost;
-  uint64_t longest_bytes = 0;
   for (const Target& target : task.targets) {
     SL_TRY(CheckPlace(stripe.code(), target.index, target.node));
     const auto refuse = [&](std::string_view fault) {
       return MakeError(ErrorCode::kInvalidArgument, "target block {} {}", target.index, fault);
     };
     if (!stripe.Stores(target.index)) return refuse("has no bytes in a group this short");
-    if (alive.contains(target.index)) return refuse("is also a survivor");
+    if (Holds(task.survivors, target.index)) return refuse("is also a survivor");
     if (!lost.insert(target.index).second) return refuse("is listed twice");
-    longest_bytes = std::max(longest_bytes, stripe.BlockBytes(target.index));
   }
-  if (task.resume_offset >= longest_bytes) {
+  if (task.resume_offset >= EndOfRebuild(task)) {
     return MakeError(ErrorCode::kInvalidArgument,
                      "the task resumes at byte {}, but its longest target has {} bytes",
-                     task.resume_offset, longest_bytes);
+                     task.resume_offset, EndOfRebuild(task));
   }
   return {};
 }
@@ -60,23 +56,24 @@ std::string Group::NameOf(std::string_view pool, int64_t id) {
   return fmt::format("{}:blk_{}", pool, id);
 }
 
-Status ValidateTask(const RepairTask& task) {
+Status ValidateTaskShape(const RepairTask& task) {
   const int last_index = task.group.stripe.code().units() - 1;
   if (task.group.id > std::numeric_limits<int64_t>::max() - last_index) {
     return MakeError(ErrorCode::kInvalidArgument, "the ids of group {} overflow", task.group.id);
   }
-  SL_TRY(CheckBlocks(task));
+  return CheckBlocks(task);
+}
+
+Status ValidateTask(const RepairTask& task) {
+  SL_TRY(ValidateTaskShape(task));
   SL_TRY(PreferredSources(task));
   return {};
 }
 
 bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task) {
   task.survivors = survivors;
-  Indices alive;
-  Indices lost;
-  for (const Holder& survivor : UsableSurvivors(task)) alive.push_back(survivor.index);
-  for (const Target& target : task.targets) lost.push_back(target.index);
-  const Result<Evidence> evidence = WeighEvidence(task.group.stripe, alive, lost);
+  const Result<Evidence> evidence =
+      WeighEvidence(task.group.stripe, IndicesOf(UsableSurvivors(task)), IndicesOf(task.targets));
   return evidence.ok() && (task.max_spares == 0 || evidence->tests_sources);
 }
 
@@ -91,12 +88,14 @@ int RedundancyLeft(const RepairTask& task, const Indices& busy) {
   return std::max(left, 0);
 }
 
-uint64_t BytesToRebuild(const RepairTask& task) {
+uint64_t EndOfRebuild(const RepairTask& task) {
   uint64_t longest = 0;
   for (const Target& target : task.targets) {
     longest = std::max(longest, task.group.stripe.BlockBytes(target.index));
   }
-  return longest - task.resume_offset;
+  return std::min(longest, task.end_offset);
 }
+
+uint64_t BytesToRebuild(const RepairTask& task) { return EndOfRebuild(task) - task.resume_offset; }
 
 }  // namespace stripeline

@@ -39,6 +39,14 @@ struct Target {
   Placement placement;
 };
 
+template <typename Block>
+Indices IndicesOf(const std::vector<Block>& blocks) {
+  Indices indices;
+  indices.reserve(blocks.size());
+  for (const Block& block : blocks) indices.push_back(block.index);
+  return indices;
+}
+
 struct RepairTask {
   Group group;
   // In order of preference. An index may repeat, and the first copy is used. A node may hold
@@ -48,14 +56,17 @@ struct RepairTask {
   // How many survivors beyond the sources are read for the cross-check.
   int max_spares = 255;
   uint32_t slice_bytes = kDefaultSliceBytes;
-  // The plan covers each block from this offset on.
+  // The plan covers each block from this offset on, and no further than the next.
   uint64_t resume_offset = 0;
+  uint64_t end_offset = kMaxOffset;
 };
 
 // Refuses indices out of range, a target that is also a survivor, repeats or has no bytes, no
 // target at all, a resume offset that leaves nothing to do, and ids that overflow. Too few
 // survivors is kUnrecoverable.
 Status ValidateTask(const RepairTask& task);
+// All of that but the last, for a caller that is about to choose sources anyway.
+Status ValidateTaskShape(const RepairTask& task);
 
 // Whether `survivors`, in place of the task's own, determine its targets with one to spare. If the
 // task wants no spare, whether they determine them.
@@ -65,7 +76,8 @@ bool LeaveASpare(const std::vector<Holder>& survivors, RepairTask task);
 // `task` is valid.
 int RedundancyLeft(const RepairTask& task, const Indices& busy);
 
-// What is left of the longest target of a valid task.
+// Where the work on the longest target of a valid task ends, and how much of it is left.
+uint64_t EndOfRebuild(const RepairTask& task);
 uint64_t BytesToRebuild(const RepairTask& task);
 
 // The names that PlanRepair accepts.

@@ -21,12 +21,12 @@ void DemoteSlowHosts(std::vector<Holder>& survivors, const Topology& topology) {
 
 Result<RepairProblem> RepairProblem::Make(const RepairTask& task, const Topology& topology,
                                           const Load& backlog) {
-  SL_TRY(ValidateTask(task));
+  SL_TRY(ValidateTaskShape(task));
   RepairProblem problem{topology, backlog, task};
   std::vector<Holder>& survivors = problem.task.survivors = UsableSurvivors(task);
   problem.reads_all = std::ssize(survivors) - task.group.stripe.stored_data_units() <=
                       static_cast<ptrdiff_t>(task.max_spares);
-  if (!task.group.stripe.IsMds()) DemoteSlowHosts(survivors, topology);
+  if (!task.group.stripe.IsMds() && !survivors.empty()) DemoteSlowHosts(survivors, topology);
   // Last resorts keep their order, which says how bad each is.
   SortByKey(survivors, [&problem](const Holder& holder) {
     return holder.last_resort ? kUnlimited : problem.WaitAt(holder.node);

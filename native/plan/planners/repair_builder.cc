@@ -7,17 +7,6 @@
 #include "base/contains.h"
 
 namespace stripeline {
-namespace {
-
-template <typename Block>
-Indices IndicesOf(const std::vector<Block>& blocks) {
-  Indices indices;
-  indices.reserve(blocks.size());
-  for (const Block& block : blocks) indices.push_back(block.index);
-  return indices;
-}
-
-}  // namespace
 
 bool Holds(const std::vector<Holder>& holders, int index) {
   return std::any_of(holders.begin(), holders.end(),
@@ -48,7 +37,7 @@ Result<std::vector<Holder>> PreferredSources(const RepairTask& task) {
 }
 
 std::vector<Holder> OrderForPath(const std::vector<Holder>& sources, const RepairTask& task) {
-  const uint64_t end = task.resume_offset + BytesToRebuild(task);
+  const uint64_t end = EndOfRebuild(task);
   std::vector<Holder> ordered = sources;
   SortByKey(ordered, [&](const Holder& source) {
     const uint64_t bytes = task.group.stripe.BlockBytes(source.index);
@@ -76,12 +65,10 @@ Result<Matrix> DecoderFor(const RepairTask& task, const std::vector<Holder>& sou
   return task.group.stripe.Decoder(IndicesOf(sources), IndicesOf(task.targets));
 }
 
-RepairBuilder::RepairBuilder(const RepairTask& task) : task_(task) {
+RepairBuilder::RepairBuilder(const RepairTask& task)
+    : task_(task), end_offset_(EndOfRebuild(task)) {
   plan_.slice_bytes = task.slice_bytes;
   plan_.steps.reserve(task.survivors.size() + task.targets.size());
-  for (const Target& target : task.targets) {
-    end_offset_ = std::max(end_offset_, task.group.stripe.BlockBytes(target.index));
-  }
 }
 
 Ranges RepairBuilder::RangesUpTo(uint64_t end) const {

@@ -86,7 +86,7 @@ class RepairBuilder {
 
  private:
   const RepairTask& task_;
-  uint64_t end_offset_ = 0;  // Of the longest target.
+  const uint64_t end_offset_;
   uint32_t next_stream_ = 0;
   Plan plan_;
 };
