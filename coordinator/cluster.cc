@@ -54,6 +54,7 @@ Result<wire::HeartbeatReply> Cluster::Heartbeat(const wire::HeartbeatRequest& re
   }
 
   wire::HeartbeatReply reply;
+  registry_.TellDirectory(request.directory_mark(), reply);
   reply.set_held_revision(held_.revision());
   if (request.held_revision() != held_.revision()) {
     for (const auto& [group, record] : held_.groups().records()) *reply.add_held() = record;

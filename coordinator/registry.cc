@@ -115,6 +115,7 @@ Result<Registry::Changes> Registry::Hear(const wire::HeartbeatRequest& heartbeat
     changes.updated.push_back(info.name());
   }
   if (!heartbeat.stopping()) LogChanges(helper, info);
+  if (helper.info.address() != info.address()) helper.listed_at = ++directory_changes_;
   helper.info = std::move(info);
   helper.running = RunningOf(heartbeat);
   helper.liveness = Liveness::kAlive;
@@ -154,6 +155,7 @@ bool Registry::Restore(Helper stored, TimePoint now) {
   stored.last_heard = now;
   stored.info.set_slots_in_use(0);
   Helper& helper = helpers_.try_emplace(name, std::move(stored)).first->second;
+  helper.listed_at = ++directory_changes_;
   if (helper.last_datanode_id.empty() && !names_by_datanode_.contains(datanode_id)) {
     Changes none;
     BindDataNode(helper, datanode_id, none);
@@ -186,6 +188,21 @@ const Helper* Registry::FindNode(const std::string& id) const {
 
 void Registry::MarkUsed(const std::string& node_id) {
   if (const Helper* helper = FindNode(node_id)) helpers_.at(helper->info.name()).last_use = ++uses_;
+}
+
+void Registry::TellDirectory(const wire::DirectoryMark& mark, wire::HeartbeatReply& reply) const {
+  const uint64_t known = mark.instance() == directory_instance_ ? mark.changes() : 0;
+  reply.mutable_directory_mark()->set_instance(directory_instance_);
+  reply.mutable_directory_mark()->set_changes(directory_changes_);
+  if (known == directory_changes_) return;
+  for (const auto& [name, helper] : helpers_) {
+    for (const std::string* id : {&name, &helper.last_datanode_id}) {
+      if (helper.listed_at <= known || id->empty()) continue;
+      wire::Node& node = *reply.add_directory();
+      node.set_id(*id);
+      node.set_helper_address(helper.info.address());
+    }
+  }
 }
 
 Status Registry::MakeRoom(Changes& changes) {
@@ -223,6 +240,7 @@ void Registry::BindDataNode(Helper& helper, const std::string& datanode_id, Chan
   }
   owner = helper.info.name();
   helper.last_datanode_id = datanode_id;
+  helper.listed_at = ++directory_changes_;
   changes.updated.push_back(owner);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "base/result.h"
 #include "wire/coordinator.pb.h"
 
@@ -29,7 +30,8 @@ struct Helper {
   Liveness liveness = Liveness::kAwaited;
   TimePoint last_heard;
   int64_t last_heard_unix_ms = 0;
-  uint64_t last_use = 0;  // Higher for a helper that was a source more recently.
+  uint64_t last_use = 0;   // Higher for a helper that was a source more recently.
+  uint64_t listed_at = 0;  // The number of the last change to its place in the directory.
 };
 
 // The helpers that have registered, and which of them live. It logs each change. Not thread-safe.
@@ -63,6 +65,9 @@ class Registry {
   const Helper* FindNode(const std::string& id) const;
   void MarkUsed(const std::string& node_id);
 
+  // Adds what has changed in the directory since `mark`.
+  void TellDirectory(const wire::DirectoryMark& mark, wire::HeartbeatReply& reply) const;
+
   const std::map<std::string, Helper>& helpers() const { return helpers_; }
 
  private:
@@ -74,6 +79,8 @@ class Registry {
   std::map<std::string, Helper> helpers_;  // By name.
   std::map<std::string, std::string> names_by_datanode_;
   uint64_t uses_ = 0;
+  const uint64_t directory_instance_ = FreshRandom() | 1;
+  uint64_t directory_changes_ = 0;
 };
 
 }  // namespace stripeline::coordinator

@@ -50,7 +50,8 @@ class CoordinatorLink::Client {
         ledger_(ledger),
         metrics_(metrics) {}
 
-  Status Start(Describe describe) {
+  Status Start(Describe describe, Directory& directory) {
+    directory_ = &directory;
     describe_ = std::move(describe);
     SL_ASSIGN(thread_, StartThread([this] { BeatUntilStopped(); }));
     return {};
@@ -146,6 +147,7 @@ class CoordinatorLink::Client {
     *request.mutable_news() = TakeNews();
     AttachReport(request);
     request.set_held_revision(held_revision_);
+    *request.mutable_directory_mark() = directory_mark_;
     const HeldLedger::Records unshared = ledger_.Unshared();
     request.mutable_held()->Add(unshared.begin(), unshared.end());
 
@@ -157,6 +159,8 @@ class CoordinatorLink::Client {
     const grpc::Status status = stub_->Heartbeat(&context, request, &reply);
     if (status.ok()) {
       if (reply.has_query()) KeepQuery(reply.query());
+      for (const wire::Node& node : reply.directory()) directory_->Learn(node);
+      directory_mark_ = reply.directory_mark();
       ledger_.MarkShared(unshared);
       if (std::exchange(held_revision_, reply.held_revision()) != reply.held_revision()) {
         ledger_.Merge({reply.held().begin(), reply.held().end()}, /*complete=*/true);
@@ -183,6 +187,8 @@ class CoordinatorLink::Client {
   Metrics& metrics_;
   Describe describe_;
   uint64_t held_revision_ = 0;
+  Directory* directory_ = nullptr;
+  wire::DirectoryMark directory_mark_;
   std::optional<bool> reported_ok_;
   std::atomic<bool> connected_ = false;
 
@@ -205,7 +211,7 @@ CoordinatorLink::CoordinatorLink(const std::optional<Address>& address, HeldLedg
 CoordinatorLink::~CoordinatorLink() { Stop(); }
 
 Status CoordinatorLink::Start(Describe describe) {
-  return client_ ? client_->Start(std::move(describe)) : Status();
+  return client_ ? client_->Start(std::move(describe), directory_) : Status();
 }
 
 void CoordinatorLink::Stop() {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/address.h"
+#include "helper/directory.h"
 #include "helper/repair/held_ledger.h"
 #include "wire/coordinator.pb.h"
 
@@ -28,6 +29,8 @@ class CoordinatorLink {
   // Brings the next heartbeat forward, since there is news.
   void Nudge();
 
+  Directory& directory() { return directory_; }
+
   // Adds to what the next heartbeat tells.
   void Report(const wire::News& news);
 
@@ -41,6 +44,7 @@ class CoordinatorLink {
 
  private:
   class Client;
+  Directory directory_;
   std::unique_ptr<Client> client_;
 };
 

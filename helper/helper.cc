@@ -20,6 +20,7 @@ struct Helper::Foundation {
   std::shared_ptr<Metrics> metrics = std::make_shared<Metrics>();
   std::unique_ptr<HeldLedger> ledger;
   std::unique_ptr<PeerServer> peer_server;
+  std::unique_ptr<PeerServer> client_server;
 };
 
 Result<std::unique_ptr<Helper>> Helper::Start(HelperSettings settings, std::string_view faults) {
@@ -30,6 +31,8 @@ Result<std::unique_ptr<Helper>> Helper::Start(HelperSettings settings, std::stri
   SL_ASSIGN(foundation.ledger, HeldLedger::Open(settings.state_dir + "/held-groups", metrics));
   SL_ASSIGN(foundation.peer_server,
             PeerServer::Listen(settings.listen, settings.stall_timeout, metrics));
+  SL_ASSIGN(foundation.client_server,
+            PeerServer::Listen(settings.client_listen, settings.stall_timeout, metrics));
 
   std::unique_ptr<Helper> helper(new Helper(std::move(settings), std::move(foundation)));
   SL_TRY(helper->faults().Arm(faults));
@@ -44,6 +47,7 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       metrics_(std::move(foundation.metrics)),
       ledger_(std::move(foundation.ledger)),
       peer_server_(std::move(foundation.peer_server)),
+      client_server_(std::move(foundation.client_server)),
       identity_(settings_.name, Advertised(settings_, peer_server_->port())),
       tallies_(*metrics_),
       coordinator_(settings_.coordinator, *ledger_, *metrics_),
@@ -53,7 +57,7 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       receive_cap_(settings_.bandwidth_bytes_per_second),
       engine_{stores_,   volumes_,     DiskPatience::For(settings_.stall_timeout), exchange_, pool_,
               send_cap_, receive_cap_, std::make_shared<FaultPoints>(metrics_)},
-      slots_(settings_.slots, *metrics_),
+      slots_(settings_.slots, *metrics_, "plan"),
       session_host_{engine_,
                     slots_,
                     *metrics_,
@@ -67,14 +71,24 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       repair_host_{settings_.repair, driver_host_,  planner_,  *ledger_,
                    silent_nodes_,    recent_rates_, identity_, *metrics_},
       repairs_(repair_host_, settings_.slots, tallies_, coordinator_),
-      objects_(settings_.plain_dir, session_host_, repairs_) {}
+      objects_(settings_.plain_dir, session_host_, repairs_),
+      reads_(settings_.reads, settings_.repair.slice_bytes,
+             {session_host_, *peer_server_, *client_server_, identity_, coordinator_.directory(),
+              *ledger_, tallies_}) {}
 
 Helper::~Helper() {
   // The DataNode hears first, so that it hands its tasks back to stock without delay.
   shim_server_.reset();
+  client_server_->Stop();
   peer_server_->Stop();
   session_host_.stopping = true;
   coordinator_.Stop();
+}
+
+Address Helper::client_address() const {
+  const Address& bound = settings_.client_listen;
+  const bool beside_peers = bound.IsWildcard() || bound.host == settings_.listen.host;
+  return {beside_peers ? address().host : bound.host, client_server_->port()};
 }
 
 Status Helper::OpenStores() {
@@ -93,13 +107,18 @@ Status Helper::StartServing() {
   SL_TRY(peer_server_->Start([this](ControlChannel channel, wire::DriverMessage first) {
     if (first.has_link_probe()) return probes_.Handle(std::move(channel), first.link_probe());
     if (first.has_object_call()) return objects_.Handle(std::move(channel), first.object_call());
-    return participants_.Handle(std::move(channel), std::move(first));
+    ParticipantService& service =
+        first.prepare().has_client() ? reads_.participants() : participants_;
+    return service.Handle(std::move(channel), std::move(first));
+  }));
+  SL_TRY(client_server_->Start([this](ControlChannel channel, const wire::DriverMessage& first) {
+    return reads_.service().Handle(std::move(channel), first);
   }));
   shim_host_.reset(new ShimHost{identity_, *hdfs_, repairs_, *ledger_, tallies_, coordinator_,
                                 settings_.stall_timeout});
   SL_ASSIGN(shim_server_, ShimServer::Start(settings_.socket, *shim_host_));
-  Log(LogLevel::kInfo, "helper {} takes plans on {} and shims on {}", settings_.name,
-      address().ToString(), settings_.socket);
+  Log(LogLevel::kInfo, "helper {} takes plans on {}, reads on {} and shims on {}", settings_.name,
+      address().ToString(), client_address().ToString(), settings_.socket);
   return coordinator_.Start([this] { return Describe(); });
 }
 
@@ -109,6 +128,7 @@ wire::HeartbeatRequest Helper::Describe() const {
   info.set_name(settings_.name);
   info.set_rack(settings_.rack);
   info.set_address(address().ToString());
+  info.set_client_address(client_address().ToString());
   info.set_version(std::string(ProductVersion()));
   info.set_slots(slots_.count());
   info.set_slots_in_use(slots_.in_use());

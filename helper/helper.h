@@ -7,6 +7,7 @@
 #include "helper/objects/object_service.h"
 #include "helper/peer/participant_service.h"
 #include "helper/probe/probe_service.h"
+#include "helper/read/read_parts.h"
 #include "helper/shim/shim_server.h"
 
 namespace stripeline {
@@ -19,6 +20,9 @@ class Helper final : public Service {
   ~Helper() override;
 
   Address address() const { return identity_.address(); }
+  // Where it takes reads.
+  Address client_address() const;
+  Directory& directory() { return coordinator_.directory(); }
   const DriverHost& driver() const { return driver_host_; }
   const Metrics& metrics() const { return *metrics_; }
   HeldLedger& ledger() const { return *ledger_; }
@@ -39,6 +43,7 @@ class Helper final : public Service {
   const std::shared_ptr<Metrics> metrics_;
   const std::unique_ptr<HeldLedger> ledger_;
   const std::unique_ptr<PeerServer> peer_server_;
+  const std::unique_ptr<PeerServer> client_server_;
   Identity identity_;
   Tallies tallies_;
   CoordinatorLink coordinator_;
@@ -63,6 +68,7 @@ class Helper final : public Service {
   const RepairHost repair_host_;
   RepairService repairs_;
   ObjectService objects_;
+  ReadParts reads_;
 
   HdfsStore* hdfs_ = nullptr;  // In `stores_`.
   std::unique_ptr<ShimHost> shim_host_;

@@ -16,6 +16,14 @@ std::string ReadName(SettingsFile& file, std::string_view key, std::string_view 
   return name;
 }
 
+Address ReadClientListen(SettingsFile& file, Address listen) {
+  constexpr int kPortsAfterListen = 3;
+  if (listen.port != 0) listen.port += kPortsAfterListen;
+  const std::optional<Address> address = file.ListenEndpoint("client_listen", listen.ToString());
+  if (!address) file.Reject("client_listen", "an address such as \"127.0.0.1:9893\"");
+  return address.value_or(listen);
+}
+
 }  // namespace
 
 HelperSettings HelperSettings::Read(SettingsFile& file) {
@@ -26,6 +34,7 @@ HelperSettings HelperSettings::Read(SettingsFile& file) {
   const std::optional<Address> listen = file.ListenEndpoint("listen", "127.0.0.1:9890");
   if (!listen) file.Reject("listen", "an address such as \"127.0.0.1:9890\"");
   settings.listen = listen.value_or(Address());
+  settings.client_listen = ReadClientListen(file, settings.listen);
   settings.advertise = file.Endpoint("advertise", "");
   settings.metrics_listen = file.ListenEndpoint("metrics_listen", "127.0.0.1:9891");
   settings.coordinator = file.Endpoint("coordinator", "127.0.0.1:9892");
@@ -52,6 +61,11 @@ HelperSettings HelperSettings::Read(SettingsFile& file) {
   repair.scheme = file.Choice("scheme", repair.scheme, RepairSchemes());
   repair.slice_bytes = file.Bytes("slice", repair.slice_bytes, kMinSliceBytes, kMaxSliceBytes);
   repair.max_spares = static_cast<int>(file.Count("spares", repair.max_spares, 0, 255));
+
+  ReadSettings& reads = settings.reads;
+  reads.slots = file.Count("read_slots", reads.slots, 1, 1024);
+  reads.hedge = file.Duration("read_hedge", reads.hedge, Millis(1), std::chrono::seconds(10));
+  reads.max_spares = static_cast<int>(file.Count("read_spares", reads.max_spares, 0, 255));
   return settings;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/settings.h"
+#include "helper/read/read_settings.h"
 #include "helper/repair/repair_job.h"
 
 namespace stripeline {
@@ -13,6 +14,7 @@ struct HelperSettings {
   std::string name;
   std::string rack = "/default-rack";
   Address listen;
+  Address client_listen{"127.0.0.1", 0};
   std::optional<Address> advertise;
   std::optional<Address> metrics_listen;
   std::optional<Address> coordinator;
@@ -25,6 +27,7 @@ struct HelperSettings {
   uint64_t bandwidth_bytes_per_second = 0;
   Millis stall_timeout{5000};
   RepairSettings repair;
+  ReadSettings reads;
 
   static HelperSettings Read(SettingsFile& file);
 };

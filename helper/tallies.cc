@@ -11,7 +11,10 @@ constexpr Metrics::Series kRepairs = {"stripeline_repairs_total",
                                       "Lost blocks, by what became of their repair."};
 constexpr Metrics::Series kNoSpare = {"stripeline_repairs_without_spare_total",
                                       "Blocks rebuilt with no spare to check their sources."};
-constexpr std::string_view kRepairsPrefix = "repairs.";
+constexpr Metrics::Series kReads = {"stripeline_reads_total",
+                                    "Clients' ranges, by what became of their read."};
+constexpr Metrics::Series kReadsWithoutSpare = {
+    "stripeline_reads_without_spare_total", "Ranges rebuilt with no spare to check their sources."};
 constexpr size_t kMaxKeyBytes = 64;
 
 bool IsKey(const std::string& key) {
@@ -26,6 +29,7 @@ Tallies::Tallies(Metrics& metrics) : metrics_(metrics) {
   own_.set_instance(FreshRandom());
   Export("repairs.pipelined", 0);
   Export("repairs.no_spare", 0);
+  Export("reads.pipelined", 0);
 }
 
 void Tallies::Add(const std::string& key, uint64_t blocks) {
@@ -58,13 +62,15 @@ std::vector<wire::Tally> Tallies::Snapshot() const {
 }
 
 void Tallies::Export(const std::string& key, uint64_t blocks) {
-  if (!key.starts_with(kRepairsPrefix)) return;
-  const std::string rest = key.substr(kRepairsPrefix.size());
+  const bool is_read = key.starts_with("reads.");
+  if (!is_read && !key.starts_with("repairs.")) return;
+  const std::string rest = key.substr(key.find('.') + 1);
   const auto amount = static_cast<double>(blocks);
-  if (rest == "no_spare") return metrics_.Count(kNoSpare, amount);
+  if (rest == "no_spare") return metrics_.Count(is_read ? kReadsWithoutSpare : kNoSpare, amount);
   const size_t dot = rest.find('.');
   const std::string reason = dot == std::string::npos ? "" : rest.substr(dot + 1);
-  metrics_.Count(kRepairs, amount, {{"outcome", rest.substr(0, dot)}, {"reason", reason}});
+  metrics_.Count(is_read ? kReads : kRepairs, amount,
+                 {{"outcome", rest.substr(0, dot)}, {"reason", reason}});
 }
 
 }  // namespace stripeline

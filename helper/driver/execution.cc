@@ -12,11 +12,27 @@ namespace {
 
 // How long End waits for an answer whose only use is that its connection can be pooled.
 constexpr Millis kPoolingPatience{500};
+// A node lags once it has taken this many times as long to open as the median one.
+constexpr int kHedgeFactor = 4;
 
 wire::DriverMessage AdmitMessage(bool wait) {
   wire::DriverMessage message;
   message.mutable_admit()->set_wait(wait);
   return message;
+}
+
+wire::ClientTokens TokensAt(const std::string& node, const ExecutionOrder& order) {
+  wire::ClientTokens tokens;
+  for (const Step& step : order.plan.steps) {
+    for (const Input& input : step.inputs) {
+      const auto* read = std::get_if<BlockRead>(&input.from);
+      if (step.node != node || read == nullptr || !order.client) continue;
+      const auto token = order.client->find(read->block.id);
+      if (token != order.client->end())
+        (*tokens.mutable_by_block_id())[token->first] = token->second;
+    }
+  }
+  return tokens;
 }
 
 }  // namespace
@@ -48,6 +64,50 @@ Result<ExecutionReport> Execution::Run() {
   open.mutable_open();
   Tell(open, /*answered=*/true);
   SL_TRY(AwaitAnswers());
+  return RunOpened();
+}
+
+Result<std::vector<Mishap>> Execution::OpenForClient(const Hedge& hedge) {
+  const TimePoint start = Clock::now();
+  Prepare();
+  if (order_.watch) next_watch_ = start + kPeerHeartbeat;
+  const Status opened = Await([&] { return HasWaitedEnough(hedge, start); });
+  hedge_time_.reset();
+  if (!opened.ok() && mishap_.node.empty()) return opened.error();
+  std::vector<Mishap> absent;
+  for (Participant& participant : participants_) {
+    if (opened.ok() && participant.awaited()) {
+      participant.Drop(MakeError(ErrorCode::kTimedOut, "{} is slow", participant.address()));
+    }
+    if (participant.mishap()) absent.push_back(*participant.mishap());
+  }
+  return absent;
+}
+
+// Where all disks are busy, another node would be no quicker. So the measure is the nodes' own.
+bool Execution::HasWaitedEnough(const Hedge& hedge, TimePoint start) {
+  size_t awaited = 0;
+  size_t required = 0;
+  for (const Participant& participant : participants_) {
+    awaited += participant.awaited() ? 1 : 0;
+    required += participant.awaited() && !participant.optional() ? 1 : 0;
+  }
+  const TimePoint now = Clock::now();
+  if (!hedge_time_ && 2 * awaited <= participants_.size() + 1) {
+    hedge_time_ = start + std::max<Clock::duration>(hedge.least_wait, kHedgeFactor * (now - start));
+  }
+  return awaited == 0 || (hedge_time_ && now >= *hedge_time_ && required <= hedge.replacements);
+}
+
+void Execution::Dismiss() {
+  ordered_streams_.clear();
+  for (Participant& participant : participants_) {
+    if (!participant.mishap()) participant.End();
+    if (participant.mishap()) participant.Release(host_.pool);
+  }
+}
+
+Result<ExecutionReport> Execution::RunOpened() {
   SL_TRY(Start());
   const TimePoint start = Clock::now();
   SL_TRY(AwaitSteps());
@@ -106,7 +166,8 @@ void Execution::Prepare() {
   for (Participant& participant : participants_) {
     prepare.set_node(participant.node());
     if (!participant.connected()) participant.Connect(host_.pool, order_.attempt);
-    participant.Send(message, /*answered=*/false);
+    if (order_.client) *prepare.mutable_client() = TokensAt(participant.node(), order_);
+    participant.Send(message, /*answered=*/order_.client.has_value());
   }
 }
 
@@ -175,7 +236,7 @@ Status Execution::AwaitSteps() {
            std::none_of(participants_.begin(), participants_.end(),
                         [](const Participant& each) { return each.awaited() && !each.optional(); });
   });
-  next_watch_.reset();
+  if (!order_.client) next_watch_.reset();
   return finished;
 }
 
@@ -279,7 +340,8 @@ void Execution::End() {
   ordered_streams_.clear();
   const TimePoint start = Clock::now();
   for (Participant& participant : participants_) {
-    const bool worth_waiting = participant.may_have_staged() || steps_finished_;
+    const bool worth_waiting =
+        participant.may_have_staged() || steps_finished_ || participant.ending();
     worth_waiting ? participant.End() : participant.Release(host_.pool);
   }
   while (true) {
@@ -325,6 +387,7 @@ Status Execution::Await(const Condition& condition) {
       return Fail({may_go_on.error()});
     if (told_limit_ && !steps_finished_) SL_TRY(CheckMovement());
     SL_TRY(Watch());
+    if (hedge_time_ && Clock::now() < *hedge_time_) waits.Until(*hedge_time_);
     if (told_limit_ && *told_limit_ != control_.position_limit()) {
       wire::DriverMessage message;
       message.mutable_advance()->set_position_limit(told_limit_.emplace(control_.position_limit()));

@@ -34,8 +34,16 @@ struct ExecutionOrder {
   Millis staging_lease{0};
   // Gets the bytes of each kOrderedStream sink, in order. They are not yet cross-checked.
   std::function<Status(uint32_t label, ByteView bytes)> on_ordered_bytes;
-  // If set, it is called five times a second while required steps run. An error stops the attempt.
+  // If set, it is called five times a second while required steps run, or a client waits.
+  // An error stops the attempt.
   std::function<Status(const Activities& activities)> watch;
+  std::optional<Tokens> client;  // Set if the plan serves a client, who showed these.
+};
+
+// When a client's read stops waiting for nodes that are slow to open.
+struct Hedge {
+  Millis least_wait;
+  size_t replacements = 0;  // How many of the required nodes it could do without.
 };
 
 struct ExecutionReport {
@@ -59,6 +67,14 @@ class Execution {
 
   // Admits the plan on all its nodes or none, and runs it until every block is staged and synced.
   Result<ExecutionReport> Run();
+  // For a client, these two stand in for Run. The first opens the plan on all its nodes at once,
+  // and returns those that failed or lag far behind the rest. The second needs all required ones.
+  Result<std::vector<Mishap>> OpenForClient(const Hedge& hedge);
+  Result<ExecutionReport> RunOpened();
+  // Frees the nodes without waiting for their word, which End then collects.
+  void Dismiss();
+  uint64_t fingerprint_seed() const { return fingerprint_seed_; }
+
   // Installs the staged blocks. Even on failure, sealed_labels() names those that now are.
   Status Seal();
   std::vector<uint32_t> sealed_labels() const;
@@ -81,6 +97,7 @@ class Execution {
   void AddParticipants();
   void Prepare();
   Status Admit();
+  bool HasWaitedEnough(const Hedge& hedge, TimePoint start);
   Status Start();
   Status AwaitSteps();
   Status AwaitOptionalSteps();
@@ -106,6 +123,7 @@ class Execution {
   std::map<uint32_t, StreamInput> ordered_streams_;
   std::optional<uint64_t> told_limit_;   // Set once the steps have started.
   std::optional<TimePoint> next_watch_;  // Set while there is something to watch.
+  std::optional<TimePoint> hedge_time_;  // Set while a client waits for the last nodes to open.
   bool resumable_ = false;
   bool steps_finished_ = false;
   Mishap mishap_;

@@ -56,7 +56,7 @@ void Participant::Rejoin() {
 }
 
 void Participant::End() {
-  ending_ = true;
+  if (std::exchange(ending_, true)) return;
   wire::DriverMessage message;
   message.mutable_end();
   Send(message, /*answered=*/true);

@@ -44,6 +44,7 @@ class Participant {
   bool optional() const { return optional_; }
   bool may_have_staged() const { return stages_blocks_ && told_to_open_; }
   bool connected() const { return channel_.has_value(); }
+  bool ending() const { return ending_; }
   bool awaited() const { return awaited_ && connected(); }
   const std::optional<Mishap>& mishap() const { return mishap_; }
 

@@ -4,11 +4,13 @@
 #include <array>
 
 #include "base/buffer.h"
+#include "plan/priority.h"
 
 namespace stripeline {
 namespace {
 
 // Pieces start small, so that the pipeline fills at once, and grow to their full size in two steps.
+// A client's range is short, and worth only one seek.
 constexpr size_t kFirstPieceBytes = 128 * kKiB;
 constexpr size_t kPieceGrowth = 4;
 constexpr size_t kMemoryPieceBytes = 64 * kKiB;
@@ -70,7 +72,9 @@ BlockInput::BlockInput(std::shared_ptr<Subject> subject, size_t piece_bytes,
       agent_(disks, subject_.reader->volume(), std::move(subject)),
       patience_(disks.patience.read),
       max_piece_bytes_(piece_bytes),
-      next_piece_bytes_(std::min(kFirstPieceBytes, piece_bytes)),
+      next_piece_bytes_(disks.priority == kClientPriority
+                            ? piece_bytes
+                            : std::min(kFirstPieceBytes, piece_bytes)),
       unrequested_bytes_(TotalBytes(subject_.read.ranges)) {}
 
 Result<ByteView> BlockInput::Peek() {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "helper/disk/disk_agent.h"
@@ -15,6 +16,7 @@ namespace stripeline {
 
 using Stores = std::map<std::string, std::unique_ptr<Store>>;  // By BlockRef::store.
 using Addresses = std::map<std::string, std::string>;          // Of helpers, by node.
+using Tokens = std::map<int64_t, std::string>;                 // By block id.
 
 // What all plans on a node share.
 struct Engine {
@@ -35,6 +37,7 @@ struct Assignment {
   std::string node;
   Addresses addresses;  // Has every node of the plan.
   int priority = 0;
+  std::optional<Tokens> client;  // Set if a client is to get the bytes.
 };
 
 }  // namespace stripeline

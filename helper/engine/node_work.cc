@@ -30,7 +30,7 @@ Status NodeWork::Open() {
     Result<OpenStep> opened = opener.Open(step);
     if (opened.ok()) {
       steps_.push_back(*std::move(opened));
-    } else if (step.optional) {
+    } else if (step.optional && !assignment_.client) {
       dropped_.push_back({opened.error(), opener.blame()});
     } else {
       blame_ = opener.blame();
@@ -38,6 +38,17 @@ Status NodeWork::Open() {
     }
   }
   return {};
+}
+
+Result<bool> NodeWork::HasFirstBytes() {
+  for (const OpenStep& step : steps_) {
+    for (BlockInput* port : step.reads) {
+      blame_ = port->blame();
+      SL_ASSIGN(const ByteView bytes, port->Peek());
+      if (bytes.empty()) return false;
+    }
+  }
+  return true;
 }
 
 std::optional<ChecksumLayout> NodeWork::layout() const {

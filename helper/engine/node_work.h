@@ -45,8 +45,11 @@ class NodeWork {
   NodeWork(const Engine& engine, const Assignment& assignment, std::shared_ptr<Waker> waker,
            StagedOutputs kept);
 
-  // The only call that waits: for the stores, within their deadlines.
+  // The only call that waits: for the stores, within their deadlines. For a client, an optional
+  // step's failure is one too, so that a refused token is heard of before any byte moves.
   Status Open();
+  // Whether every block that is read has begun to arrive from its disk.
+  Result<bool> HasFirstBytes();
   // Of the first block that a required step reads.
   std::optional<ChecksumLayout> layout() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+
 #include "helper/engine/stored_checksums.h"
 
 namespace stripeline {
@@ -11,6 +12,11 @@ namespace {
 constexpr size_t kPieceBytes = 2 * kMiB;
 constexpr size_t kMinPieceBytes = 128 * kKiB;
 constexpr size_t kSlicesPerPipe = 4;
+
+std::string TokenFor(const Tokens& tokens, const BlockRef& block) {
+  const auto found = tokens.find(block.id);
+  return found == tokens.end() ? "" : found->second;
+}
 
 }  // namespace
 
@@ -160,7 +166,9 @@ Result<std::shared_ptr<StagedOutput>> StepOpener::Stage(const Sink& sink) {
 
 Result<std::unique_ptr<BlockReader>> StepOpener::OpenBlock(const BlockRef& block) {
   SL_ASSIGN(Store* const store, StoreOf(block));
-  SL_ASSIGN(auto reader, store->Open(block));
+  SL_ASSIGN(auto reader, assignment_.client
+                             ? store->OpenForClient(block, TokenFor(*assignment_.client, block))
+                             : store->Open(block));
   return WithFaults(std::move(reader), engine_.faults);
 }
 

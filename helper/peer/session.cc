@@ -106,7 +106,20 @@ Status Session::Serve(const wire::Prepare& prepare) {
 Status Session::Prepare(const wire::Prepare& prepare) {
   phase_ = Phase::kPrepared;
   const Status accepted = Accept(prepare);
-  return accepted.ok() ? accepted : Fail(accepted.error(), {});
+  if (!accepted.ok()) return Fail(accepted.error(), {});
+  return assignment_.client ? OpenForClient() : Status();
+}
+
+// Its driver passes over a node that is slow to open, so this needs no thread to keep in touch.
+Status Session::OpenForClient() {
+  if (!ticket_.emplace(host_.slots, assignment_.priority, waker_).granted()) {
+    ticket_.reset();
+    return Fail(
+        MakeError(ErrorCode::kBusy, "all its {} read_slots are in use", host_.slots.count()), {});
+  }
+  MakeWork();
+  opened_ = work_->Open();
+  return {};
 }
 
 Status Session::Accept(const wire::Prepare& prepare) {
@@ -123,6 +136,10 @@ Status Session::Accept(const wire::Prepare& prepare) {
   SL_ASSIGN(Plan plan, Decode(prepare.plan()));
   assignment_ = {channel_.attempt(), std::move(plan), prepare.node(), {}, prepare.priority()};
   if (prepare.attempt() != 0) assignment_.attempt.attempt = prepare.attempt();
+  if (prepare.has_client()) {
+    const auto& tokens = prepare.client().by_block_id();
+    assignment_.client.emplace(tokens.begin(), tokens.end());
+  }
   for (const std::string& node : NodesOf(assignment_.plan)) {
     const auto address = prepare.addresses().find(node);
     if (address == prepare.addresses().end()) {
@@ -190,10 +207,15 @@ Status Session::Admit(bool wait) {
   return channel_.Send(message);
 }
 
-Status Session::StartOpening() {
+void Session::MakeWork() {
   work_.emplace(host_.engine, assignment_, waker_, std::exchange(kept_, {}));
   std::erase_if(open_files_, [](const auto& files) { return files.expired(); });
   open_files_.push_back(work_->open_files());
+  phase_ = Phase::kOpening;
+}
+
+Status Session::StartOpening() {
+  MakeWork();
   auto thread = StartThread([this] {
     opened_ = work_->Open();
     opener_returned_ = true;
@@ -201,7 +223,6 @@ Status Session::StartOpening() {
   });
   if (!thread.ok()) return Fail(thread.error(), {});
   opener_ = *std::move(thread);
-  phase_ = Phase::kOpening;
   return {};
 }
 
@@ -241,6 +262,11 @@ Status Session::Work(Stall& stall) {
 
 Status Session::FinishOpening() {
   if (!opened_.ok()) return Fail(opened_.error(), work_->blame());
+  if (assignment_.client) {
+    const Result<bool> arrived = work_->HasFirstBytes();
+    if (!arrived.ok()) return Fail(arrived.error(), work_->blame());
+    if (!*arrived) return {};
+  }
   phase_ = Phase::kReady;
   wire::ParticipantMessage message;
   wire::Ready& ready = *message.mutable_ready();
@@ -316,7 +342,9 @@ Status Session::SendProgress(const Stall& stall) {
 // The streams stay open until `end`, so that the driver hears the cause before its effects.
 Status Session::Fail(const Error& error, const Blame& blame) {
   phase_ = Phase::kSpent;
-  const bool expected = error.code == ErrorCode::kAlreadyExists || !blame.peer.empty();
+  // A client can ask for anything, and must not be able to fill the log.
+  const bool expected =
+      error.code == ErrorCode::kAlreadyExists || !blame.peer.empty() || assignment_.client;
   Log(expected ? LogLevel::kDebug : LogLevel::kWarning, "plan {:016x} failed here: {}{}",
       channel_.attempt().plan, blame.block ? blame.block->ToString() + ": " : "", error.message);
   host_.metrics.Count(kFailures, 1, {{"reason", std::string(ErrorName(error.code))}});

@@ -60,6 +60,7 @@ class Session {
   Status Obey(const wire::DriverMessage& message);
   Status Admit(bool wait);
   Status StartOpening();
+  Status OpenForClient();
   Status Start(const wire::Start& start);
   Status Work(Stall& stall);
   Status FinishOpening();
@@ -71,6 +72,7 @@ class Session {
   Status Fail(const Error& error, const Blame& blame);
 
   Status Accept(const wire::Prepare& prepare);
+  void MakeWork();
   void DropWork();
   NodeWork::Totals CountTraffic();
 

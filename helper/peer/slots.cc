@@ -31,7 +31,8 @@ bool Slots::Ticket::granted() const {
   return granted_;
 }
 
-Slots::Slots(size_t count, Metrics& metrics) : count_(count), metrics_(metrics) {
+Slots::Slots(size_t count, Metrics& metrics, const std::string& use)
+    : count_(count), metrics_(metrics), labels_{{"use", use}} {
   GrantFreeSlots();
 }
 
@@ -47,9 +48,9 @@ void Slots::GrantFreeSlots() {
     ticket.waker_->Wake();
   }
   peak_ = std::max(peak_, in_use_);
-  metrics_.Set(kInUse, static_cast<double>(in_use_));
-  metrics_.Set(kPeak, static_cast<double>(peak_));
-  metrics_.Set(kWaiting, static_cast<double>(queue_.size()));
+  metrics_.Set(kInUse, static_cast<double>(in_use_), labels_);
+  metrics_.Set(kPeak, static_cast<double>(peak_), labels_);
+  metrics_.Set(kWaiting, static_cast<double>(queue_.size()), labels_);
 }
 
 }  // namespace stripeline

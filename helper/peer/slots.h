@@ -31,7 +31,8 @@ class Slots {
     bool granted_ = false;
   };
 
-  Slots(size_t count, Metrics& metrics);
+  // `use` labels the metrics.
+  Slots(size_t count, Metrics& metrics, const std::string& use);
 
   size_t count() const { return count_; }
   size_t in_use() const;
@@ -41,6 +42,7 @@ class Slots {
 
   const size_t count_;
   Metrics& metrics_;
+  const Metrics::Labels labels_;
   mutable std::mutex mutex_;
   std::multimap<int, Ticket*> queue_;  // By priority, and then in order of arrival.
   size_t in_use_ = 0;

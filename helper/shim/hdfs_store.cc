@@ -71,6 +71,17 @@ Result<std::unique_ptr<BlockReader>> HdfsStore::Open(const BlockRef& block) {
       });
 }
 
+// The plugin has just read what ReadBlockFiles does, so that need not queue for the disk.
+Result<std::unique_ptr<BlockReader>> HdfsStore::OpenForClient(const BlockRef& block,
+                                                              const std::string& token) {
+  wire::HelperMessage request;
+  *request.mutable_open()->mutable_block() = Encode(block);
+  request.mutable_open()->mutable_client()->set_token(token);
+  SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.read));
+  loan.files.keep_pages = true;
+  return ReadBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease));
+}
+
 Result<std::unique_ptr<StagedBlock>> HdfsStore::Stage(const BlockRef& block,
                                                       const Placement& placement) {
   wire::HelperMessage request;

@@ -20,6 +20,8 @@ class HdfsStore final : public Store {
   void SetPlugin(std::shared_ptr<ShimLink> plugin);
 
   Result<std::unique_ptr<BlockReader>> Open(const BlockRef& block) override;
+  Result<std::unique_ptr<BlockReader>> OpenForClient(const BlockRef& block,
+                                                     const std::string& token) override;
   Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block,
                                              const Placement& placement) override;
 

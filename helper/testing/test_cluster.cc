@@ -102,6 +102,14 @@ void TestCluster::Start(int node) {
   ASSERT_TRUE(IsOk(started));
   helpers_.at(node) = *std::move(started);
   addresses_[Name(node)] = helper(node).address().ToString();
+  for (const auto& each : helpers_) {
+    for (const auto& [name, address] : addresses_) {
+      wire::Node known;
+      known.set_id(name);
+      known.set_helper_address(address);
+      if (each) each->directory().Learn(known);
+    }
+  }
 }
 
 void TestCluster::Stop(int node) {

@@ -1,21 +1,35 @@
 # libstripeline.so loads into other people's processes, so it needs nothing but libc.
 
+add_subdirectory(reads)
+
 # FindJNI insists on AWT, which headless JDKs lack, and only the headers are needed.
 find_program(JAVAC javac HINTS "$ENV{JAVA_HOME}/bin" REQUIRED)
 file(REAL_PATH "${JAVAC}" javac_path)
 cmake_path(GET javac_path PARENT_PATH jdk_bin)
 find_path(JNI_INCLUDE_DIR jni.h HINTS "${jdk_bin}/../include" REQUIRED)
 
-add_library(stripeline_client SHARED jni_binding.cc packet_socket.cc)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc reads/*.cc)
+list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
+set(borrowed base/address.cc base/file.cc base/result.cc base/text.cc base/wait.cc
+  wire/connection_pool.cc wire/frame.cc wire/frame_reader.cc wire/socket.cc)
+list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/native/")
+
+add_library(stripeline_client SHARED ${sources} ${borrowed})
 set_target_properties(stripeline_client PROPERTIES
   OUTPUT_NAME stripeline
   CXX_VISIBILITY_PRESET hidden
-  LINKER_LANGUAGE C
+  PUBLIC_HEADER stripeline.h
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_include_directories(stripeline_client PRIVATE "${PROJECT_SOURCE_DIR}/native")
 target_include_directories(stripeline_client SYSTEM PRIVATE
   "${JNI_INCLUDE_DIR}" "${JNI_INCLUDE_DIR}/linux")
+target_link_libraries(stripeline_client PRIVATE fmt::fmt-header-only)
 # A JVM cannot load a sanitized library.
-target_compile_options(stripeline_client PRIVATE -fno-exceptions -fno-rtti -fno-sanitize=all)
-target_link_options(stripeline_client PRIVATE -fno-sanitize=all -static-libgcc
-  "LINKER:--as-needed,--no-undefined,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_compile_options(stripeline_client PRIVATE -ffunction-sections -fno-sanitize=all)
+target_link_options(stripeline_client PRIVATE -fno-sanitize=all -static-libgcc -static-libstdc++ -s
+  "LINKER:--as-needed,--gc-sections,--no-undefined,-z,nodelete"
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+configure_file(stripeline.h "${STRIPELINE_OUTPUT_DIR}/include/stripeline.h" COPYONLY)
+install(TARGETS stripeline_client LIBRARY PUBLIC_HEADER)

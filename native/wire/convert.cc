@@ -152,15 +152,6 @@ Result<Step> DecodeStep(const wire::Step& message) {
   return step;
 }
 
-Result<Group> DecodeGroup(const wire::Group& message) {
-  SL_TRY(CheckNames({message.store(), message.pool(), message.code()}));
-  SL_ASSIGN(Code code, Code::Parse(message.code()));
-  SL_ASSIGN(Stripe stripe,
-            Stripe::Make(std::move(code), message.cell_bytes(), message.data_bytes()));
-  return Group{message.store(), message.pool(), message.id(), message.generation(),
-               std::move(stripe)};
-}
-
 Status CheckNode(const wire::Node& node) {
   return CheckNames({node.id(), node.rack(), node.helper_address(), node.datanode_address()});
 }
@@ -231,10 +222,19 @@ Result<Plan> Decode(const wire::Plan& message) {
   return plan;
 }
 
+Result<Group> Decode(const wire::Group& message) {
+  SL_TRY(CheckNames({message.store(), message.pool(), message.code()}));
+  SL_ASSIGN(Code code, Code::Parse(message.code()));
+  SL_ASSIGN(Stripe stripe,
+            Stripe::Make(std::move(code), message.cell_bytes(), message.data_bytes()));
+  return Group{message.store(), message.pool(), message.id(), message.generation(),
+               std::move(stripe)};
+}
+
 Result<RepairTask> Decode(const wire::RepairTask& message) {
   SL_TRY(CheckCount(message.survivors_size() + message.targets_size(), kMaxBlocksPerTask,
                     "survivors and targets"));
-  SL_ASSIGN(Group group, DecodeGroup(message.group()));
+  SL_ASSIGN(Group group, Decode(message.group()));
   RepairTask task{.group = std::move(group), .resume_offset = message.resume_offset()};
   // An index beyond int turns negative, which ValidateTask refuses.
   for (const wire::Holder& holder : message.survivors()) {

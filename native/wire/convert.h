@@ -20,6 +20,8 @@ Placement Decode(const wire::Placement& message);
 wire::Plan Encode(const Plan& plan);
 Result<Plan> Decode(const wire::Plan& message);
 
+Result<Group> Decode(const wire::Group& message);
+
 // Nodes are named by their ids. `max_spares` and `slice_bytes` keep their defaults.
 Result<RepairTask> Decode(const wire::RepairTask& message);
 

@@ -75,6 +75,7 @@ class Helper(Service):
             "name": self.name,
             **({} if layout.spec.with_hdfs else {"rack": layout.rack(self.node)}),
             "listen": self.address,
+            "client_listen": layout.node_address(self.node, "helper-reads"),
             "metrics_listen": self.metrics_address,
             "socket": self.socket,
             "coordinator": layout.master_address("coordinator"),

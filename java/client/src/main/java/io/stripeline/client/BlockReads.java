@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ReadOnlyBufferException;
 import java.nio.charset.StandardCharsets;
+import java.util.Objects;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
@@ -45,6 +46,7 @@ public final class BlockReads implements AutoCloseable {
     if (out.isReadOnly()) {
       throw new ReadOnlyBufferException();
     }
+    Objects.requireNonNull(group);
     int length = out.remaining();
     closing.readLock().lock();
     try {

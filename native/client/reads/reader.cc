@@ -1,0 +1,107 @@
+#include "client/reads/reader.h"
+
+#include <algorithm>
+#include <span>
+
+#include "base/contains.h"
+#include "wire/reads.h"
+
+namespace stripeline::client {
+namespace {
+
+// A third would cost more time than it is likely to save.
+constexpr int kMaxSilentHelpers = 2;
+constexpr int kMaxBusyHelpers = 2;
+
+// The block's own helper goes first, since it needs no other.
+std::vector<std::string> DriversFor(const stripeline_group& group, uint32_t index) {
+  std::vector<std::string> helpers;
+  for (const bool own : {true, false}) {
+    for (const stripeline_block& block : std::span(group.blocks, group.block_count)) {
+      if ((block.index == index) == own && !Contains(helpers, std::string(block.helper))) {
+        helpers.emplace_back(block.helper);
+      }
+    }
+  }
+  return helpers;
+}
+
+}  // namespace
+
+Status Reader::Read(const stripeline_group& group, uint32_t index, uint64_t offset,
+                    MutableByteView out) {
+  const std::vector<std::string> helpers = DriversFor(group, index);
+  for (size_t done = 0; done < out.size(); done += kMaxReadBytes) {
+    const size_t bytes = std::min<size_t>(kMaxReadBytes, out.size() - done);
+    Piece piece{EncodeRead(group, index, offset + done, bytes, deadline_),
+                out.subspan(done, bytes)};
+    const Status read = ReadPiece(helpers, piece);
+    if (read.ok()) continue;
+    std::fill_n(out.data(), done + piece.written_bytes, 0);
+    const Error& error = read.error();
+    if (!piece.disputed || error.code == ErrorCode::kDisputed || IsTokenRefusal(error.code))
+      return error;
+    return MakeError(ErrorCode::kDisputed, "the group's blocks are in doubt, and {}",
+                     error.message);
+  }
+  return {};
+}
+
+Status Reader::ReadPiece(const std::vector<std::string>& helpers, Piece& piece) {
+  const TimePoint start = Clock::now();
+  Error failure = MakeError(ErrorCode::kUnrecoverable, "the group lists no block");
+  int silent = 0;
+  int busy = 0;
+  for (const std::string& helper : helpers) {
+    if (silent == kMaxSilentHelpers || busy == kMaxBusyHelpers) break;
+    if (const Status revived = Revive(helper); !revived.ok()) {
+      failure = revived.error();
+      continue;
+    }
+    // The helper's own deadline passes first, and it can tell why.
+    const Result<ReadReply> reply = Ask(helper, piece, {patience_, start + deadline_ + patience_});
+    if (!reply.ok()) {
+      failure = reply.error();
+      if (failure.code == ErrorCode::kTimedOut) ++silent;
+      if (failure.code == ErrorCode::kTimedOut) failure.code = ErrorCode::kUnavailable;
+      health_.NoteFailure(helper, failure, Clock::now());
+      // Another helper would know nothing of what this one has found.
+      if (piece.disputed) break;
+      continue;
+    }
+    health_.NoteAnswer(helper);
+    if (!reply->error) return {};
+    failure = *reply->error;
+    if (failure.code != ErrorCode::kBusy || piece.disputed) break;
+    ++busy;
+  }
+  const TimePoint now = Clock::now();
+  if (now - start >= patience_ / 2 && !piece.disputed && !IsTokenRefusal(failure.code)) {
+    health_.NoteWaste(now - start, {ErrorCode::kUnavailable, failure.message}, now);
+  }
+  return failure;
+}
+
+Status Reader::Revive(const std::string& helper) {
+  SL_ASSIGN(const std::optional<Millis> wait, health_.Admit(helper, Clock::now()));
+  if (!wait) return {};
+  Piece ping{EncodePing()};
+  const Result<ReadReply> reply = Ask(helper, ping, {*wait, Clock::now() + *wait});
+  if (reply.ok()) return {};
+  const bool silent = reply.error().code == ErrorCode::kTimedOut;
+  return silent ? MakeError(ErrorCode::kUnavailable, "{} still does not answer", helper)
+                : reply.error();
+}
+
+Result<ReadReply> Reader::Ask(const std::string& helper, Piece& piece,
+                              const Call::Patience& patience) {
+  SL_ASSIGN(Socket socket, pool_.Take(helper));
+  Call call(socket, piece.out);
+  Result<ReadReply> reply = call.Run(piece.message, patience);
+  piece.written_bytes = std::max(piece.written_bytes, call.written_bytes());
+  piece.disputed |= call.disputed();
+  if (reply.ok() && call.leaves_socket_clean()) pool_.Give(std::move(socket));
+  return reply;
+}
+
+}  // namespace stripeline::client

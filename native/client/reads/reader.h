@@ -1,0 +1,35 @@
+#pragma once
+
+#include "client/reads/call.h"
+#include "client/reads/helper_health.h"
+#include "wire/connection_pool.h"
+
+namespace stripeline::client {
+
+// What stripeline_read does, once its arguments are checked. Safe on any thread.
+class Reader {
+ public:
+  Reader(Millis patience, Millis deadline) : patience_(patience), deadline_(deadline) {}
+
+  Status Read(const stripeline_group& group, uint32_t index, uint64_t offset, MutableByteView out);
+
+ private:
+  // One call's range, and what its calls to several helpers have left behind.
+  struct Piece {
+    std::string message;
+    MutableByteView out;
+    size_t written_bytes = 0;
+    bool disputed = false;
+  };
+
+  Status ReadPiece(const std::vector<std::string>& helpers, Piece& piece);
+  Status Revive(const std::string& helper);
+  Result<ReadReply> Ask(const std::string& helper, Piece& piece, const Call::Patience& patience);
+
+  ConnectionPool pool_;
+  const Millis patience_;
+  const Millis deadline_;
+  HelperHealth health_;
+};
+
+}  // namespace stripeline::client

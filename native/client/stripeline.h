@@ -1,0 +1,109 @@
+/* libstripeline: reads ranges of erasure-coded blocks, lost ones too, through Stripeline's helpers.
+ *
+ * A lost range is rebuilt on its way along the nodes that hold the other blocks, and cross-checked,
+ * so only that range reaches the caller. The library listens on no port and starts no thread.
+ * Link with -lstripeline. Later releases only add functions, statuses and fields at the end of the
+ * structures that begin with `size`.
+ */
+#ifndef STRIPELINE_H
+#define STRIPELINE_H
+
+/* NOLINTBEGIN: this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define STRIPELINE_API __attribute__((visibility("default")))
+
+typedef enum stripeline_status {
+  STRIPELINE_OK = 0,
+  STRIPELINE_INVALID_ARGUMENT = 1,
+  STRIPELINE_NOT_FOUND = 2,
+  STRIPELINE_ALREADY_EXISTS = 3,
+  STRIPELINE_CORRUPT = 4,
+  STRIPELINE_DISK = 5,
+  STRIPELINE_UNAVAILABLE =
+      6, /* No helper answers. That is remembered, so later calls fail at once. */
+  STRIPELINE_TIMED_OUT = 7,
+  STRIPELINE_BUSY = 8,
+  STRIPELINE_CANCELLED = 9,
+  STRIPELINE_PROTOCOL = 10,
+  STRIPELINE_UNRECOVERABLE = 11, /* Too few of the blocks can be read through helpers. */
+  STRIPELINE_OUT_OF_RANGE = 12,
+  STRIPELINE_DISPUTED = 13, /* The blocks disagree. Do not decode the group in any other way. */
+  STRIPELINE_TOKEN_MISSING = 14,
+  STRIPELINE_TOKEN_EXPIRED = 15, /* Fetch new tokens, and call again. */
+  STRIPELINE_TOKEN_FORGED = 16,
+  STRIPELINE_TOKEN_MISMATCHED = 17, /* It is another block's, or does not allow reading. */
+  STRIPELINE_CERTIFICATE_MISSING = 18,
+  STRIPELINE_CERTIFICATE_UNKNOWN = 19,
+  STRIPELINE_CERTIFICATE_EXPIRED = 20,
+  STRIPELINE_WRONG_ROLE = 21
+} stripeline_status;
+
+/* Zero it, set `size` to its sizeof, and then set what you need. */
+typedef struct stripeline_options {
+  size_t size;
+  /* PEM files. With a CA, connections use TLS. Only the plain store then asks for a certificate. */
+  const char* ca_file;
+  const char* certificate_file;
+  const char* key_file;
+  uint32_t patience_ms; /* How long a helper may be silent. By default 1000; at least 300. */
+  uint32_t deadline_ms; /* For each 2 MiB of a read. By default 10000; at most 60000. */
+} stripeline_options;
+
+/* A block that can be read. */
+typedef struct stripeline_block {
+  uint32_t index;
+  const char* node; /* Its DataNode's UUID or, on the plain store, its helper's name. */
+  const char* rack; /* May be NULL. */
+  const char*
+      helper; /* Where that helper takes reads: "host:port". Only the caller connects to it. */
+  const void* token; /* Its HDFS block token in Writable form, if the cluster has tokens. */
+  size_t token_bytes;
+} stripeline_block;
+
+/* Zero it, and set `size` to its sizeof. */
+typedef struct stripeline_group {
+  size_t size;
+  const char* store; /* "hdfs" or "plain". */
+  const char* pool;
+  int64_t id; /* Block `index` has the id `id + index`. */
+  uint64_t generation;
+  const char* code; /* Such as "rs-6-3". */
+  uint64_t cell_bytes;
+  uint64_t data_bytes;            /* Of all data blocks together. */
+  const stripeline_block* blocks; /* At most 64. The first helper that answers drives the read. */
+  size_t block_count;
+} stripeline_group;
+
+/* It pools connections, and remembers which helpers do not answer. Any number of threads may share
+ * one, but not a process and its fork. */
+typedef struct stripeline_client stripeline_client;
+
+/* `options` may be NULL. Nothing is connected yet. */
+STRIPELINE_API stripeline_status stripeline_open(const stripeline_options* options,
+                                                 stripeline_client** client);
+
+/* No other call on `client` may be running. It may be NULL. */
+STRIPELINE_API void stripeline_close(stripeline_client* client);
+
+/* Reads `bytes` bytes at `offset` of block `index`. If the group does not list that block, or it
+ * proves corrupt, slow or out of reach, the range is rebuilt from the others. All of it is read, or
+ * none: after a failure `buffer` holds nothing of the block, and nothing writes to it later. */
+STRIPELINE_API stripeline_status stripeline_read(stripeline_client* client,
+                                                 const stripeline_group* group, uint32_t index,
+                                                 uint64_t offset, void* buffer, size_t bytes);
+
+/* The cause and remedy of this thread's last failure. It lasts until the thread's next one. */
+STRIPELINE_API const char* stripeline_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND */
+
+#endif
