@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "base/audit.h"
 #include "base/log.h"
 #include "base/version.h"
 
@@ -65,6 +66,7 @@ Status Serve(const std::string& name, const StartService& start) {
 Status Run(const Arguments& arguments, const DaemonSpec& spec) {
   SL_ASSIGN(SettingsFile file, SettingsFile::Load(arguments.config_path));
   const LogLevel level = ReadLogLevel(file);
+  const std::string audit_log = file.Path("audit_log", "");
   const StartService start = spec.configure(file);
   SL_TRY(file.Finish());
   if (arguments.check_only) {
@@ -72,6 +74,7 @@ Status Run(const Arguments& arguments, const DaemonSpec& spec) {
     return {};
   }
   SetLogLevel(level);
+  SL_TRY(SetAuditFile(audit_log));
   return Serve(spec.name, start);
 }
 

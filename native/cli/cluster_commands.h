@@ -13,6 +13,9 @@ namespace stripeline::cli {
 // As typed.
 struct ClusterArguments {
   std::string coordinator = "127.0.0.1:9892";
+  std::string tls_ca;
+  std::string tls_certificate;
+  std::string tls_key;
   bool json = false;
   bool watch = false;
   std::string group;

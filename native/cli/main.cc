@@ -46,6 +46,20 @@ void AddPlanCommand(CLI::App& app, int& exit_status) {
   });
 }
 
+void AddTlsOptions(CLI::App& app, ClusterArguments& arguments) {
+  const auto add = [&](const char* name, const char* variable, std::string& path,
+                       const char* summary) {
+    app.add_option(name, path, summary)
+        ->type_name("FILE")
+        ->envname(variable)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  };
+  add("--tls-ca", "STRIPELINE_TLS_CA", arguments.tls_ca, "The cluster's CA, if it has TLS");
+  add("--tls-certificate", "STRIPELINE_TLS_CERTIFICATE", arguments.tls_certificate,
+      "Your certificate");
+  add("--tls-key", "STRIPELINE_TLS_KEY", arguments.tls_key, "Your certificate's key");
+}
+
 int Run(int argc, char** argv) {
   ClusterArguments arguments;
   int exit_status = kExitSuccess;
@@ -56,6 +70,7 @@ int Run(int argc, char** argv) {
       ->envname("STRIPELINE_COORDINATOR")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
       ->capture_default_str();
+  AddTlsOptions(app, arguments);
   app.fallthrough();  // Commands inherit this, so the options above may also follow them.
   app.require_subcommand(0, 1);
   AddClusterCommands(app, arguments, exit_status);
