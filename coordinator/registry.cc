@@ -13,12 +13,22 @@ namespace {
 constexpr int64_t kLastHeardPrecisionMs = 60'000;
 constexpr std::string_view kHadoopDefaultRack = "/default-rack";
 
+Status CheckDialable(const std::string& helper, const char* field, const std::string& text) {
+  const Result<Address> address = Address::Parse(text);
+  if (!address.ok())
+    return address.error().Within(fmt::format("the {} of helper {}", field, helper));
+  if (!address->IsWildcard() && address->port != 0) return {};
+  return MakeError(ErrorCode::kInvalidArgument, "others cannot dial helper {} at its {} {}", helper,
+                   field, text);
+}
+
 Status Validate(const wire::HelperInfo& info) {
   if (info.name().empty()) return MakeError(ErrorCode::kInvalidArgument, "a helper needs a name");
   const std::pair<const char*, size_t> lengths[] = {
       {"name", info.name().size()},
       {"rack", info.rack().size()},
       {"address", info.address().size()},
+      {"client address", info.client_address().size()},
       {"DataNode id", info.datanode_id().size()},
       {"DataNode address", info.datanode_address().size()},
       {"version", info.version().size()}};
@@ -27,20 +37,17 @@ Status Validate(const wire::HelperInfo& info) {
     return MakeError(ErrorCode::kInvalidArgument, "a helper's {} has {} bytes; the limit is {}",
                      field, bytes, kMaxNameBytes);
   }
-  const Result<Address> address = Address::Parse(info.address());
-  if (!address.ok()) return address.error().Within("the address of helper " + info.name());
-  if (address->IsWildcard() || address->port == 0) {
-    return MakeError(ErrorCode::kInvalidArgument, "peers cannot dial helper {} at {}", info.name(),
-                     info.address());
-  }
-  return {};
+  SL_TRY(CheckDialable(info.name(), "address", info.address()));
+  if (info.client_address().empty()) return {};
+  return CheckDialable(info.name(), "client address", info.client_address());
 }
 
 // Leaves out the slots in use, which change with every repair and mean nothing after a restart.
 bool StoredAlike(const wire::HelperInfo& a, const wire::HelperInfo& b) {
   return a.rack() == b.rack() && a.address() == b.address() && a.datanode_id() == b.datanode_id() &&
          a.version() == b.version() && a.slots() == b.slots() &&
-         a.stock_reason() == b.stock_reason();
+         a.stock_reason() == b.stock_reason() && a.client_address() == b.client_address() &&
+         a.certificate_expiry_unix_ms() == b.certificate_expiry_unix_ms();
 }
 
 void LogChanges(const Helper& before, const wire::HelperInfo& info) {

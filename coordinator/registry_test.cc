@@ -94,6 +94,13 @@ TEST_F(RegistryTest, RefusesMalformedHelpers) {
   EXPECT_TRUE(FailsWith(hear(std::string(256, 'a'), "a:1"), ErrorCode::kInvalidArgument, "255"));
   EXPECT_TRUE(FailsWith(hear("a", "a"), ErrorCode::kInvalidArgument, "no port"));
   EXPECT_TRUE(FailsWith(hear("a", "0.0.0.0:1"), ErrorCode::kInvalidArgument, "cannot dial"));
+  for (const std::string& address :
+       std::vector<std::string>{"a", "0.0.0.0:1", "a:0", std::string(256, 'a') + ":1"}) {
+    wire::HeartbeatRequest heartbeat = MakeHeartbeat("a");
+    heartbeat.mutable_helper()->set_client_address(address);
+    EXPECT_TRUE(FailsWith(registry_.Hear(heartbeat, start_), ErrorCode::kInvalidArgument,
+                          "client address"));
+  }
   EXPECT_TRUE(registry_.helpers().empty());
 }
 

@@ -17,7 +17,7 @@ Settings Settings::Read(SettingsFile& file) {
   const std::optional<Address> listen = file.ListenEndpoint("listen", "127.0.0.1:9892");
   if (!listen) file.Reject("listen", R"("host:port", such as "127.0.0.1:9892")");
   settings.listen = listen.value_or(Address());
-  settings.metrics_listen = file.ListenEndpoint("metrics_listen", "127.0.0.1:9893");
+  settings.metrics_listen = file.ListenEndpoint("metrics_listen", "127.0.0.1:9894");
 
   const std::string url = file.Text("redis_url", "");
   settings.redis = RedisEndpoint::Parse(url);

@@ -19,7 +19,7 @@ TEST(CoordinatorSettingsTest, HasDefaultsForEverything) {
   const Result<Settings> settings = ReadSettings("");
   ASSERT_TRUE(IsOk(settings));
   EXPECT_EQ(settings->listen.ToString(), "127.0.0.1:9892");
-  EXPECT_EQ(settings->metrics_listen.value_or(Address()).ToString(), "127.0.0.1:9893");
+  EXPECT_EQ(settings->metrics_listen.value_or(Address()).ToString(), "127.0.0.1:9894");
   EXPECT_FALSE(settings->redis.has_value());
   EXPECT_EQ(settings->redis_server, "redis-server");
   EXPECT_EQ(settings->state_dir, "/var/lib/stripeline/coordinator");

@@ -1,5 +1,4 @@
 #include <malloc.h>
-#include <sys/resource.h>
 
 #include <cstdlib>
 
@@ -13,11 +12,6 @@ void TuneProcess() {
   // A fixed threshold sends disk buffers back to the kernel as each plan ends. The default one
   // rises, after which every thread's arena keeps its own peak.
   ::mallopt(M_MMAP_THRESHOLD, 256 * kKiB);  // NOLINT(concurrency-mt-unsafe)
-  rlimit descriptors{};
-  if (::getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-    descriptors.rlim_cur = descriptors.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &descriptors);
-  }
 }
 
 StartService Configure(SettingsFile& file) {

@@ -1,5 +1,7 @@
 #include "base/daemon.h"
 
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 
 #include <csignal>
@@ -42,6 +44,13 @@ LogLevel ReadLogLevel(SettingsFile& file) {
   return level == "error" ? LogLevel::kError : LogLevel::kInfo;
 }
 
+void RaiseDescriptorLimit() {
+  rlimit descriptors{};
+  if (::getrlimit(RLIMIT_NOFILE, &descriptors) != 0) return;
+  descriptors.rlim_cur = descriptors.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
 Status Serve(const std::string& name, const StartService& start) {
   // Every later thread inherits this mask, so only sigwait sees these signals.
   sigset_t stop_signals;
@@ -50,6 +59,7 @@ Status Serve(const std::string& name, const StartService& start) {
   sigaddset(&stop_signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+  RaiseDescriptorLimit();
 
   Log(LogLevel::kInfo, "starting {} {}", name, ProductVersion());
   SL_ASSIGN(std::unique_ptr<Service> service, start());

@@ -12,11 +12,16 @@ using Json = nlohmann::json;
 
 Json Describe(const wire::HelperStatus& status) {
   const wire::HelperInfo& helper = status.helper();
+  const bool tls = CertificateDaysLeft(helper).has_value();
   return {{"name", helper.name()},
           {"rack", helper.rack()},
           {"rack_from_namenode", status.rack_from_namenode()},
           {"alive", status.alive()},
           {"address", helper.address()},
+          {"client_address", helper.client_address()},
+          {"tls", tls},
+          {"certificate_expiry_unix_ms", tls ? Json(helper.certificate_expiry_unix_ms()) : Json()},
+          {"certificate_expires_soon", CertificateExpiresSoon(helper)},
           {"datanode_id", helper.datanode_id()},
           {"version", helper.version()},
           {"slots", helper.slots()},

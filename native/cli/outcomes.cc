@@ -1,5 +1,7 @@
 #include "cli/outcomes.h"
 
+#include "base/clock.h"
+
 namespace stripeline::cli {
 namespace {
 
@@ -29,6 +31,17 @@ Outcomes OutcomesOf(const wire::StatusReply& status, std::string_view work) {
     }
   }
   return outcomes;
+}
+
+std::optional<int64_t> CertificateDaysLeft(const wire::HelperInfo& helper) {
+  if (helper.certificate_expiry_unix_ms() <= 0) return std::nullopt;
+  const Millis left(helper.certificate_expiry_unix_ms() - UnixMillis());
+  return std::chrono::floor<std::chrono::days>(left).count();
+}
+
+bool CertificateExpiresSoon(const wire::HelperInfo& helper) {
+  const std::optional<int64_t> days = CertificateDaysLeft(helper);
+  return days && *days < kCertificateWarningDays;
 }
 
 uint64_t BlocksNeeded(const wire::Recovery& recovery) {

@@ -25,6 +25,11 @@ struct Outcomes {
 // `work` is "repairs" or "reads". Keys that this version does not know are left out.
 Outcomes OutcomesOf(const wire::StatusReply& status, std::string_view work);
 
+// Whole days until a helper's certificate expires, rounded down. Nothing if it has no TLS.
+std::optional<int64_t> CertificateDaysLeft(const wire::HelperInfo& helper);
+inline constexpr int64_t kCertificateWarningDays = 30;
+bool CertificateExpiresSoon(const wire::HelperInfo& helper);
+
 uint64_t BlocksNeeded(const wire::Recovery& recovery);
 // Nothing unless the count is current, and is 0 or falling.
 std::optional<double> SecondsLeft(const wire::Recovery& recovery);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/clock.h"
 #include "base/testing/support.h"
 #include "cli/json_output.h"
 #include "cli/text_output.h"
@@ -25,6 +26,9 @@ wire::StatusReply BusyCluster() {
       counts { key: "repairs.fell_back.busy" value: 2 }
       counts { key: "repairs.fell_back.timed_out" value: 3 }
       counts { key: "reads.failed.disk" value: 1 }
+      counts { key: "reads.pipelined" value: 7 }
+      counts { key: "reads.no_spare" value: 6 }
+      counts { key: "reads.fell_back.busy" value: 5 }
       counts { key: "archives.pipelined" value: 9 }
       running { group: "p:blk_1" helper: "a" done_bytes: 524288 total_bytes: 2097152 }
       held { name: "p:blk_2" reason: "they disagree" trusted: [0, 1] wrong: 7 })",
@@ -65,10 +69,12 @@ TEST(StatusOutputTest, JsonSumsTheReasons) {
   const Json status = Json::parse(StatusJson(BusyCluster()));
   EXPECT_EQ(status["helpers"][0], Json::parse(R"({"name": "a", "rack": "/r1", "alive": true,
       "address": "a:1", "datanode_id": "dn", "version": "1.0", "slots": 8, "slots_in_use": 2,
-      "stock_reason": "", "rack_from_namenode": false})"));
+      "stock_reason": "", "rack_from_namenode": false, "client_address": "", "tls": false,
+      "certificate_expiry_unix_ms": null, "certificate_expires_soon": false})"));
   EXPECT_EQ(status["repairs"], Json::parse(R"({"pipelined": 40, "fell_back": 5, "failed": 0,
       "no_spare": 4, "fell_back_reasons": {"busy": 2, "timed_out": 3}, "failed_reasons": {}})"));
-  EXPECT_EQ(status["reads"]["failed"], 1);
+  EXPECT_EQ(status["reads"], Json::parse(R"({"pipelined": 7, "fell_back": 5, "failed": 1,
+      "no_spare": 6, "fell_back_reasons": {"busy": 5}, "failed_reasons": {"disk": 1}})"));
   EXPECT_EQ(status["running"], Json::parse(R"([{"group": "p:blk_1", "helper": "a",
       "done_bytes": 524288, "total_bytes": 2097152}])"));
   EXPECT_EQ(status["held"], Json::parse(R"([{"name": "p:blk_2", "reason": "they disagree",
@@ -80,14 +86,14 @@ TEST(StatusOutputTest, TextLinesUpAndEndsWithTheRemedy) {
   EXPECT_THAT(text, ::testing::StartsWith(R"(Coordinator 1.0 at c:1; Redis is connected
 
 Helpers: 1 of 2 alive
-  NAME      STATE  RACK  ADDRESS  SLOTS  VERSION  DATANODE
-  a         alive  /r1   a:1      2/8    1.0      dn
-  far-away  DEAD   -     b:1      0/8    -        stock: block_tokens
+  NAME      STATE  RACK  ADDRESS  TLS  SLOTS  VERSION  DATANODE
+  a         alive  /r1   a:1      no   2/8    1.0      dn
+  far-away  DEAD   -     b:1      no   0/8    -        stock: block_tokens
 
-Blocks so far
+Blocks repaired and ranges read
   WORK     PIPELINED  NO SPARE  FELL BACK                FAILED
   repairs  40         4         5 (2 busy, 3 timed_out)  0
-  reads    0          0         0                        1 (1 disk)
+  reads    7          6         5 (5 busy)               1 (1 disk)
 
 Running repairs: 1
   GROUP    HELPER  DONE
@@ -99,6 +105,24 @@ Running repairs: 1
 )"));
   EXPECT_THAT(text, HasSubstr("stripeline trust GROUP INDEX..."));
   EXPECT_THAT(StatusText({}, {"c", 1}), Not(HasSubstr("HELD")));
+}
+
+TEST(StatusOutputTest, WarnsOfCertificatesThatExpireWithinThirtyDays) {
+  const std::vector<std::pair<int, std::string>> cases = {
+      {30 * 24 + 1, ""}, {30 * 24 - 1, "in 29 days"}, {1, "within 2 days"}, {-1, "EXPIRED"}};
+  for (const auto& [hours, warning] : cases) {
+    wire::StatusReply status = BusyCluster();
+    const int64_t expiry = UnixMillis() + Millis(std::chrono::hours(hours)).count();
+    status.mutable_helpers(0)->mutable_helper()->set_certificate_expiry_unix_ms(expiry);
+    const std::string text = StatusText(status, {"c", 1});
+    EXPECT_THAT(text, HasSubstr("a:1      yes"));
+    EXPECT_THAT(text, HasSubstr(warning));
+    EXPECT_EQ(text.find("TO RENEW: 1") == std::string::npos, warning.empty());
+    const Json helper = Json::parse(StatusJson(status))["helpers"][0];
+    EXPECT_EQ(helper["tls"], true);
+    EXPECT_EQ(helper["certificate_expiry_unix_ms"], expiry);
+    EXPECT_EQ(helper["certificate_expires_soon"], !warning.empty());
+  }
 }
 
 TEST(StatusOutputTest, PeersCannotSteerTheTerminal) {

@@ -30,16 +30,33 @@ std::string DataNodeOf(const wire::HelperInfo& helper) {
 
 std::string HelpersSection(const wire::StatusReply& status) {
   if (status.helpers().empty()) return "\nNo helper has registered yet.\n";
-  std::vector<Row> rows = {{"NAME", "STATE", "RACK", "ADDRESS", "SLOTS", "VERSION", "DATANODE"}};
+  std::vector<Row> rows = {
+      {"NAME", "STATE", "RACK", "ADDRESS", "TLS", "SLOTS", "VERSION", "DATANODE"}};
   int alive = 0;
   for (const wire::HelperStatus& each : status.helpers()) {
     const wire::HelperInfo& helper = each.helper();
     alive += each.alive() ? 1 : 0;
     rows.push_back({helper.name(), each.alive() ? "alive" : "DEAD", helper.rack(), helper.address(),
+                    CertificateDaysLeft(helper) ? "yes" : "no",
                     fmt::format("{}/{}", helper.slots_in_use(), helper.slots()), helper.version(),
                     DataNodeOf(helper)});
   }
   return fmt::format("\nHelpers: {} of {} alive\n{}", alive, status.helpers_size(), Table(rows));
+}
+
+std::string CertificatesSection(const wire::StatusReply& status) {
+  std::vector<Row> rows = {{"HELPER", "EXPIRES"}};
+  for (const wire::HelperStatus& each : status.helpers()) {
+    if (!CertificateExpiresSoon(each.helper())) continue;
+    const int64_t days = CertificateDaysLeft(each.helper()).value_or(0);
+    const std::string when = days < 2 ? "within 2 days" : fmt::format("in {} days", days);
+    rows.push_back({each.helper().name(), days < 0 ? "EXPIRED" : when});
+  }
+  if (rows.size() == 1) return "";
+  return fmt::format(
+      "\n*** CERTIFICATES TO RENEW: {} ***\n{}\nIssue new ones, as with stripeline certs, and "
+      "replace the files. No restart is needed.\n",
+      rows.size() - 1, Table(rows));
 }
 
 std::string WithReasons(const Outcomes::ByReason& group) {
@@ -59,7 +76,7 @@ std::string OutcomesSection(const wire::StatusReply& status) {
     rows.push_back({work, std::to_string(outcomes.pipelined), std::to_string(outcomes.no_spare),
                     WithReasons(outcomes.fell_back), WithReasons(outcomes.failed)});
   }
-  return "\nBlocks so far\n" + Table(rows);
+  return "\nBlocks repaired and ranges read\n" + Table(rows);
 }
 
 std::string RunningSection(const wire::StatusReply& status) {
@@ -110,11 +127,12 @@ std::string ProgressOf(const wire::Recovery& recovery) {
 }  // namespace
 
 std::string StatusText(const wire::StatusReply& status, const Address& coordinator) {
-  return fmt::format(
-      "Coordinator {} at {}; {}\n{}{}{}{}", Printable(status.version()), coordinator.ToString(),
-      status.redis_connected() ? "Redis is connected"
-                               : "Redis is DOWN, so a restart would lose history",
-      HelpersSection(status), OutcomesSection(status), RunningSection(status), HeldSection(status));
+  return fmt::format("Coordinator {} at {}; {}\n{}{}{}{}{}", Printable(status.version()),
+                     coordinator.ToString(),
+                     status.redis_connected() ? "Redis is connected"
+                                              : "Redis is DOWN, so a restart would lose history",
+                     HelpersSection(status), OutcomesSection(status), RunningSection(status),
+                     CertificatesSection(status), HeldSection(status));
 }
 
 std::string RecoveryLine(const wire::Recovery& recovery) {
