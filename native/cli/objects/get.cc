@@ -11,16 +11,6 @@
 namespace stripeline::cli {
 namespace {
 
-Status WriteAll(int output, ByteView bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(output, bytes.data(), bytes.size());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return ErrnoError(ErrorCode::kDisk, "cannot write the output");
-    bytes = bytes.subspan(count);
-  }
-  return {};
-}
-
 // Brings one group's data into the buffer.
 class GroupReader {
  public:
@@ -104,6 +94,16 @@ class GroupReader {
 };
 
 }  // namespace
+
+Status WriteAll(int output, ByteView bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(output, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return ErrnoError(ErrorCode::kDisk, "cannot write the output");
+    bytes = bytes.subspan(count);
+  }
+  return {};
+}
 
 Error TooManyLosses(const ObjectGroup& group, const Indices& sound) {
   Indices lost = group.Stored();

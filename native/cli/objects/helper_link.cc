@@ -66,7 +66,8 @@ Result<Helpers> LiveHelpers(const Address& coordinator) {
   for (const wire::HelperStatus& each : status.helpers()) {
     if (!each.alive()) continue;
     const wire::HelperInfo& info = each.helper();
-    helpers.push_back(std::make_shared<HelperLink>(info.name(), info.rack(), info.address()));
+    helpers.push_back(std::make_shared<HelperLink>(info.name(), info.rack(), info.address(),
+                                                   info.client_address()));
   }
   if (helpers.empty()) {
     return MakeError(ErrorCode::kUnavailable,

@@ -15,12 +15,16 @@ namespace stripeline::cli {
 // Calls take turns, and wait for their replies. Safe on any thread.
 class HelperLink {
  public:
-  HelperLink(std::string name, std::string rack, std::string address)
-      : name_(std::move(name)), rack_(std::move(rack)), address_(std::move(address)) {}
+  HelperLink(std::string name, std::string rack, std::string address, std::string client_address)
+      : name_(std::move(name)),
+        rack_(std::move(rack)),
+        address_(std::move(address)),
+        client_address_(std::move(client_address)) {}
 
   const std::string& name() const { return name_; }
   const std::string& rack() const { return rack_; }
   const std::string& address() const { return address_; }
+  const std::string& client_address() const { return client_address_; }
 
   // Errors name the helper. Once the connection has broken, every call fails at once.
   Result<wire::ObjectReply> Call(wire::ObjectCall call);
@@ -32,6 +36,7 @@ class HelperLink {
   const std::string name_;
   const std::string rack_;
   const std::string address_;
+  const std::string client_address_;
   mutable std::mutex mutex_;
   std::optional<ControlChannel> channel_;
   Status broken_;

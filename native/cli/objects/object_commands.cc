@@ -30,6 +30,15 @@ void AddObjectCommands(CLI::App& app, ClusterArguments& arguments, int& exit_sta
   get->add_option("FILE", typed->file, "The file to create or replace, or - for standard output")
       ->capture_default_str();
 
+  CLI::App* cat =
+      add("cat", "Write a range to standard output, rebuilding only that range", RunCat);
+  cat->remove_option(cat->get_option("--json"));
+  cat->add_option("NAME", typed->name, "An object, or a file as hdfs:///PATH")->required();
+  cat->add_option("--offset", typed->offset, "Where the range starts")
+      ->type_name("SIZE")
+      ->capture_default_str();
+  cat->add_option("--length", typed->length, "By default, to the end")->type_name("SIZE");
+
   CLI::App* repair = add("repair", "Find and rebuild objects' lost and corrupt blocks", RunRepair);
   repair->add_option("NAME", typed->names, "The objects; all, if none is named");
   repair->add_option("--scheme", typed->scheme, "As in `plan`; by default the helpers' setting");
@@ -37,7 +46,7 @@ void AddObjectCommands(CLI::App& app, ClusterArguments& arguments, int& exit_sta
   add("list", "Show the objects", RunList);
   CLI::App* remove = add("remove", "Remove an object for good", RunRemove);
   remove->add_option("NAME", typed->name, "The object")->required();
-  for (CLI::App* command : {get, remove}) {
+  for (CLI::App* command : {get, cat, remove}) {
     command->add_option("--id", typed->id, "Which one, if `list` shows several of this name");
   }
 }

@@ -11,6 +11,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/exit_status.h"
+#include "cli/hadoop_tool.h"
+#include "cli/objects/cat.h"
 #include "cli/objects/get.h"
 #include "cli/objects/object_output.h"
 #include "cli/rebuild/output_file.h"
@@ -36,16 +38,32 @@ int RunOnObjects(const ClusterArguments& cluster, const Status& usage,
   });
 }
 
+Result<uint64_t> ParseSize(std::string_view option, const std::string& text) {
+  if (const std::optional<uint64_t> bytes = ParseBytes(text)) return *bytes;
+  return MakeError(ErrorCode::kInvalidArgument,
+                   "{} \"{:.64}\" is no size; write, for example, 8MiB", option, text);
+}
+
+Result<ByteRange> ParseRange(const ObjectArguments& arguments) {
+  ByteRange range;
+  SL_ASSIGN(range.offset, ParseSize("--offset", arguments.offset));
+  if (arguments.length) {
+    SL_ASSIGN(range.bytes, ParseSize("--length", *arguments.length));
+  }
+  return range;
+}
+
+Error CatFromHdfs(const std::string& path, const ByteRange& range) {
+  std::vector<std::string> words{path, "--offset", std::to_string(range.offset)};
+  if (range.bytes) words.insert(words.end(), {"--length", std::to_string(*range.bytes)});
+  return RunHadoopTool("io.stripeline.hdfs.client.Cat", words);
+}
+
 Result<Layout> ParseLayout(const ObjectArguments& arguments) {
   SL_ASSIGN(Code code, Code::Parse(arguments.code));
-  const std::optional<uint64_t> block_bytes = ParseBytes(arguments.block_size);
-  if (!block_bytes) {
-    return MakeError(ErrorCode::kInvalidArgument,
-                     "--block-size \"{:.64}\" is no size; write, for example, 8MiB",
-                     arguments.block_size);
-  }
-  const uint64_t cell_bytes = code.policy_cell_bytes().value_or(std::min(kMiB, *block_bytes));
-  Result<Layout> layout = Layout::Make(std::move(code), cell_bytes, *block_bytes);
+  SL_ASSIGN(const uint64_t block_bytes, ParseSize("--block-size", arguments.block_size));
+  const uint64_t cell_bytes = code.policy_cell_bytes().value_or(std::min(kMiB, block_bytes));
+  Result<Layout> layout = Layout::Make(std::move(code), cell_bytes, block_bytes);
   if (!layout.ok()) return layout.error().Within("--block-size");
   return layout;
 }
@@ -149,6 +167,19 @@ int RunGet(const ClusterArguments& cluster, const ObjectArguments& arguments) {
     SL_ASSIGN(const uint64_t decoded_blocks, GetInto(arguments.file, catalogue, entry.manifest));
     if (decoded_blocks > 0) Warn("some blocks had to be decoded; run `stripeline repair`");
     return GetOutput(entry.manifest, decoded_blocks, cluster.json);
+  });
+}
+
+int RunCat(const ClusterArguments& cluster, const ObjectArguments& arguments) {
+  const Result<ByteRange> range = ParseRange(arguments);
+  if (range.ok() && LowerCase(arguments.name).starts_with("hdfs://")) {
+    return Fail(kExitFailure, CatFromHdfs(arguments.name, *range).message, /*json=*/false);
+  }
+  const Status usage = range.ok() ? ValidateName(arguments.name) : range.error();
+  return RunOnObjects(cluster, usage, [&](Catalogue& catalogue) -> Output {
+    SL_ASSIGN(const Catalogue::Entry entry, catalogue.Find(arguments.name, arguments.id));
+    SL_TRY(Cat(catalogue, entry.manifest, *range, STDOUT_FILENO));
+    return std::string();
   });
 }
 

@@ -65,6 +65,7 @@ class Helper(Service):
         super().__init__(layout, f"helper-{node}", layout.host(node))
         self.node = node
         self.address = layout.node_address(node, "helper")
+        self.client_address = layout.node_address(node, "helper-reads")
         self.metrics_address = layout.node_address(node, "helper-metrics")
         self.socket = layout.helper_socket(node)
         self.plain_dir = self.directory / "plain"
@@ -75,7 +76,7 @@ class Helper(Service):
             "name": self.name,
             **({} if layout.spec.with_hdfs else {"rack": layout.rack(self.node)}),
             "listen": self.address,
-            "client_listen": layout.node_address(self.node, "helper-reads"),
+            "client_listen": self.client_address,
             "metrics_listen": self.metrics_address,
             "socket": self.socket,
             "coordinator": layout.master_address("coordinator"),

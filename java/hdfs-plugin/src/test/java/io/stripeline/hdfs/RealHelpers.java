@@ -40,6 +40,7 @@ final class RealHelpers implements AutoCloseable {
         """
         name = "%s"
         listen = "127.0.0.1:%d"
+        client_listen = "127.0.0.1:0"
         socket = "%s"
         state_dir = "%s"
         metrics_listen = ""
