@@ -21,6 +21,8 @@ public final class BlockReads implements AutoCloseable {
   }
 
   /**
+   * Loads the library and makes a client.
+   *
    * @param libraryPath as {@link NativeLibrary#load} takes it
    * @param caFile the CA that signed the helpers' certificates, or empty if they have no TLS
    * @param patienceMs how long a helper may be silent, or 0 for the default

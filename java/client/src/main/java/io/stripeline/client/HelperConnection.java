@@ -27,10 +27,16 @@ public final class HelperConnection {
   private final Map<Long, RepairCall> repairs = new ConcurrentHashMap<>();
   private final AtomicReference<HelperLostException> loss = new AtomicReference<>();
   private volatile boolean detached;
+  private volatile boolean helperHasTls;
 
   HelperConnection(PacketSocket socket, int silenceLimitMs) {
     this.socket = socket;
     this.silenceLimitMs = silenceLimitMs;
+  }
+
+  /** Whether all of the helper's network connections use TLS. */
+  public boolean helperHasTls() {
+    return helperHasTls;
   }
 
   /** Asks for a repair. If the connection has ended, the returned call says so. */
@@ -64,6 +70,7 @@ public final class HelperConnection {
       throw new IOException(
           "it speaks protocol " + welcome.getProtocolVersion() + ", not " + PROTOCOL_VERSION);
     }
+    helperHasTls = welcome.getTls();
     return welcome.getHelperName();
   }
 

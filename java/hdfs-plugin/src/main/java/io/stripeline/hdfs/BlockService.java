@@ -5,6 +5,7 @@ import io.stripeline.client.ErrorCode;
 import io.stripeline.client.IncomingCall;
 import io.stripeline.wire.BlockRef;
 import io.stripeline.wire.HelperMessage;
+import io.stripeline.wire.OpenBlock;
 import io.stripeline.wire.ReleaseBlock;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
@@ -12,13 +13,15 @@ import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 /** Serves the helper's calls to open, stage, seal and release blocks, without waiting for any. */
 final class BlockService implements AutoCloseable {
   private final LocalNode node;
+  private final TokenCheck tokens;
   private final SourceLender sources;
   private final StagingArea staging;
   // Never reused, so a handle from an earlier connection names nothing.
   private final AtomicLong lastHandle = new AtomicLong();
 
-  BlockService(LocalNode node, SourceLender sources, StagingArea staging) {
+  BlockService(LocalNode node, TokenCheck tokens, SourceLender sources, StagingArea staging) {
     this.node = node;
+    this.tokens = tokens;
     this.sources = sources;
     this.staging = staging;
   }
@@ -28,7 +31,7 @@ final class BlockService implements AutoCloseable {
     try {
       switch (message.getBodyCase()) {
         case OPEN:
-          sources.open(call, lastHandle.incrementAndGet(), admit(message.getOpen().getBlock()));
+          open(call, message.getOpen());
           break;
         case STAGE:
           staging.stage(call, lastHandle.incrementAndGet(), admit(message.getStage().getBlock()));
@@ -45,6 +48,16 @@ final class BlockService implements AutoCloseable {
     } catch (CallException e) {
       call.fail(e);
     }
+  }
+
+  private void open(IncomingCall call, OpenBlock request) throws CallException {
+    BlockRef block = request.getBlock();
+    // First, so that a client without a token learns nothing about what is here.
+    if (request.hasClient() && node.usesBlockTokens()) {
+      byte[] token = request.getClient().getToken().toByteArray();
+      tokens.checkRead(token, new ExtendedBlock(block.getPool(), block.getId()));
+    }
+    sources.open(call, lastHandle.incrementAndGet(), admit(block));
   }
 
   private ExtendedBlock admit(BlockRef block) throws CallException {

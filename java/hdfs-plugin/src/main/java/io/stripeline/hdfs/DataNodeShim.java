@@ -57,9 +57,12 @@ final class DataNodeShim implements Shim {
     LOG.info("Stripeline plugin attached to helper {}", helperName);
     if (node.stockReason().equals(LocalNode.SECURE_CLUSTER)) {
       LOG.warn(
-          "Stripeline stays stock ({}): its connections would bypass this cluster's block tokens,"
-              + " SASL or wire encryption",
-          LocalNode.SECURE_CLUSTER);
+          "Stripeline stays stock ({}): this DataNode is protected by {}, and helper {} has no TLS."
+              + " Set tls_ca, tls_certificate and tls_key for the helpers and the coordinator, and"
+              + " restart them.",
+          LocalNode.SECURE_CLUSTER,
+          node.protection(),
+          helperName);
     }
   }
 

@@ -1,13 +1,16 @@
 package io.stripeline.hdfs;
 
+import io.stripeline.client.HelperConnection;
+import io.stripeline.client.HelperLink;
 import io.stripeline.wire.Hello;
 import io.stripeline.wire.Node;
 import java.util.Optional;
-import org.apache.hadoop.hdfs.DFSConfigKeys;
+import java.util.StringJoiner;
 import org.apache.hadoop.hdfs.protocol.DatanodeID;
 import org.apache.hadoop.hdfs.server.datanode.DNConf;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.protocol.DatanodeRegistration;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.VersionInfo;
 
 /** Who this DataNode is, and whether Stripeline may work on it. */
@@ -17,30 +20,54 @@ final class LocalNode {
   static final String NO_LIBRARY = "no_library";
 
   private final DataNode datanode;
-  private volatile String stockReason = "";
+  private final HelperLink link;
+  // Holds whichever helper is attached.
+  private volatile String ownStockReason = "";
 
-  LocalNode(DataNode datanode) {
+  LocalNode(DataNode datanode, HelperLink link) {
     this.datanode = datanode;
-    DNConf dnConf = datanode.getDnConf();
-    if (dnConf.getEncryptDataTransfer()
-        || dnConf.getSaslPropsResolver() != null
-        || datanode.getConf().getBoolean(DFSConfigKeys.DFS_BLOCK_ACCESS_TOKEN_ENABLE_KEY, false)) {
-      stayStock(SECURE_CLUSTER);
-    }
+    this.link = link;
   }
 
   void stayStock(String reason) {
-    stockReason = reason;
+    ownStockReason = reason;
   }
 
   /** Why all work goes to stock; empty if it does not. */
   String stockReason() {
-    // The NameNode turns block tokens on, whatever this node's settings say.
+    return link.connection().map(this::stockReason).orElse(ownStockReason);
+  }
+
+  /** The same, for this helper. Without TLS its connections would bypass the node's protection. */
+  String stockReason(HelperConnection helper) {
+    boolean exposes = !helper.helperHasTls() && !protection().isEmpty();
+    return exposes && ownStockReason.isEmpty() ? SECURE_CLUSTER : ownStockReason;
+  }
+
+  /** What protects this DataNode, for people to read; empty if nothing does. */
+  String protection() {
+    DNConf dnConf = datanode.getDnConf();
+    StringJoiner means = new StringJoiner(", ");
+    if (UserGroupInformation.isSecurityEnabled()) {
+      means.add("Kerberos");
+    }
+    if (usesBlockTokens()) {
+      means.add("block tokens");
+    }
+    if (dnConf.getSaslPropsResolver() != null) {
+      means.add("SASL");
+    }
+    if (dnConf.getEncryptDataTransfer()) {
+      means.add("wire encryption");
+    }
+    return means.toString();
+  }
+
+  /** The NameNode decides, whatever this node's settings say. True until it has. */
+  boolean usesBlockTokens() {
     DatanodeID id = datanode.getDatanodeId();
-    boolean usesTokens =
-        id instanceof DatanodeRegistration
-            && ((DatanodeRegistration) id).getExportedKeys().isBlockTokenEnabled();
-    return usesTokens ? SECURE_CLUSTER : stockReason;
+    return !(id instanceof DatanodeRegistration)
+        || ((DatanodeRegistration) id).getExportedKeys().isBlockTokenEnabled();
   }
 
   /** Empty until the DataNode has registered, and so learnt the address that peers know it by. */
@@ -54,7 +81,8 @@ final class LocalNode {
         Hello.newBuilder()
             .setDatanode(Node.newBuilder().setId(id.getDatanodeUuid()).setDatanodeAddress(address))
             .setSoftware("Hadoop " + VersionInfo.getVersion())
-            .setStockReason(stockReason()));
+            .setStockReason(ownStockReason)
+            .setProtection(protection()));
   }
 
   String uuid() {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.URL;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -17,6 +18,9 @@ import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.DFSUtil;
 import org.apache.hadoop.hdfs.web.URLConnectionFactory;
+import org.apache.hadoop.security.SecurityUtil;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.authentication.client.AuthenticationException;
 
 /**
  * Reads the active NameNodes' web ports, one attribute at a time. RPC would not do: it leaves out
@@ -99,7 +103,7 @@ final class NameNodeJmx implements AutoCloseable {
   private JsonNode read(URI server, String bean, String attribute) throws IOException {
     URI query = server.resolve("/jmx?get=Hadoop:service=NameNode,name=" + bean + "::" + attribute);
     JsonNode value;
-    try (InputStream body = connections.openConnection(query.toURL()).getInputStream()) {
+    try (InputStream body = open(query.toURL())) {
       value = json.readTree(body).path("beans").path(0).path(attribute);
     } catch (IOException e) {
       throw new IOException("cannot read " + server + "/jmx: " + e, e);
@@ -108,6 +112,19 @@ final class NameNodeJmx implements AutoCloseable {
       throw new IOException(server + "/jmx has no " + attribute);
     }
     return value;
+  }
+
+  /** With Kerberos it answers a SPNEGO challenge, if there is one, as the DataNode's principal. */
+  private InputStream open(URL url) throws IOException {
+    return SecurityUtil.doAsLoginUser(
+        () -> {
+          try {
+            boolean spnego = UserGroupInformation.isSecurityEnabled();
+            return connections.openConnection(url, spnego).getInputStream();
+          } catch (AuthenticationException e) {
+            throw new IOException("cannot log in: " + e.getMessage(), e);
+          }
+        });
   }
 
   @Override

@@ -57,11 +57,15 @@ final class RepairRunner {
   /** Returns once the helper's part is over, with a future for stock's part, if it has one. */
   Future<?> run(Repair repair) throws InterruptedException {
     int blocks = repair.task.getTargetsCount();
-    String stockReason = node.stockReason();
+    Optional<HelperConnection> helper =
+        node.stockReason().isEmpty()
+            ? link.awaitConnection(FIRST_ATTACH_WAIT_MS)
+            : link.connection();
+    // Asked of the very connection that would get the task: helpers come and go.
+    String stockReason = helper.map(node::stockReason).orElseGet(node::stockReason);
     if (!stockReason.isEmpty()) {
       return fallBack(repair, blocks, stockReason, "the plugin stays stock on this DataNode");
     }
-    Optional<HelperConnection> helper = link.awaitConnection(FIRST_ATTACH_WAIT_MS);
     if (!helper.isPresent()) {
       return fallBack(repair, blocks, "helper_unavailable", "no helper is attached");
     }

@@ -28,11 +28,11 @@ final class Takeover implements PluginMXBean, AutoCloseable {
   Takeover(DataNode datanode, PluginSettings settings) {
     this.datanode = datanode;
     this.settings = settings;
-    node = new LocalNode(datanode);
     link = new HelperLink(settings.socketPath, settings.silenceLimitMs);
+    node = new LocalNode(datanode, link);
     counters = new Counters(link::pingSoon);
     staging = new StagingArea(datanode);
-    blocks = new BlockService(node, new SourceLender(datanode), staging);
+    blocks = new BlockService(node, new TokenCheck(datanode), new SourceLender(datanode), staging);
     namenode = new NameNodeService(datanode.getConf());
   }
 

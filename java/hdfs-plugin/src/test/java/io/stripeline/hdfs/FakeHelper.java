@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 
 import io.stripeline.client.ErrorCode;
+import io.stripeline.shaded.protobuf.ByteString;
 import io.stripeline.wire.BlockRef;
 import io.stripeline.wire.Hello;
 import io.stripeline.wire.HelperMessage;
@@ -62,8 +63,7 @@ final class FakeHelper implements AutoCloseable {
   final AtomicInteger hangUps = new AtomicInteger();
   volatile Hello hello;
   volatile Tally tally = Tally.getDefaultInstance();
-  volatile Welcome welcome =
-      Welcome.newBuilder().setProtocolVersion(1).setHelperName("fake").build();
+  volatile Welcome welcome;
   volatile boolean frozen;
 
   /** The repair that each pong shows further on. */
@@ -76,6 +76,11 @@ final class FakeHelper implements AutoCloseable {
   private final BlockingQueue<ShimMessage> inbox = new LinkedBlockingQueue<>();
 
   FakeHelper(Path socket) throws Exception {
+    this(socket, false);
+  }
+
+  FakeHelper(Path socket, boolean tls) throws Exception {
+    welcome = Welcome.newBuilder().setProtocolVersion(1).setHelperName("fake").setTls(tls).build();
     this.socket = socket;
     Files.deleteIfExists(socket);
     Path script = Path.of(FakeHelper.class.getResource("/packet_relay.py").toURI());
@@ -155,6 +160,12 @@ final class FakeHelper implements AutoCloseable {
 
   Reply open(BlockRef block) throws Exception {
     return startOpen(block).get(Await.LIMIT_MS, MILLISECONDS);
+  }
+
+  Reply openForClient(BlockRef block, byte[] token) throws Exception {
+    var client = OpenBlock.Client.newBuilder().setToken(ByteString.copyFrom(token));
+    var open = OpenBlock.newBuilder().setBlock(block).setClient(client);
+    return call(HelperMessage.newBuilder().setOpen(open));
   }
 
   Reply stage(BlockRef block) throws Exception {

@@ -47,6 +47,25 @@ class NameNodeJmxTest {
     }
   }
 
+  @Test
+  void aLoginThatItCannotGiveIsAnOrdinaryFailure() throws Exception {
+    conf.set("dfs.nameservices", "a");
+    serve("a", "active", 0);
+    servers.get(0).removeContext("/jmx");
+    servers
+        .get(0)
+        .createContext(
+            "/jmx",
+            exchange -> {
+              exchange.getResponseHeaders().set("WWW-Authenticate", "Negotiate");
+              exchange.sendResponseHeaders(401, -1);
+              exchange.close();
+            });
+    try (NameNodeJmx namenode = new NameNodeJmx(conf)) {
+      assertFails(namenode, "response code: 401");
+    }
+  }
+
   private static void assertFails(NameNodeJmx namenode, String expected) {
     String message = assertThrows(IOException.class, namenode::backlog).getMessage();
     assertTrue(message.contains(expected), message);

@@ -17,9 +17,11 @@ import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
+import org.apache.hadoop.hdfs.security.token.block.BlockTokenIdentifier;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.datanode.LocalReplica;
 import org.apache.hadoop.hdfs.util.StripedBlockUtil;
+import org.apache.hadoop.security.token.Token;
 
 /** The one block group of a file: where its blocks were written, and which nodes got none. */
 final class StripedGroup {
@@ -130,6 +132,17 @@ final class StripedGroup {
       }
     }
     return false;
+  }
+
+  /** The token that the NameNode gives a reader for this block. */
+  Token<BlockTokenIdentifier> token(int index) throws IOException {
+    LocatedStripedBlock located = located();
+    for (int i = 0; i < located.getBlockIndices().length; i++) {
+      if (located.getBlockIndices()[i] == index) {
+        return located.getBlockTokens()[i];
+      }
+    }
+    throw new IOException("block " + index + " is not live");
   }
 
   DatanodeInfo info(DataNode datanode) {
