@@ -105,6 +105,28 @@ def test_racks_agree_and_block_tokens_leave_the_work_to_stock(script: Script, ha
         assert helper["stock_reason"] == "secure_cluster"
 
 
+@pytest.mark.slow
+@pytest.mark.hadoop
+def test_a_secure_cluster_takes_the_same_commands(script: Script, hadoop: str) -> None:
+    script("up", "--secure", "--datanodes", "1", "--hadoop", hadoop)
+    script("hdfs", "dfs", "-put", "-", "/file", stdin=b"content")
+    script("kill", "kdc")
+    assert b"is the cluster's kdc running?" in script.run("hdfs", "dfs", "-ls", "/").stderr
+    script("start", "kdc")
+    script("kill", "datanode-0")
+    script("start", "datanode-0")
+
+    script("down")
+    script("up")
+    assert Cluster.open(script.directory).layout.spec.secure
+    (helper,) = script.status()["helpers"]
+    assert (helper["alive"], helper["stock_reason"]) == (True, "")
+    assert b"(auth:KERBEROS" in script("hdfs", "fsck", "/")
+    classpath = script("classpath").decode().strip()
+    client = [java_program(), "-cp", classpath, "org.apache.hadoop.fs.FsShell"]
+    assert subprocess.check_output([*client, "-cat", "/file"]) == b"content"
+
+
 def test_every_stripeline_process_can_be_killed_and_started(script: Script) -> None:
     script("up", "--no-hdfs", "--datanodes", "2")
     cluster = Cluster.open(script.directory)
@@ -170,7 +192,6 @@ def test_a_failed_up_shows_the_log_and_leaves_nothing_running(script: Script, ha
         ("up --stock --no-hdfs", 2, "not allowed"),
         ("up --frobnicate", 2, "--frobnicate"),
         ("hdfs balancer", 2, "dfsadmin"),
-        ("up --secure", 1, "not supported"),
         ("kill namenode", 1, "no cluster"),
     ],
 )

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from launcher import paths
 from launcher.cluster.block_files import BlockFiles, finalized_files
-from launcher.cluster.hadoop_conf import write_conf
+from launcher.cluster.credentials import make_hadoop_credentials, make_stripeline_certificates
+from launcher.cluster.hadoop_conf import write_client_conf
 from launcher.cluster.hadoop_services import DataNode, NameNode
 from launcher.cluster.hdfs_client import BUILT_IN_POLICIES, BlockGroup, HdfsClient
+from launcher.cluster.kdc import Kdc
 from launcher.cluster.layout import Layout
 from launcher.cluster.ports import reserved_ports
 from launcher.cluster.process import stop_all
@@ -40,6 +42,7 @@ class Cluster:
         self.datanodes = [DataNode(layout, node) for node in nodes if spec.with_hdfs]
         self.helpers = [Helper(layout, node) for node in nodes if spec.with_stripeline]
         masters = {
+            Kdc(layout): spec.has_kerberos,
             self.redis: spec.with_stripeline and not spec.private_redis,
             self.coordinator: spec.with_stripeline,
             self.namenode: spec.with_hdfs,
@@ -142,7 +145,11 @@ class Cluster:
         """Writes the files that `start` and clients need. `up` includes it."""
         layout = self.layout
         layout.save()
-        write_conf(layout, layout.client_conf, {}, {}, "WARN")
+        if layout.spec.has_kerberos:
+            make_hadoop_credentials(layout)
+        if layout.spec.has_tls:
+            make_stripeline_certificates(layout)
+        write_client_conf(layout, layout.client_conf, {})
         if self.datanodes and self.helpers:
             layout.plugin_jar.parent.mkdir(exist_ok=True)
             layout.plugin_jar.unlink(missing_ok=True)

@@ -1,9 +1,11 @@
 """Writes Hadoop's configuration folders."""
 
+import shutil
 import socket
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+from launcher.cluster import security
 from launcher.cluster.layout import Layout
 from launcher.cluster.spec import Settings
 
@@ -29,12 +31,35 @@ log4j.appender.stderr.Target=System.err
 log4j.appender.stderr.layout=org.apache.log4j.PatternLayout
 log4j.appender.stderr.layout.ConversionPattern=%d{{ISO8601}} %p %c{{1}}: %m%n
 log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
+log4j.logger.org.apache.hadoop.crypto.OpensslCipher=ERROR
 log4j.logger.org.apache.hadoop.io.erasurecode.ErasureCodeNative=ERROR
 log4j.logger.org.apache.hadoop.conf.Configuration=ERROR
 """
 
+# KerberosLogin.java explains this.
+_LOGIN_LOG4J = """\
+log4j.logger.KerberosLogin=OFF,realm
+log4j.appender.realm=KerberosLogin$Realm
+"""
+
 # /jmx shows a copy of Hadoop's metrics that may be this old.
 JMX_CACHE_SECONDS = 1
+
+
+def write_client_conf(layout: Layout, directory: Path, own: Settings) -> None:
+    """On a secure cluster, a JVM that has this folder on its class path is logged in."""
+    if not layout.spec.has_kerberos:
+        write_conf(layout, directory, own, {}, "WARN")
+        return
+    login = {
+        "hadoop.security.group.mapping": "KerberosLogin$Keytab",
+        "launcher.login.principal": security.client_principal(),
+        "launcher.login.keytab": str(layout.security.client_keytab),
+    }
+    write_conf(layout, directory, {**login, **own}, {}, "WARN")
+    shutil.copytree(layout.security.login_hook, directory, dirs_exist_ok=True)
+    with (directory / "log4j.properties").open("a") as log4j:
+        log4j.write(_LOGIN_LOG4J)
 
 
 def write_conf(
@@ -51,6 +76,10 @@ def write_conf(
         "hadoop-metrics2.properties": f"*.period={JMX_CACHE_SECONDS}\n",
         "hosts": f"127.0.0.1 localhost {socket.gethostname()}\n",
     }
+    if layout.spec.has_kerberos:
+        files["krb5.conf"] = security.krb5_conf(layout)
+        for side in ("client", "server"):
+            files[f"ssl-{side}.xml"] = _to_xml(security.ssl_settings(layout, side))
     directory.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         (directory / name).write_text(text)
@@ -62,6 +91,8 @@ def jvm_properties(conf: Path) -> list[str]:
         f"-Djdk.net.hosts.file={conf / 'hosts'}",
         "-Djava.net.preferIPv4Stack=true",
         "-Duser.timezone=UTC",
+        # Only a secure cluster has this file, or reads it.
+        f"-Djava.security.krb5.conf={conf / 'krb5.conf'}",
     ]
 
 
@@ -72,6 +103,7 @@ def _cluster_settings(layout: Layout) -> Settings:
         "dfs.namenode.http-address": layout.master_address("namenode-http"),
         "dfs.replication": min(3, layout.spec.datanodes),
         **_PROMPT_REPAIR,
+        **(security.shared_settings(layout) if layout.spec.has_kerberos else {}),
     }
 
 

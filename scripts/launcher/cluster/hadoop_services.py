@@ -13,6 +13,7 @@ from launcher.cluster import web
 from launcher.cluster.hadoop_conf import jvm_properties, write_conf
 from launcher.cluster.layout import Layout
 from launcher.cluster.process import Log
+from launcher.cluster.security import daemon_settings, web_login
 from launcher.cluster.service import Service
 from launcher.cluster.spec import Settings
 from launcher.errors import LauncherError
@@ -55,7 +56,8 @@ class NameNode(Service):
         return command
 
     def bean(self, name: str) -> dict[str, Any]:
-        return web.jmx_bean(self.http_address, f"Hadoop:service=NameNode,name={name}")
+        pattern = f"Hadoop:service=NameNode,name={name}"
+        return web.jmx_bean(self.http_address, pattern, web_login(self.layout))
 
     def live_datanodes(self) -> int:
         return int(self.bean("FSNamesystemState")["NumLiveDataNodes"])
@@ -84,6 +86,7 @@ class DataNode(Service):
             "dfs.datanode.address": self.transfer_address,
             "dfs.datanode.ipc.address": layout.node_address(self.node, "ipc"),
             "dfs.datanode.http.address": self.http_address,
+            "dfs.datanode.https.address": self.http_address,
         }
         jars = []
         if layout.spec.with_stripeline:
@@ -94,20 +97,23 @@ class DataNode(Service):
 
     def activity(self) -> dict[str, Any]:
         """Hadoop's own counters, at most JMX_CACHE_SECONDS old."""
-        return web.jmx_bean(self.http_address, "Hadoop:service=DataNode,name=DataNodeActivity-*")
+        return self._bean("Hadoop:service=DataNode,name=DataNodeActivity-*")
 
     def info(self) -> dict[str, Any]:
-        return web.jmx_bean(self.http_address, "Hadoop:service=DataNode,name=DataNodeInfo")
+        return self._bean("Hadoop:service=DataNode,name=DataNodeInfo")
 
     def plugin(self) -> dict[str, Any]:
-        return web.jmx_bean(self.http_address, _PLUGIN_BEAN)
+        return self._bean(_PLUGIN_BEAN)
 
     def is_attached(self) -> bool:
         """Whether the plugin has its helper. Fails if the plugin could not start."""
-        beans = web.jmx_beans(self.http_address, _PLUGIN_BEAN)
+        beans = web.jmx_beans(self.http_address, _PLUGIN_BEAN, web_login(self.layout))
         if not beans and self.has_logged(_PLUGIN_GAVE_UP):
             raise LauncherError(f"the plugin did not start; see {self.process.log_file}")
         return any(bean["Attached"] for bean in beans)
+
+    def _bean(self, pattern: str) -> dict[str, Any]:
+        return web.jmx_bean(self.http_address, pattern, web_login(self.layout))
 
 
 def first_command_time(log: Log) -> float | None:
@@ -124,6 +130,8 @@ def _daemon_command(
 ) -> list[str]:
     spec = service.layout.spec
     conf = service.directory / "conf"
+    if spec.has_kerberos:
+        own = {**daemon_settings(service.layout), **own}
     write_conf(service.layout, conf, own, overrides, "INFO")
     # Jetty unpacks its pages here, and a killed JVM leaves them behind.
     scratch = service.directory / "tmp"
@@ -132,6 +140,8 @@ def _daemon_command(
         *Hadoop(spec.hadoop).java(conf, *jars),
         *spec.jvm_options,
         *jvm_properties(conf),
+        # All DataNodes share a principal, so two requests of one instant would pass for a replay.
+        "-Dsun.security.krb5.rcache=none",
         f"-Djava.io.tmpdir={scratch}",
         f"org.apache.hadoop.hdfs.server.{main_class}",
     ]

@@ -1,14 +1,17 @@
 """A cluster's HDFS as a client sees it: over HTTP where possible, since a JVM starts slowly."""
 
 import getpass
+import json
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
 
 from launcher.cluster import web
 from launcher.cluster.hadoop_conf import jvm_properties
 from launcher.cluster.layout import Layout
+from launcher.cluster.security import web_login
 from launcher.shell import capture
 from launcher.toolchain.hadoop import QUICK_JVM, Hadoop
 from launcher.units import MIB
@@ -118,8 +121,11 @@ class HdfsClient:
             "offset": offset,
             "length": length,
         }
+        if self._layout.spec.has_kerberos:
+            answer = json.loads(self._call("GET", "/", "GETDELEGATIONTOKEN"))
+            query["delegation"] = answer["Token"]["urlString"]
         address = self._layout.node_address(node, "http")
-        return web.request("GET", address, f"/webhdfs/v1{quote(path)}", query)
+        return self._request("GET", address, f"/webhdfs/v1{quote(path)}", query)
 
     def delete(self, path: str) -> None:
         self._call("DELETE", path, "DELETE", recursive="true")
@@ -163,7 +169,7 @@ class HdfsClient:
 
         def if_whole() -> str | None:
             # fsck reads without a lock, and gives up when a replica arrives under its eyes.
-            report = web.request("GET", self._address, "/fsck", query).decode()
+            report = self._request("GET", self._address, "/fsck", query).decode()
             return None if f"Fsck on path '{path}' FAILED" in report else report
 
         return wait_for(f"an fsck of {path} that runs to its end", if_whole)
@@ -172,4 +178,14 @@ class HdfsClient:
         self, method: str, path: str, operation: str, body: bytes | None = None, **options: str
     ) -> bytes:
         query = {"op": operation, "user.name": getpass.getuser(), **options}
-        return web.request(method, self._address, f"/webhdfs/v1{quote(path)}", query, body)
+        return self._request(method, self._address, f"/webhdfs/v1{quote(path)}", query, body)
+
+    def _request(
+        self,
+        method: str,
+        address: str,
+        path: str,
+        query: Mapping[str, object],
+        body: bytes | None = None,
+    ) -> bytes:
+        return web.request(method, address, path, query, body, web_login(self._layout))

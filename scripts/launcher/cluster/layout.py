@@ -6,10 +6,28 @@ from pathlib import Path
 
 from launcher.cluster.spec import Host, Hosts, Spec
 
+# The names of the certificates in `tls_dir` that are not those of hosts.
+ADMIN = "admin"
+READER = "reader"
+
 _STATE_FILE = "cluster.json"
-_MASTER_PORTS = ("namenode", "namenode-http", "coordinator", "coordinator-metrics", "redis")
+_MASTER_PORTS = ("namenode", "namenode-http", "coordinator", "coordinator-metrics", "redis", "kdc")
 # The same for every node, which keeps each helper at one distance from its DataNode's port.
 _NODE_PORTS = ("transfer", "ipc", "http", "helper", "helper-metrics", "helper-reads")
+
+
+class SecurityFiles:
+    """What a secure HDFS and its clients need."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.daemon_keytab = directory / "daemon.keytab"
+        self.client_keytab = directory / "client.keytab"
+        self.cookie_secret = directory / "cookie-secret"
+        self.web_certificate = directory / "web.pem"
+        self.web_keystore = directory / "web-key.p12"
+        self.web_truststore = directory / "web-trust.p12"
+        self.login_hook = directory / "login"  # The classes of KerberosLogin.java.
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,25 @@ class Layout:
     def plugin_jar(self) -> Path:
         """The cluster's own copy, so that a build cannot change it under a running JVM."""
         return self.directory / "lib/stripeline-hdfs-plugin.jar"
+
+    @property
+    def tls_dir(self) -> Path:
+        """Stripeline's certificates: ca.pem, and NAME.pem with NAME.key."""
+        return self.directory / "tls"
+
+    def tls_files(self, name: str) -> dict[str, str]:
+        """As a daemon's settings. `name` is a host's address, ADMIN or READER."""
+        files = {"tls_ca": "ca.pem", "tls_certificate": f"{name}.pem", "tls_key": f"{name}.key"}
+        return {key: str(self.tls_dir / file) for key, file in files.items()}
+
+    @property
+    def security(self) -> SecurityFiles:
+        return SecurityFiles(self.directory / "security")
+
+    @property
+    def web_hosts(self) -> list[str]:
+        """The addresses of Hadoop's web ports."""
+        return [self.master.address, *map(self.host_name, range(self.spec.datanodes))]
 
     @property
     def master(self) -> Host:

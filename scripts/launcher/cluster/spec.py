@@ -22,6 +22,16 @@ class Spec:
     with_stripeline: bool = True
     private_redis: bool = False  # The coordinator runs its own, and there is no process `redis`.
     jvm_options: list[str] = field(default_factory=lambda: list(QUICK_JVM))
+    secure: bool = False  # Kerberos, block tokens and encryption for HDFS; TLS for Stripeline.
+    without_tls: bool = False  # Leaves Stripeline's half of `secure` out, so that it stays stock.
+
+    @property
+    def has_kerberos(self) -> bool:
+        return self.secure and self.with_hdfs
+
+    @property
+    def has_tls(self) -> bool:
+        return self.secure and self.with_stripeline and not self.without_tls
 
 
 @dataclass(frozen=True)

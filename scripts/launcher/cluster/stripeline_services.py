@@ -7,7 +7,7 @@ from typing import Any
 
 from launcher import paths
 from launcher.cluster import web
-from launcher.cluster.layout import Layout
+from launcher.cluster.layout import ADMIN, Layout
 from launcher.cluster.service import Service
 from launcher.cluster.spec import Settings
 from launcher.shell import Command, capture
@@ -46,7 +46,9 @@ class Coordinator(Service):
         return _daemon_command(self, paths.COORDINATOR, {**settings, **overrides})
 
     def cli_environment(self) -> dict[str, str]:
-        return {**os.environ, "STRIPELINE_COORDINATOR": self.address}
+        files = self.layout.tls_files(ADMIN) if self.layout.spec.has_tls else {}
+        tls = {f"STRIPELINE_{key.upper()}": file for key, file in files.items()}
+        return {**os.environ, "STRIPELINE_COORDINATOR": self.address, **tls}
 
     def cli(self, *arguments: str) -> str:
         return capture([paths.CLI, *arguments], env=self.cli_environment())
@@ -92,11 +94,13 @@ class Helper(Service):
 
 
 def _daemon_command(service: Service, program: Path, own: Settings) -> Command:
-    settings = {
-        "state_dir": str(service.directory / "state"),
-        "insecure": service.host.namespace is not None,
-        **own,
-    }
+    layout, host = service.layout, service.host
+    protection: Settings = (
+        layout.tls_files(host.address)
+        if layout.spec.has_tls
+        else {"insecure": host.namespace is not None}
+    )
+    settings = {"state_dir": str(service.directory / "state"), **protection, **own}
     file = service.directory / "settings.toml"
     # JSON's strings, numbers and booleans are also TOML's.
     lines = (

@@ -1,8 +1,9 @@
 """Runs real HDFS with Stripeline on loopback. Each process keeps its files and log in DIR/NAME."""
 
 import os
+import shlex
 import signal
-from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NoReturn
@@ -12,6 +13,7 @@ from launcher.cluster.class_archive import prepare_hadoop
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import TOOLS
 from launcher.cluster.layout import Layout
+from launcher.cluster.security import client_environment
 from launcher.cluster.spec import MAX_NODES, Spec
 from launcher.commands.arguments import add_hadoop_option, count_up_to
 from launcher.errors import LauncherError
@@ -19,7 +21,7 @@ from launcher.shell import say
 from launcher.toolchain.build import build_product, install_packages
 from launcher.toolchain.hadoop import Hadoop, join_classpath
 
-_NAMES = "datanode-N, helper-N (from 0), namenode, coordinator or redis"
+_NAMES = "datanode-N, helper-N (from 0), namenode, coordinator, redis or kdc"
 
 
 def main(arguments: list[str]) -> int:
@@ -40,14 +42,16 @@ def _parser() -> ArgumentParser:
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     up = commands.add_parser("up", help="start everything and wait until it is ready")
-    up.epilog = "A later `up` remembers --datanodes, --racks, --hadoop and --set."
+    up.epilog = "A later `up` remembers --datanodes, --racks, --hadoop, --set and --secure."
     up.add_argument("--datanodes", metavar="N", type=count_up_to(MAX_NODES), help="default 10")
     up.add_argument("--racks", metavar="N", type=count_up_to(MAX_NODES), help="default 1")
     add_hadoop_option(up, default=None)
     up.add_argument(
         "--set", metavar="KEY=VALUE", type=_setting, action="append", help="a Hadoop setting"
     )
-    up.add_argument("--secure", action="store_true", help="Kerberos and TLS (not supported)")
+    up.add_argument(
+        "--secure", action=BooleanOptionalAction, help="Kerberos, block tokens, encryption and TLS"
+    )
     without = up.add_mutually_exclusive_group()
     without.add_argument("--stock", action="store_true", help="HDFS without Stripeline")
     without.add_argument("--no-hdfs", action="store_true", help="Stripeline without HDFS")
@@ -83,8 +87,6 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def _up(options: Namespace) -> None:
-    if options.secure:
-        raise LauncherError("--secure is not supported: this version of Stripeline has no TLS")
     saved = Layout.load(options.dir)
     before = saved.spec if saved else Spec()
     spec = Spec(
@@ -94,6 +96,7 @@ def _up(options: Namespace) -> None:
         hadoop_settings={**before.hadoop_settings, **dict(options.set or [])},
         with_hdfs=not options.no_hdfs,
         with_stripeline=not options.stock,
+        secure=before.secure if options.secure is None else options.secure,
     )
     if spec.racks > spec.datanodes:
         raise LauncherError(f"{spec.datanodes} DataNodes cannot fill {spec.racks} racks")
@@ -105,8 +108,13 @@ def _up(options: Namespace) -> None:
         prepare_hadoop(spec.hadoop)
     cluster = Cluster.up(options.dir, spec)
     say(f"{len(cluster.services)} processes are up in {options.dir}")
+    if spec.has_kerberos:
+        say("`hdfs` and `classpath` log in by themselves. For other Kerberos clients:")
+        for name, value in client_environment(cluster.layout).items():
+            say(f"  export {name}={shlex.quote(value)}")
     if spec.with_hdfs:
-        say(f"The NameNode's page: http://{cluster.namenode.http_address}/")
+        scheme = "https" if spec.secure else "http"
+        say(f"The NameNode's page: {scheme}://{cluster.namenode.http_address}/")
 
 
 def _down(options: Namespace) -> None:

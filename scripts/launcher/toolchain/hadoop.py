@@ -72,9 +72,9 @@ class Hadoop:
         return [*(jar for jar in jars if jar not in test_jars), extras]
 
 
-def java_program() -> str:
+def java_program(name: str = "java") -> str:
     home = os.environ.get("JAVA_HOME")
-    return f"{home}/bin/java" if home else "java"
+    return f"{home}/bin/{name}" if home else name
 
 
 def join_classpath(entries: list[Path]) -> str:

@@ -31,6 +31,11 @@ def install_missing_packages() -> None:
         say("Packages are installed only on Debian and its kin. If the build fails, install")
         say(f"your system's equivalents of: {' '.join(wanted)}")
         return
+    install(wanted)
+
+
+def install(wanted: list[str]) -> None:
+    """Those that are missing, with apt."""
     if not (missing := _missing(wanted)):
         return
     say(f"Installing {' '.join(missing)}")

@@ -1,0 +1,1 @@
+"""Tests on one shared cluster with Kerberos, block tokens, encryption and TLS."""
