@@ -48,15 +48,19 @@ _SPEC = Spec(
 
 
 def hdfs_repair(runs: int) -> Report:
-    return _compare(runs, mbit=500, warm_ups=2)
+    return _compare(_SPEC, runs, mbit=500, warm_ups=2)
+
+
+def hdfs_repair_secure(runs: int) -> Report:
+    return _compare(replace(_SPEC, secure=True), runs, mbit=500, warm_ups=2)
 
 
 def hdfs_repair_unshaped(runs: int) -> Report:
-    return _compare(runs, mbit=None, warm_ups=5)
+    return _compare(_SPEC, runs, mbit=None, warm_ups=5)
 
 
-def _compare(runs: int, mbit: float | None, warm_ups: int) -> Report:
-    with one_rack(_SPEC.datanodes, mbit) as bed, _twin_clusters(bed) as (stock, ours):
+def _compare(spec: Spec, runs: int, mbit: float | None, warm_ups: int) -> Report:
+    with one_rack(spec.datanodes, mbit) as bed, _twin_clusters(bed, spec) as (stock, ours):
         group = stock.hdfs.complete_group(_PATH, RS_6_3)
         original = stock.block_files(group, _LOST_INDEX).digests()
         target = group.holders[_LOST_INDEX]
@@ -72,20 +76,25 @@ def _compare(runs: int, mbit: float | None, warm_ups: int) -> Report:
         setup = {
             "code": RS_6_3.name,
             "block_bytes": _BLOCK_BYTES,
-            "hadoop": _SPEC.hadoop,
+            "hadoop": spec.hadoop,
             **bed.setup,
             "timed": "from the DataNode's log line for the command to the finalized file's ctime",
             "stock": "decodes in pure Java, without libhadoop, and does not fsync",
             "cpu": "all DataNodes, helpers, the coordinator and its Redis",
         }
+        if spec.secure:
+            setup["security"] = (
+                "Kerberos and block tokens; stock has SASL privacy with AES, Stripeline has TLS,"
+                " and direct is in the clear"
+            )
         return measure(variants, setup, runs, warm_ups)
 
 
 @contextmanager
-def _twin_clusters(bed: Testbed) -> Iterator[tuple[Cluster, Cluster]]:
+def _twin_clusters(bed: Testbed, spec: Spec) -> Iterator[tuple[Cluster, Cluster]]:
     stock_dir, our_dir = bed.directory / "stock", bed.directory / "stripeline"
     say("Starting stock HDFS and writing the file")
-    with running_cluster(stock_dir, replace(_SPEC, with_stripeline=False), bed.hosts) as stock:
+    with running_cluster(stock_dir, replace(spec, with_stripeline=False), bed.hosts) as stock:
         stock.hdfs.make_directory("/bench", RS_6_3)
         stock.hdfs.write(_PATH, os.urandom(RS_6_3.data_units * _BLOCK_BYTES))
         stock.hdfs.complete_group(_PATH, RS_6_3)
@@ -93,7 +102,7 @@ def _twin_clusters(bed: Testbed) -> Iterator[tuple[Cluster, Cluster]]:
         # The cluster is idle, and its edit log is synced.
         for folder in [stock.namenode.name_dir, *(node.data_dir for node in stock.datanodes)]:
             shutil.copytree(folder, our_dir / folder.relative_to(stock_dir))
-        with running_cluster(our_dir, _SPEC, bed.hosts) as ours:
+        with running_cluster(our_dir, spec, bed.hosts) as ours:
             yield stock, ours
 
 
@@ -131,4 +140,8 @@ def _await_command(log: Log, meter: Meter, earlier: Usage) -> tuple[float, Usage
     return commanded, earlier
 
 
-SCENARIOS = {"hdfs-repair": hdfs_repair, "hdfs-repair-unshaped": hdfs_repair_unshaped}
+SCENARIOS = {
+    "hdfs-repair": hdfs_repair,
+    "hdfs-repair-secure": hdfs_repair_secure,
+    "hdfs-repair-unshaped": hdfs_repair_unshaped,
+}

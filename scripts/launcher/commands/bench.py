@@ -16,6 +16,7 @@ from launcher.commands.arguments import count_up_to
 from launcher.errors import LauncherError
 from launcher.toolchain.build import build_product
 from launcher.toolchain.hadoop import DEFAULT_VERSION
+from launcher.toolchain.kerberos import install_kerberos_libraries, prepare_kerberos
 from launcher.toolchain.packages import install_missing_packages
 
 _DEFAULT_RUNS = 5
@@ -56,6 +57,8 @@ def _prepare(scenario: str) -> None:
     build_product(paths.PROBE.name)
     if scenario.startswith("hdfs"):
         prepare_hadoop(DEFAULT_VERSION)
+    if scenario.endswith("secure"):
+        prepare_kerberos()
 
 
 def _prepare_as_the_caller(scenario: str) -> None:
@@ -65,6 +68,8 @@ def _prepare_as_the_caller(scenario: str) -> None:
         _prepare(scenario)
         return
     install_missing_packages()
+    if scenario.endswith("secure"):
+        install_kerberos_libraries()
     user = pwd.getpwuid(uid)
     program = f"from {__name__} import _prepare; _prepare({scenario!r})"
     prepared = subprocess.run(
