@@ -23,7 +23,8 @@ Result<std::unique_ptr<Coordinator>> Coordinator::Start(const Settings& settings
   SL_TRY(self.StartStorage(settings));
   self.links_.Start();
   self.housekeeping_.emplace(kHousekeepingPause, [&self] { self.KeepHouse(); });
-  SL_ASSIGN(self.server_, RpcServer::Start(settings.listen, self.Handlers(), self.metrics_));
+  SL_ASSIGN(self.server_,
+            RpcServer::Start(settings.listen, settings.tls, self.Handlers(), self.metrics_));
   Log(LogLevel::kInfo, "listening on {}", self.address().ToString());
   return coordinator;
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "base/bytes.h"
+#include "base/clock.h"
 
 namespace stripeline::coordinator {
 
@@ -18,6 +19,15 @@ inline constexpr size_t kMaxRunningInStatus = 10000;
 inline constexpr size_t kMaxTalliesPerHeartbeat = 16;
 inline constexpr size_t kMaxCounterKeys = 256;
 inline constexpr size_t kMaxCounterKeyBytes = 96;
+
+// A connection is a stranger until its first call, which with TLS takes a good certificate.
+inline constexpr size_t kMaxStrangers = 1024;
+inline constexpr Millis kStrangerPatience(10'000);
+inline constexpr size_t kMaxKnownConnections = 2 * kMaxHelpers;
+inline constexpr int kMaxAcceptsPerSecond = 1000;
+inline constexpr int kMaxCallsPerConnection = 128;
+// Of status and admin calls at once. The other threads are for helpers.
+inline constexpr int kMaxOperatorCalls = 16;
 
 // Both leave room for a full list of held groups, which is 10 MB.
 inline constexpr int kMaxRequestBytes = 16 * kMiB;

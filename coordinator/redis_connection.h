@@ -1,27 +1,16 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/address.h"
-#include "base/clock.h"
-#include "base/result.h"
+#include "coordinator/redis_endpoint.h"
+#include "wire/socket.h"
 
-struct redisContext;
+struct redisReader;
+struct redisReply;
 
 namespace stripeline::coordinator {
-
-struct RedisEndpoint {
-  Address address;          // Unless there is a `socket_path`.
-  std::string socket_path;  // Of any length, but for its last part.
-  uint64_t database = 0;
-
-  // "redis://host[:port][/database]" or "unix:///path". Empty for anything else.
-  static std::optional<RedisEndpoint> Parse(std::string_view url);
-  std::string ToString() const;
-};
 
 struct RedisReply {
   bool nil = false;
@@ -44,9 +33,18 @@ class RedisConnection {
   Result<RedisReply> Call(const RedisCommand& command);
 
  private:
-  explicit RedisConnection(redisContext* context);
+  using RawReply = std::unique_ptr<redisReply, void (*)(void*)>;
 
-  std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
+  RedisConnection(Socket socket, Millis timeout);
+
+  Status LogIn(const std::string& user, const std::string& password);
+  Status Send(const std::vector<RedisCommand>& commands);
+  Result<RawReply> Receive();
+  Status Await(void (Socket::*what)(WaitSet&) const, TimePoint deadline) const;
+
+  Socket socket_;
+  Millis timeout_;
+  std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
 };
 
 }  // namespace stripeline::coordinator

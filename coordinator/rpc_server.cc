@@ -1,7 +1,7 @@
 #include "coordinator/rpc_server.h"
 
+#include <fmt/format.h>
 #include <grpcpp/resource_quota.h>
-#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
@@ -11,15 +11,22 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "coordinator/callers.h"
+#include "coordinator/connection_gate.h"
 #include "coordinator/limits.h"
+#include "rpc/statuses.h"
 #include "wire/coordinator.grpc.pb.h"
+#include "wire/tls/daemon_tls.h"
 
 namespace stripeline::coordinator {
 namespace {
 
 constexpr int kMaxThreads = 256;
 constexpr size_t kMaxBufferBytes = 256 * kMiB;
-constexpr int kMaxIdleConnectionMs = 5 * 60 * 1000;
+constexpr int kMaxIdleConnectionMs = 60'000;
+// So that callers soon see our own certificate again.
+constexpr int kMaxConnectionAgeMs = 10 * 60'000;
+constexpr int kConnectionAgeGraceMs = 30'000;
 constexpr Millis kShutdownGrace(1000);
 // A refused helper tries again every second.
 constexpr Millis kWarningPause(10'000);
@@ -29,23 +36,27 @@ constexpr Metrics::Series kRequests{"stripeline_coordinator_requests_total",
 constexpr Metrics::Series kPlanSeconds{"stripeline_coordinator_plan_seconds",
                                        "Time to answer a request for a plan."};
 
-grpc::StatusCode ToGrpc(ErrorCode code) {
-  switch (code) {
-    case ErrorCode::kInvalidArgument:
-      return grpc::INVALID_ARGUMENT;
-    case ErrorCode::kNotFound:
-      return grpc::NOT_FOUND;
-    case ErrorCode::kAlreadyExists:
-      return grpc::ALREADY_EXISTS;
-    case ErrorCode::kBusy:
-      return grpc::RESOURCE_EXHAUSTED;
-    case ErrorCode::kProtocol:
-      return grpc::FAILED_PRECONDITION;
-    case ErrorCode::kUnrecoverable:
-      return grpc::DATA_LOSS;
-    default:
-      return grpc::INTERNAL;
-  }
+struct Method {
+  const char* name;
+  Role role;
+};
+
+constexpr Method kHeartbeat{"Heartbeat", Role::kHelper};
+constexpr Method kPlanRepair{"PlanRepair", Role::kHelper};
+constexpr Method kGetStatus{"GetStatus", Role::kReadOnly};
+constexpr Method kResolveGroup{"ResolveGroup", Role::kAdmin};
+
+// Only admin actions are audited when they are allowed.
+template <typename Request>
+AuditEvent EventOf(const Method& method, const Request& /*request*/) {
+  return {.action = method.name};
+}
+
+AuditEvent EventOf(const Method& /*method*/, const wire::ResolveGroupRequest& request) {
+  if (request.release()) return {.action = "release", .arguments = request.name()};
+  return {.action = "trust",
+          .arguments = fmt::format("{} {}", Clipped(request.name(), kMaxNameBytes),
+                                   fmt::join(request.trusted(), ","))};
 }
 
 Error UnknownVersion(uint32_t version) {
@@ -57,101 +68,150 @@ Error UnknownVersion(uint32_t version) {
 
 class CoordinatorService final : public wire::Coordinator::Service {
  public:
-  CoordinatorService(RpcHandlers handlers, Metrics& metrics)
-      : handlers_(std::move(handlers)), metrics_(metrics) {}
+  CoordinatorService(RpcHandlers handlers, Callers& callers, ConnectionGate& gate, Metrics& metrics)
+      : handlers_(std::move(handlers)), callers_(callers), gate_(gate), metrics_(metrics) {}
 
   grpc::Status Heartbeat(grpc::ServerContext* context, const wire::HeartbeatRequest* request,
                          wire::HeartbeatReply* reply) override {
-    return Answer("Heartbeat", handlers_.heartbeat, *context, *request, *reply);
+    return Answer(kHeartbeat, handlers_.heartbeat, *context, *request, *reply);
   }
 
   grpc::Status PlanRepair(grpc::ServerContext* context, const wire::PlanRepairRequest* request,
                           wire::PlanRepairReply* reply) override {
     const TimePoint start = Clock::now();
-    grpc::Status status = Answer("PlanRepair", handlers_.plan_repair, *context, *request, *reply);
+    grpc::Status status = Answer(kPlanRepair, handlers_.plan_repair, *context, *request, *reply);
     metrics_.ObserveSeconds(kPlanSeconds, SecondsSince(start));
     return status;
   }
 
   grpc::Status GetStatus(grpc::ServerContext* context, const wire::StatusRequest* request,
                          wire::StatusReply* reply) override {
-    return Answer("GetStatus", handlers_.get_status, *context, *request, *reply);
+    return Answer(kGetStatus, handlers_.get_status, *context, *request, *reply);
   }
 
   grpc::Status ResolveGroup(grpc::ServerContext* context, const wire::ResolveGroupRequest* request,
                             wire::HeldGroup* reply) override {
-    return Answer("ResolveGroup", handlers_.resolve_group, *context, *request, *reply);
+    return Answer(kResolveGroup, handlers_.resolve_group, *context, *request, *reply);
   }
 
  private:
   template <typename Request, typename Reply>
-  grpc::Status Answer(const char* method,
-                      const std::function<Result<Reply>(const Request&)>& handler,
-                      const grpc::ServerContext& context, const Request& request, Reply& reply) {
-    Result<Reply> result = request.protocol_version() == kProtocolVersion
-                               ? handler(request)
-                               : UnknownVersion(request.protocol_version());
+  using Handler = std::function<Result<Reply>(const Request&)>;
+
+  template <typename Request, typename Reply>
+  grpc::Status Answer(const Method& method, const Handler<Request, Reply>& handler,
+                      grpc::ServerContext& context, const Request& request, Reply& reply) {
+    const Caller caller = callers_.Identify(context);
+    const Status allowed = caller.MayActAs(method.role);
+    if (allowed.ok()) gate_.Vouch(caller.address);
+    Result<Reply> result = allowed.ok() ? Handle(method, handler, request) : allowed.error();
+    if (!allowed.ok() || method.role == Role::kAdmin) {
+      AuditEvent event = EventOf(method, request);
+      event.from = caller.address.ToString();
+      if (!result.ok()) event.outcome = result.error();
+      AuditAs(caller.principal, std::move(event));
+    }
     const std::string outcome(result.ok() ? "ok" : ErrorName(result.error().code));
-    metrics_.Count(kRequests, 1, {{"method", method}, {"outcome", outcome}});
-    if (!result.ok()) return Refuse(method, context, result.error());
+    metrics_.Count(kRequests, 1, {{"method", method.name}, {"outcome", outcome}});
+    if (!result.ok())
+      return rpc::StatusOf(Refuse(method.name, caller.address, result.error()), context);
     reply = *std::move(result);
     return grpc::Status::OK;
   }
 
-  grpc::Status Refuse(const char* method, const grpc::ServerContext& context, const Error& error) {
+  template <typename Request, typename Reply>
+  Result<Reply> Handle(const Method& method, const Handler<Request, Reply>& handler,
+                       const Request& request) {
+    if (request.protocol_version() != kProtocolVersion) {
+      return UnknownVersion(request.protocol_version());
+    }
+    if (method.role == Role::kHelper) return handler(request);
+    Result<Reply> result =
+        ++operator_calls_ <= kMaxOperatorCalls
+            ? handler(request)
+            : MakeError(ErrorCode::kBusy, "{} commands are being served; try again",
+                        kMaxOperatorCalls);
+    --operator_calls_;
+    return result;
+  }
+
+  Error Refuse(const char* method, const Address& peer, const Error& error) {
     // The message travels in a header, which clients limit to 8 KiB.
     const std::string message(Clipped(error.message, kMaxReasonBytes));
     const TimePoint now = Clock::now();
     TimePoint due = next_warning_;
     const bool warn = now >= due && next_warning_.compare_exchange_strong(due, now + kWarningPause);
     Log(warn ? LogLevel::kWarning : LogLevel::kDebug, "refused {} from {}: {}", method,
-        context.peer(), message);
-    return {ToGrpc(error.code), message};
+        peer.ToString(), message);
+    return {error.code, message};
   }
 
   const RpcHandlers handlers_;
+  Callers& callers_;
+  ConnectionGate& gate_;
   Metrics& metrics_;
+  std::atomic<int> operator_calls_ = 0;
   std::atomic<TimePoint> next_warning_{TimePoint()};
 };
 
-}  // namespace
-
-struct RpcServer::State {
-  State(RpcHandlers handlers, Metrics& metrics) : service(std::move(handlers), metrics) {}
-
-  CoordinatorService service;
-  std::unique_ptr<grpc::Server> server;
-};
-
-Result<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& listen, RpcHandlers handlers,
-                                                    Metrics& metrics) {
-  auto state = std::make_unique<State>(std::move(handlers), metrics);
-  grpc::ServerBuilder builder;
-  int port = 0;
-  builder.AddListeningPort(listen.ToString(), grpc::InsecureServerCredentials(), &port);
-  // Otherwise a second coordinator would share the port, and get half of the helpers.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+void SetLimits(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, kMaxIdleConnectionMs);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxConnectionAgeMs);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kConnectionAgeGraceMs);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.SetMaxSendMessageSize(kMaxReplyBytes);
   grpc::ResourceQuota quota;
   builder.SetResourceQuota(quota.SetMaxThreads(kMaxThreads).Resize(kMaxBufferBytes));
-  builder.RegisterService(&state->service);
-  state->server = builder.BuildAndStart();
-  if (state->server == nullptr) {
-    return MakeError(ErrorCode::kUnavailable,
-                     "cannot listen on {}: the port is taken, or the address is not this "
-                     "machine's; change listen",
-                     listen.ToString());
+}
+
+}  // namespace
+
+struct RpcServer::State {
+  explicit State(const TlsPtr& tls) : callers(tls) {}
+
+  Callers callers;
+  const std::shared_ptr<grpc::ServerCredentials> credentials = callers.ServerCredentials();
+  std::unique_ptr<ConnectionGate> gate;
+  std::unique_ptr<CoordinatorService> service;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
+  std::unique_ptr<grpc::Server> server;
+};
+
+Result<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& listen, const TlsPtr& tls,
+                                                    RpcHandlers handlers, Metrics& metrics) {
+  using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
+  using ConnectionType = grpc::ServerBuilder::experimental_type::ExternalConnectionType;
+  Result<std::unique_ptr<ConnectionGate>> gate = ConnectionGate::Open(
+      listen, tls != nullptr, ConnectionGate::Limits::OfThisProcess(), metrics);
+  if (!gate.ok()) {
+    return MakeError(ErrorCode::kUnavailable, "{}; change listen", gate.error().message);
   }
-  return std::unique_ptr<RpcServer>(
-      new RpcServer(std::move(state), {listen.host, static_cast<uint16_t>(port)}));
+  rpc::QuietGrpcLog();
+  auto state = std::make_unique<State>(tls);
+  state->gate = *std::move(gate);
+  state->service = std::make_unique<CoordinatorService>(std::move(handlers), state->callers,
+                                                        *state->gate, metrics);
+  grpc::ServerBuilder builder;
+  SetLimits(builder);
+  builder.RegisterService(state->service.get());
+  state->acceptor = builder.experimental().AddExternalConnectionAcceptor(ConnectionType::FROM_FD,
+                                                                         state->credentials);
+  state->server = builder.BuildAndStart();
+  if (state->server == nullptr) return Error{ErrorCode::kUnavailable, "cannot start gRPC"};
+  SL_TRY(state->gate->Start([&acceptor = *state->acceptor](int descriptor) {
+    Acceptor::NewConnectionParameters connection{.fd = descriptor};
+    acceptor.HandleNewConnection(&connection);
+  }));
+  const Address address{listen.host, state->gate->port()};
+  return std::unique_ptr<RpcServer>(new RpcServer(std::move(state), address));
 }
 
 RpcServer::RpcServer(std::unique_ptr<State> state, Address address)
     : state_(std::move(state)), address_(std::move(address)) {}
 
 RpcServer::~RpcServer() {
+  state_->gate->Stop();
   state_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 

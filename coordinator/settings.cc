@@ -1,6 +1,7 @@
 #include "coordinator/settings.h"
 
 #include "base/bytes.h"
+#include "wire/tls/daemon_tls.h"
 
 namespace stripeline::coordinator {
 namespace {
@@ -19,12 +20,8 @@ Settings Settings::Read(SettingsFile& file) {
   settings.listen = listen.value_or(Address());
   settings.metrics_listen = file.ListenEndpoint("metrics_listen", "127.0.0.1:9894");
 
-  const std::string url = file.Text("redis_url", "");
-  settings.redis = RedisEndpoint::Parse(url);
-  if (!url.empty() && !settings.redis) {
-    file.Reject("redis_url", R"("redis://host:port", "redis://host:port/database" or )"
-                             R"("unix:///path", with no password, or "" for a private Redis)");
-  }
+  settings.tls = ReadDaemonTls(file);
+  settings.redis = RedisEndpoint::Read(file, file.Path("tls_ca", ""));
 
   // As in a shell, only a name with a slash is a path.
   settings.redis_server = file.Text("redis_server", "redis-server");
@@ -32,10 +29,10 @@ Settings Settings::Read(SettingsFile& file) {
     settings.redis_server = file.Path("redis_server", "");
   }
   settings.state_dir = file.Path("state_dir", "/var/lib/stripeline/coordinator");
-  if (url.empty() && settings.redis_server.empty()) {
+  if (!settings.redis && settings.redis_server.empty()) {
     file.Reject("redis_server", "a program's name or path, unless redis_url is set");
   }
-  if (url.empty() && settings.state_dir.empty()) {
+  if (!settings.redis && settings.state_dir.empty()) {
     file.Reject("state_dir", "a folder, unless redis_url is set");
   }
 
@@ -48,6 +45,7 @@ Settings Settings::Read(SettingsFile& file) {
   }
   if (rack_cap > 0) settings.rack_cap = static_cast<double>(rack_cap);
   settings.links = LinkSettings::Read(file);
+  settings.links.tls = settings.tls;
   return settings;
 }
 

@@ -1,8 +1,5 @@
 #include "helper/coordinator_link.h"
 
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
-
 #include <atomic>
 #include <condition_variable>
 
@@ -10,7 +7,8 @@
 #include "base/log.h"
 #include "base/thread_group.h"
 #include "base/version.h"
-#include "wire/coordinator.grpc.pb.h"
+#include "rpc/coordinator_channel.h"
+#include "wire/tls/daemon_tls.h"
 
 namespace stripeline {
 namespace {
@@ -24,29 +22,15 @@ constexpr Millis kHeartbeatTimeout{3000};
 constexpr Millis kPlanTimeout{1000};
 constexpr size_t kMaxNewsBytes = 256 * kKiB;
 constexpr size_t kMaxReportBytes = 4 * kMiB;
-
-std::shared_ptr<grpc::Channel> OpenChannel(const Address& address) {
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-  arguments.SetMaxReceiveMessageSize(2 * HeldGroups::kMaxRecords * HeldGroups::kMaxRecordBytes);
-  return grpc::CreateCustomChannel("dns:///" + address.ToString(),
-                                   grpc::InsecureChannelCredentials(), arguments);
-}
-
-void SetTimeout(grpc::ClientContext& context, Millis timeout) {
-  context.set_deadline(std::chrono::system_clock::now() + timeout);
-}
+constexpr Millis kDiagnosisInterval{30000};
 
 }  // namespace
 
 class CoordinatorLink::Client {
  public:
-  Client(const Address& address, HeldLedger& ledger, Metrics& metrics)
+  Client(const Address& address, const TlsPtr& tls, HeldLedger& ledger, Metrics& metrics)
       : address_(address.ToString()),
-        stub_(wire::Coordinator::NewStub(OpenChannel(address))),
+        channel_({address, tls}),
         ledger_(ledger),
         metrics_(metrics) {}
 
@@ -93,13 +77,10 @@ class CoordinatorLink::Client {
 
   Result<wire::PlanRepairReply> PlanRepair(const wire::PlanRepairRequest& request) {
     if (!connected_) return MakeError(ErrorCode::kUnavailable, "it does not answer heartbeats");
-    grpc::ClientContext context;
-    SetTimeout(context, kPlanTimeout);
-    wire::PlanRepairReply reply;
-    const grpc::Status status = stub_->PlanRepair(&context, request, &reply);
-    if (status.ok()) return reply;
-    if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) connected_ = false;
-    return Error{ErrorCode::kUnavailable, status.error_message()};
+    Result<wire::PlanRepairReply> reply = channel_.Call(request, {kPlanTimeout});
+    if (reply.ok()) return reply;
+    if (reply.error().code == ErrorCode::kTimedOut) connected_ = false;
+    return Error{ErrorCode::kUnavailable, reply.error().message};
   }
 
  private:
@@ -151,13 +132,10 @@ class CoordinatorLink::Client {
     const HeldLedger::Records unshared = ledger_.Unshared();
     request.mutable_held()->Add(unshared.begin(), unshared.end());
 
-    grpc::ClientContext context;
-    SetTimeout(context, last ? kPlanTimeout : kHeartbeatTimeout);
-    // Waiting for the channel is also what drives its reconnection.
-    context.set_wait_for_ready(!connected_);
-    wire::HeartbeatReply reply;
-    const grpc::Status status = stub_->Heartbeat(&context, request, &reply);
-    if (status.ok()) {
+    const Result<wire::HeartbeatReply> answer =
+        channel_.Call(request, {last ? kPlanTimeout : kHeartbeatTimeout, !connected_});
+    if (answer.ok()) {
+      const wire::HeartbeatReply& reply = *answer;
       if (reply.has_query()) KeepQuery(reply.query());
       for (const wire::Node& node : reply.directory()) directory_->Learn(node);
       directory_mark_ = reply.directory_mark();
@@ -166,23 +144,27 @@ class CoordinatorLink::Client {
         ledger_.Merge({reply.held().begin(), reply.held().end()}, /*complete=*/true);
       }
     }
-    NoteOutcome(status);
+    NoteOutcome(answer.ok() ? Status() : answer.error());
   }
 
-  void NoteOutcome(const grpc::Status& status) {
+  void NoteOutcome(const Status& status) {
     connected_ = status.ok();
     metrics_.Set(kConnected, status.ok() ? 1 : 0);
-    if (std::exchange(reported_ok_, status.ok()) == status.ok()) return;
+    const bool changed = std::exchange(reported_ok_, status.ok()) != status.ok();
     if (status.ok()) {
-      Log(LogLevel::kInfo, "registered with the coordinator at {}", address_);
-    } else {
-      Log(LogLevel::kWarning, "planning alone until the coordinator at {} answers: {}", address_,
-          status.error_message());
+      if (changed) Log(LogLevel::kInfo, "registered with the coordinator at {}", address_);
+    } else if (changed || Clock::now() >= next_diagnosis_) {
+      next_diagnosis_ = Clock::now() + kDiagnosisInterval;
+      const Error cause = channel_.FindTlsFault().value_or(status.error());
+      if (changed || IsCertificateRefusal(cause.code)) {
+        Log(LogLevel::kWarning, "planning alone until the coordinator at {} answers: {}", address_,
+            cause.message);
+      }
     }
   }
 
   const std::string address_;
-  const std::unique_ptr<wire::Coordinator::Stub> stub_;
+  const rpc::CoordinatorChannel channel_;
   HeldLedger& ledger_;
   Metrics& metrics_;
   Describe describe_;
@@ -190,6 +172,7 @@ class CoordinatorLink::Client {
   Directory* directory_ = nullptr;
   wire::DirectoryMark directory_mark_;
   std::optional<bool> reported_ok_;
+  TimePoint next_diagnosis_;
   std::atomic<bool> connected_ = false;
 
   std::mutex mutex_;
@@ -204,9 +187,9 @@ class CoordinatorLink::Client {
   std::thread thread_;
 };
 
-CoordinatorLink::CoordinatorLink(const std::optional<Address>& address, HeldLedger& ledger,
-                                 Metrics& metrics)
-    : client_(address ? std::make_unique<Client>(*address, ledger, metrics) : nullptr) {}
+CoordinatorLink::CoordinatorLink(const std::optional<Address>& address, const TlsPtr& tls,
+                                 HeldLedger& ledger, Metrics& metrics)
+    : client_(address ? std::make_unique<Client>(*address, tls, ledger, metrics) : nullptr) {}
 
 CoordinatorLink::~CoordinatorLink() { Stop(); }
 

@@ -8,6 +8,7 @@
 #include "helper/directory.h"
 #include "helper/repair/held_ledger.h"
 #include "wire/coordinator.pb.h"
+#include "wire/tls/tls.h"
 
 namespace stripeline {
 
@@ -19,7 +20,8 @@ class CoordinatorLink {
   using Describe = std::function<wire::HeartbeatRequest()>;
 
   // With no address there is no coordinator, and every request fails at once.
-  CoordinatorLink(const std::optional<Address>& address, HeldLedger& ledger, Metrics& metrics);
+  CoordinatorLink(const std::optional<Address>& address, const TlsPtr& tls, HeldLedger& ledger,
+                  Metrics& metrics);
   ~CoordinatorLink();
 
   Status Start(Describe describe);

@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "helper/disk/queued_store.h"
 #include "store/plain_store.h"
+#include "wire/convert.h"
 
 namespace stripeline {
 namespace {
@@ -30,9 +31,13 @@ Result<std::unique_ptr<Helper>> Helper::Start(HelperSettings settings, std::stri
   SL_ASSIGN(foundation.state_lock, LockFile(settings.state_dir + "/lock"));
   SL_ASSIGN(foundation.ledger, HeldLedger::Open(settings.state_dir + "/held-groups", metrics));
   SL_ASSIGN(foundation.peer_server,
-            PeerServer::Listen(settings.listen, settings.stall_timeout, metrics));
+            PeerServer::Listen(settings.listen,
+                               PeerServer::Rules::ForPeers(settings.tls, settings.stall_timeout),
+                               metrics));
   SL_ASSIGN(foundation.client_server,
-            PeerServer::Listen(settings.client_listen, settings.stall_timeout, metrics));
+            PeerServer::Listen(settings.client_listen,
+                               PeerServer::Rules::ForClients(settings.tls, settings.stall_timeout),
+                               metrics));
 
   std::unique_ptr<Helper> helper(new Helper(std::move(settings), std::move(foundation)));
   SL_TRY(helper->faults().Arm(faults));
@@ -50,9 +55,10 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       client_server_(std::move(foundation.client_server)),
       identity_(settings_.name, Advertised(settings_, peer_server_->port())),
       tallies_(*metrics_),
-      coordinator_(settings_.coordinator, *ledger_, *metrics_),
+      coordinator_(settings_.coordinator, settings_.tls, *ledger_, *metrics_),
       volumes_(settings_.volume_streams),
       exchange_([this](Socket socket) { peer_server_->Park(std::move(socket)); }),
+      pool_(settings_.tls),
       send_cap_(settings_.bandwidth_bytes_per_second),
       receive_cap_(settings_.bandwidth_bytes_per_second),
       engine_{stores_,   volumes_,     DiskPatience::For(settings_.stall_timeout), exchange_, pool_,
@@ -105,21 +111,31 @@ Status Helper::OpenStores() {
 Status Helper::StartServing() {
   if (settings_.metrics_listen) SL_TRY(metrics_->Serve(*settings_.metrics_listen));
   SL_TRY(peer_server_->Start([this](ControlChannel channel, wire::DriverMessage first) {
-    if (first.has_link_probe()) return probes_.Handle(std::move(channel), first.link_probe());
-    if (first.has_object_call()) return objects_.Handle(std::move(channel), first.object_call());
-    ParticipantService& service =
-        first.prepare().has_client() ? reads_.participants() : participants_;
-    return service.Handle(std::move(channel), std::move(first));
+    return Route(std::move(channel), std::move(first));
   }));
   SL_TRY(client_server_->Start([this](ControlChannel channel, const wire::DriverMessage& first) {
     return reads_.service().Handle(std::move(channel), first);
   }));
   shim_host_.reset(new ShimHost{identity_, *hdfs_, repairs_, *ledger_, tallies_, coordinator_,
-                                settings_.stall_timeout});
+                                settings_.stall_timeout, settings_.tls != nullptr});
   SL_ASSIGN(shim_server_, ShimServer::Start(settings_.socket, *shim_host_));
   Log(LogLevel::kInfo, "helper {} takes plans on {}, reads on {} and shims on {}", settings_.name,
       address().ToString(), client_address().ToString(), settings_.socket);
   return coordinator_.Start([this] { return Describe(); });
+}
+
+Status Helper::Route(ControlChannel channel, wire::DriverMessage first) {
+  if (first.has_object_call()) return objects_.Handle(std::move(channel), first.object_call());
+  if (Status allowed = channel.socket().CheckRole(Role::kHelper); !allowed.ok()) {
+    wire::ParticipantMessage refusal;
+    *refusal.mutable_failure()->mutable_error() = Encode(allowed.error());
+    std::ignore = channel.Send(refusal);
+    return allowed;
+  }
+  if (first.has_link_probe()) return probes_.Handle(std::move(channel), first.link_probe());
+  ParticipantService& service =
+      first.prepare().has_client() ? reads_.participants() : participants_;
+  return service.Handle(std::move(channel), std::move(first));
 }
 
 wire::HeartbeatRequest Helper::Describe() const {
@@ -130,6 +146,10 @@ wire::HeartbeatRequest Helper::Describe() const {
   info.set_address(address().ToString());
   info.set_client_address(client_address().ToString());
   info.set_version(std::string(ProductVersion()));
+  if (settings_.tls) {
+    info.set_certificate_expiry_unix_ms(
+        settings_.tls->Current()->own().value_or(Principal()).expiry_unix_ms);
+  }
   info.set_slots(slots_.count());
   info.set_slots_in_use(slots_.in_use());
   if (const std::optional<Identity::DataNode> datanode = identity_.datanode()) {

@@ -35,6 +35,8 @@ class Helper final : public Service {
 
   Status OpenStores();
   Status StartServing();
+  // Hands a connection on `listen` to the part that its first message is for.
+  Status Route(ControlChannel channel, wire::DriverMessage first);
   wire::HeartbeatRequest Describe() const;
 
   // Each part may use those above it.

@@ -1,6 +1,7 @@
 #include "helper/helper_settings.h"
 
 #include "wire/local_channel.h"
+#include "wire/tls/daemon_tls.h"
 
 namespace stripeline {
 namespace {
@@ -38,6 +39,7 @@ HelperSettings HelperSettings::Read(SettingsFile& file) {
   settings.advertise = file.Endpoint("advertise", "");
   settings.metrics_listen = file.ListenEndpoint("metrics_listen", "127.0.0.1:9891");
   settings.coordinator = file.Endpoint("coordinator", "127.0.0.1:9892");
+  settings.tls = ReadDaemonTls(file);
 
   settings.socket = file.Path("socket", "/run/stripeline/helper.sock");
   if (settings.socket.empty() || settings.socket.size() > LocalChannel::kMaxPathBytes) {

@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "helper/read/read_settings.h"
 #include "helper/repair/repair_job.h"
+#include "wire/tls/tls.h"
 
 namespace stripeline {
 
@@ -18,6 +19,7 @@ struct HelperSettings {
   std::optional<Address> advertise;
   std::optional<Address> metrics_listen;
   std::optional<Address> coordinator;
+  TlsPtr tls;
   std::string socket;
   std::string state_dir;
   std::string plain_dir;

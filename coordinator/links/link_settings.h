@@ -4,6 +4,7 @@
 
 #include "base/settings.h"
 #include "coordinator/links/link_map.h"
+#include "wire/tls/tls.h"
 
 namespace stripeline::coordinator {
 
@@ -17,6 +18,7 @@ struct LinkSettings {
 
   Millis probe_interval{0};  // 0 for no probes.
   LinkMap fixed;             // Set by hand.
+  TlsPtr tls;                // For ordering probes.
 };
 
 }  // namespace stripeline::coordinator

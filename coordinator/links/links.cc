@@ -91,7 +91,7 @@ void Links::Run(const Probe& probe) {
     addresses.emplace_back(ends.at(from).address, ends.at(to).address);
     on_a_link = on_a_link && !IsLoopback(ends.at(to));
   }
-  Result<Sample> sample = RunProbe(addresses);
+  Result<Sample> sample = RunProbe(addresses, settings_.tls);
   metrics_.Count(kProbes, 1, {{"outcome", sample.ok() ? "measured" : "postponed"}});
   if (!sample.ok()) {
     Log(LogLevel::kDebug, "postponed a probe: {}", sample.error().message);

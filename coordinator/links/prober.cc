@@ -12,9 +12,9 @@ namespace {
 
 constexpr Millis kPatience{4000};
 
-Result<ControlChannel> Order(const Path& stream) {
+Result<ControlChannel> Order(const Path& stream, const TlsPtr& tls) {
   SL_ASSIGN(const Address sender, Address::Parse(stream.first));
-  SL_ASSIGN(Socket socket, Socket::Dial(sender));
+  SL_ASSIGN(Socket socket, Socket::Dial(sender, tls));
   wire::LinkProbe probe;
   probe.set_protocol_version(kProtocolVersion);
   probe.set_send_to(stream.second);
@@ -42,11 +42,11 @@ Result<bool> Collect(ControlChannel& channel, Sample& total) {
 
 }  // namespace
 
-Result<Sample> RunProbe(const std::vector<Path>& streams) {
+Result<Sample> RunProbe(const std::vector<Path>& streams, const TlsPtr& tls) {
   const TimePoint deadline = Clock::now() + kPatience;
   std::vector<ControlChannel> waiting;
   for (const Path& stream : streams) {
-    SL_ASSIGN(ControlChannel channel, Order(stream));
+    SL_ASSIGN(ControlChannel channel, Order(stream, tls));
     waiting.push_back(std::move(channel));
   }
   Sample total{.saturated = true, .probed = true, .time = Clock::now()};

@@ -40,7 +40,7 @@ void StreamInput::Await(Stall& stall) const {
   if (allowance_.Await(stall)) return;
   stall.waiting_for = spec_.peer;
   if (request_) request_->Await(stall.waits);
-  if (socket_) stall.waits.Readable(socket_->fd());
+  if (socket_) socket_->AwaitRead(stall.waits);
 }
 
 Status StreamInput::FlushRequest() {

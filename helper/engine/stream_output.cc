@@ -59,7 +59,7 @@ void StreamOutput::Await(Stall& stall) const {
 }
 
 void StreamOutput::AwaitFlush(Stall& stall) const {
-  if (sealed_end_ > 0 && socket_) stall.waits.Writable(socket_->fd());
+  if (sealed_end_ > 0 && socket_) socket_->AwaitWrite(stall.waits);
 }
 
 size_t StreamOutput::OpenFrameCapacity() const {

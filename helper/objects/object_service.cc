@@ -23,6 +23,11 @@ ObjectService::ObjectService(const std::string& plain_dir, const SessionHost& ho
       repairs_(repairs) {}
 
 Status ObjectService::Handle(ControlChannel channel, const std::string& object_call) {
+  // Before it takes a thread.
+  if (Status allowed = channel.socket().CheckRole(Role::kReadOnly); !allowed.ok()) {
+    std::ignore = TurnAway(channel, allowed.error());
+    return allowed;
+  }
   wire::ObjectCall first;
   if (!first.ParseFromString(object_call) || first.protocol_version() != kProtocolVersion) {
     return TurnAway(channel, MakeError(ErrorCode::kProtocol,

@@ -4,6 +4,7 @@
 
 #include "base/crc.h"
 #include "base/log.h"
+#include "helper/objects/object_access.h"
 #include "store/plain_store.h"
 #include "wire/convert.h"
 
@@ -42,7 +43,9 @@ auto ObjectSession::OnDisk(Job job) const {
 void ObjectSession::Run(wire::ObjectCall call) {
   const auto stopping = [this] { return host_.stopping.load(); };
   while (true) {
-    Reply reply = Answer(call);
+    const Status allowed = CheckAccess(channel_.socket(), call);
+    Reply reply = allowed.ok() ? Answer(call) : allowed.error();
+    AuditObjectCall(channel_.socket(), call, reply.ok() ? Status() : reply.error());
     if (!reply.ok()) {
       wire::ObjectReply refusal;
       *refusal.mutable_error() = Encode(reply.error());

@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "base/thread_group.h"
 #include "wire/connection_pool.h"
+#include "wire/reads.h"
+#include "wire/tls/daemon_tls.h"
 
 namespace stripeline {
 namespace {
@@ -15,6 +17,9 @@ constexpr Metrics::Series kRefused = {"stripeline_peer_refusals_total",
                                       "Connections closed for a bad, late or excess request."};
 constexpr Millis kSweepInterval{1000};
 constexpr Millis kAcceptBackoff{50};
+constexpr Millis kClientAcceptInterval{2};
+// So much of the allowance for accepting may be used ahead.
+constexpr Millis kAcceptBurst{1000};
 
 void Register(const Fd& epoll, int fd) {
   epoll_event event{.events = EPOLLIN, .data = {.fd = fd}};
@@ -23,22 +28,34 @@ void Register(const Fd& epoll, int fd) {
 
 }  // namespace
 
-Result<std::unique_ptr<PeerServer>> PeerServer::Listen(const Address& address, Millis stall_timeout,
+PeerServer::Rules PeerServer::Rules::ForPeers(TlsPtr tls, Millis stall_timeout) {
+  return {std::move(tls), {TlsDemand::Kind::kCertified}, stall_timeout, kMaxControlBytes};
+}
+
+PeerServer::Rules PeerServer::Rules::ForClients(TlsPtr tls, Millis stall_timeout) {
+  return {std::move(tls),
+          {TlsDemand::Kind::kAnyoneOrNobody},
+          stall_timeout,
+          kMaxReadCallBytes,
+          kClientAcceptInterval};
+}
+
+Result<std::unique_ptr<PeerServer>> PeerServer::Listen(const Address& address, Rules rules,
                                                        Metrics& metrics) {
   SL_ASSIGN(Listener listener, Listener::Open(address));
   SL_ASSIGN(auto waker, Waker::Make());
   Fd epoll(::epoll_create1(EPOLL_CLOEXEC));
   if (!epoll.valid()) return ErrnoError(ErrorCode::kBusy, "cannot make an epoll set");
   return std::unique_ptr<PeerServer>(new PeerServer(std::move(listener), std::move(epoll),
-                                                    std::move(waker), stall_timeout, metrics));
+                                                    std::move(waker), std::move(rules), metrics));
 }
 
-PeerServer::PeerServer(Listener listener, Fd epoll, std::shared_ptr<Waker> waker,
-                       Millis stall_timeout, Metrics& metrics)
+PeerServer::PeerServer(Listener listener, Fd epoll, std::shared_ptr<Waker> waker, Rules rules,
+                       Metrics& metrics)
     : listener_(std::move(listener)),
       epoll_(std::move(epoll)),
       waker_(std::move(waker)),
-      stall_timeout_(stall_timeout),
+      rules_(std::move(rules)),
       metrics_(metrics) {
   Register(epoll_, listener_.fd());
   Register(epoll_, waker_->fd());
@@ -67,19 +84,23 @@ void PeerServer::Serve() {
   std::array<epoll_event, 64> events{};
   TimePoint next_sweep;
   while (!stopping_) {
-    const int count =
-        ::epoll_wait(epoll_.get(), events.data(), events.size(), kSweepInterval.count());
+    const Millis patience = paused_until_ ? kAcceptBackoff : kSweepInterval;
+    const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(),
+                                   static_cast<int>(patience.count()));
     for (int i = 0; i < count; ++i) {
       const int fd = events[i].data.fd;
       if (fd == listener_.fd()) {
         AcceptWaiting();
       } else if (fd == waker_->fd()) {
         waker_->Clear();
-        const std::lock_guard lock(mutex_);
-        for (Socket& socket : std::exchange(parked_, {})) Watch(std::move(socket));
+        for (Socket& socket : TakeParked()) Watch(std::move(socket), /*used=*/true);
       } else {
         Read(fd);
       }
+    }
+    if (paused_until_ && Clock::now() >= *paused_until_) {
+      paused_until_.reset();
+      Register(epoll_, listener_.fd());
     }
     if (Clock::now() >= next_sweep) {
       CloseExpired();
@@ -88,27 +109,53 @@ void PeerServer::Serve() {
   }
 }
 
-void PeerServer::AcceptWaiting() {
-  auto accepted = listener_.Accept();
-  if (!accepted.ok()) {
-    Refuse(accepted.error());
-    std::this_thread::sleep_for(kAcceptBackoff);  // The listener stays readable meanwhile.
-  } else if (*accepted) {
-    Watch(std::move(**accepted));
-  }
+std::vector<Socket> PeerServer::TakeParked() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(parked_, {});
 }
 
-void PeerServer::Watch(Socket socket) {
+void PeerServer::AcceptWaiting() {
+  const TimePoint now = Clock::now();
+  Result<std::optional<Socket>> accepted = listener_.Accept();
+  if (!accepted.ok()) {
+    Refuse(accepted.error());
+    return PauseAccepting(now + kAcceptBackoff);
+  }
+  std::optional<Socket>& socket = *accepted;
+  if (!socket) return;
+  accepts_paid_until_ = std::max(accepts_paid_until_, now) + rules_.accept_interval;
+  if (accepts_paid_until_ > now + kAcceptBurst) PauseAccepting(now + kAcceptBackoff);
+  const Status started = socket->StartTls(rules_.tls, rules_.demand);
+  started.ok() ? Watch(*std::move(socket), /*used=*/false) : Refuse(started.error());
+}
+
+void PeerServer::PauseAccepting(TimePoint until) {
+  ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, listener_.fd(), nullptr);
+  paused_until_ = until;
+}
+
+void PeerServer::Watch(Socket socket, bool used) {
   if (idle_.size() >= kMaxIdleConnections) {
-    // The longest idle one is the least likely to be missed.
-    idle_.erase(std::min_element(idle_.begin(), idle_.end(), [](const auto& a, const auto& b) {
-      return a.second.deadline < b.second.deadline;
-    }));
+    const auto worth = [](const auto& entry) {
+      return std::pair(entry.second.used, entry.second.deadline);
+    };
+    const ControlChannel least = Remove(std::ranges::min_element(idle_, {}, worth)->first);
+    Refuse(MakeError(ErrorCode::kBusy, "{} was the least used of {} idle connections",
+                     least.socket().peer(), kMaxIdleConnections));
   }
   const int fd = socket.fd();
+  const bool holds_bytes = socket.HoldsBytes();
   Register(epoll_, fd);
-  idle_.emplace(fd, Idle{ControlChannel(std::move(socket)),
-                         Clock::now() + 2 * ConnectionPool::kIdleLifetime});
+  idle_.emplace(fd, Idle{ControlChannel(std::move(socket), std::nullopt, rules_.max_message_bytes),
+                         Clock::now() + 2 * ConnectionPool::kIdleLifetime, used});
+  if (holds_bytes) Read(fd);
+}
+
+ControlChannel PeerServer::Remove(int fd) {
+  ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
+  ControlChannel channel = std::move(idle_.extract(fd).mapped().channel);
+  buffered_bytes_ -= channel.buffer_bytes();
+  return channel;
 }
 
 void PeerServer::Read(int fd) {
@@ -116,31 +163,48 @@ void PeerServer::Read(int fd) {
   if (entry == idle_.end()) return;
   Idle& idle = entry->second;
   wire::DriverMessage message;
+  buffered_bytes_ -= idle.channel.buffer_bytes();
   const Result<bool> received = idle.channel.Receive(message);
+  buffered_bytes_ += idle.channel.buffer_bytes();
   if (received.ok() && !*received) {
     if (idle.channel.mid_message()) {
-      idle.deadline = std::min(idle.deadline, Clock::now() + stall_timeout_);
+      idle.deadline = std::min(idle.deadline, Clock::now() + rules_.stall_timeout);
     }
+    while (buffered_bytes_ > kMaxBufferedBytes) CloseLargest();
     return;
   }
-  ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
-  ControlChannel channel = std::move(idle.channel);
-  idle_.erase(entry);
+  ControlChannel channel = Remove(fd);
+  const std::string peer = channel.socket().peer();
   if (received.ok()) {
+    const std::optional<Principal> principal = channel.socket().principal();
     const Status handled = handler_(std::move(channel), std::move(message));
-    if (!handled.ok()) Refuse(handled.error());
+    if (!handled.ok()) Refuse(handled.error(), peer, principal);
   } else if (received.error().code != ErrorCode::kUnavailable) {
-    Refuse(received.error().Within(channel.socket().peer()));
+    Refuse(received.error().Within(peer), peer);
   }
+}
+
+void PeerServer::CloseLargest() {
+  const auto bytes = [](const auto& entry) { return entry.second.channel.buffer_bytes(); };
+  const ControlChannel largest = Remove(std::ranges::max_element(idle_, {}, bytes)->first);
+  Refuse(MakeError(ErrorCode::kBusy, "{} had the largest of too many unfinished messages",
+                   largest.socket().peer()));
 }
 
 void PeerServer::CloseExpired() {
   const TimePoint now = Clock::now();
-  std::erase_if(idle_, [now](const auto& entry) { return entry.second.deadline < now; });
+  for (auto next = idle_.begin(); next != idle_.end();) {
+    const auto entry = next++;
+    if (entry->second.deadline < now) Remove(entry->first);
+  }
 }
 
-void PeerServer::Refuse(const Error& error) {
+void PeerServer::Refuse(const Error& error, const std::string& peer,
+                        const std::optional<Principal>& principal) {
   metrics_.Count(kRefused, 1, {{"reason", std::string(ErrorName(error.code))}});
+  if (IsCertificateRefusal(error.code)) {
+    return AuditAs(principal, {.from = peer, .action = "connect", .outcome = error});
+  }
   if (Clock::now() < next_warning_) return;
   next_warning_ = Clock::now() + kSweepInterval;
   Log(LogLevel::kWarning, "closed a connection: {}", error.message);

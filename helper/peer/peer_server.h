@@ -14,15 +14,29 @@
 
 namespace stripeline {
 
-// Accepts other helpers' connections, and watches them between uses, all on one thread.
+// Accepts one port's connections, and watches them between uses, all on one thread. Those that
+// have never been of use give way first, so a flood does not push out a peer.
 class PeerServer {
  public:
   static constexpr size_t kMaxIdleConnections = 4096;
+  // For first messages that have partly arrived. The largest gives way.
+  static constexpr size_t kMaxBufferedBytes = 64 * kMiB;
+
+  struct Rules {
+    TlsPtr tls;
+    TlsDemand demand;
+    Millis stall_timeout{};
+    size_t max_message_bytes = 0;
+    Clock::duration accept_interval{};  // On average, which bounds the work of handshakes.
+
+    static Rules ForPeers(TlsPtr tls, Millis stall_timeout);
+    static Rules ForClients(TlsPtr tls, Millis stall_timeout);
+  };
 
   // Takes over a connection, given its first message. It must not wait. An error is logged.
   using Handler = std::function<Status(ControlChannel, wire::DriverMessage)>;
 
-  static Result<std::unique_ptr<PeerServer>> Listen(const Address& address, Millis stall_timeout,
+  static Result<std::unique_ptr<PeerServer>> Listen(const Address& address, Rules rules,
                                                     Metrics& metrics);
   ~PeerServer() { Stop(); }
 
@@ -39,25 +53,34 @@ class PeerServer {
   struct Idle {
     ControlChannel channel;
     TimePoint deadline;
+    bool used = false;
   };
 
-  PeerServer(Listener listener, Fd epoll, std::shared_ptr<Waker> waker, Millis stall_timeout,
+  PeerServer(Listener listener, Fd epoll, std::shared_ptr<Waker> waker, Rules rules,
              Metrics& metrics);
 
   void Serve();
+  std::vector<Socket> TakeParked();
   void AcceptWaiting();
-  void Watch(Socket socket);
+  void PauseAccepting(TimePoint until);
+  void Watch(Socket socket, bool used);
+  ControlChannel Remove(int fd);
   void Read(int fd);
+  void CloseLargest();
   void CloseExpired();
-  void Refuse(const Error& error);
+  void Refuse(const Error& error, const std::string& peer = "",
+              const std::optional<Principal>& principal = std::nullopt);
 
   const Listener listener_;
   const Fd epoll_;
   const std::shared_ptr<Waker> waker_;
-  const Millis stall_timeout_;
+  const Rules rules_;
   Metrics& metrics_;
   Handler handler_;
   std::map<int, Idle> idle_;  // By descriptor.
+  size_t buffered_bytes_ = 0;
+  TimePoint accepts_paid_until_;
+  std::optional<TimePoint> paused_until_;
   TimePoint next_warning_;
 
   std::mutex mutex_;

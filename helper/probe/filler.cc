@@ -77,12 +77,11 @@ Result<Throughput> SendFiller(const Socket& socket, const std::function<bool()>&
     if (!warm && (sent >= kMaxBytes / 4 || Clock::now() >= start.time + duration / 4)) {
       warm.emplace(socket);
     }
-    SL_ASSIGN(const size_t count,
-              socket.Write(ByteView(piece).first(std::min(kPieceBytes, kMaxBytes - sent))));
+    SL_ASSIGN(const size_t count, socket.Write(ByteView(piece).subspan(sent % kPieceBytes)));
     sent += count;
     if (count > 0) continue;
     WaitSet waits(Clock::now() + kPoll);
-    waits.Writable(socket.fd());
+    socket.AwaitWrite(waits);
     waits.Wait();
   }
   return Between(warm.value_or(start), Mark(socket));
@@ -97,7 +96,7 @@ void DiscardFiller(const Socket& socket, const std::function<bool()>& must_stop)
     received += *count;
     if (*count > 0) continue;
     WaitSet waits(Clock::now() + kPoll);
-    waits.Readable(socket.fd());
+    socket.AwaitRead(waits);
     waits.Wait();
   }
 }

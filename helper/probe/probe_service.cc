@@ -17,7 +17,7 @@ Status Deliver(ControlChannel& channel, const google::protobuf::MessageLite& mes
       return MakeError(ErrorCode::kTimedOut, "{} does not answer", channel.socket().peer());
     }
     WaitSet waits(deadline);
-    waits.Writable(channel.socket().fd());
+    channel.socket().AwaitWrite(waits);
     waits.Wait();
     SL_TRY(channel.Flush());
   }
@@ -47,7 +47,7 @@ Status ProbeService::Handle(ControlChannel channel, const std::string& link_prob
 
 Result<wire::ProbeResult> ProbeService::Send(const std::string& address) const {
   SL_ASSIGN(const Address receiver, Address::Parse(address));
-  SL_ASSIGN(Socket socket, Socket::Dial(receiver));
+  SL_ASSIGN(Socket socket, Socket::Dial(receiver, host_.engine.pool.tls()));
   ControlChannel channel(std::move(socket));
   wire::LinkProbe sink;
   sink.set_protocol_version(kProtocolVersion);

@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "wire/convert.h"
 #include "wire/reads.h"
+#include "wire/tls/daemon_tls.h"
 
 namespace stripeline {
 namespace {
@@ -13,8 +14,7 @@ constexpr Millis kWarningInterval{1000};
 // Whether the client may go on by itself, or has been refused.
 std::string TallyKeyOf(ErrorCode code, bool disputed) {
   const bool refused = IsTokenRefusal(code) || code == ErrorCode::kOutOfRange ||
-                       code == ErrorCode::kInvalidArgument ||
-                       code == ErrorCode::kCertificateMissing;
+                       code == ErrorCode::kInvalidArgument || IsCertificateRefusal(code);
   if (disputed && !refused) return "reads.failed.disputed";
   return fmt::format("reads.{}.{}", refused ? "failed" : "fell_back", ErrorName(code));
 }
@@ -29,8 +29,18 @@ Status ReadService::Handle(ControlChannel channel, const wire::DriverMessage& fi
                      channel.socket().peer());
   }
   const AttemptId id = channel.attempt();
+  // HDFS's tokens say who may read. No other store has any.
+  const bool needs_certificate = call.has_group() && call.group().store() != "hdfs";
+  Status accepted = needs_certificate ? channel.socket().CheckRole(Role::kReadOnly) : Status();
+  if (!accepted.ok()) {
+    AuditAs(channel.socket().principal(),
+            {.from = channel.socket().peer(), .action = "read", .outcome = accepted});
+  }
   const auto client = std::make_shared<ClientStream>(std::move(channel).TakeSocket(), id);
-  Status accepted;
+  if (!accepted.ok()) {
+    Refuse(accepted.error(), std::move(*client));
+    return {};
+  }
   if (call.protocol_version() != kProtocolVersion) {
     accepted = MakeError(ErrorCode::kProtocol, "this helper speaks protocol {}, not {}",
                          kProtocolVersion, call.protocol_version());

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/audit.h"
 #include "base/log.h"
 
 namespace stripeline {
@@ -45,6 +46,7 @@ void ShimServer::AcceptUntilStopped() {
     if (waits.Fired(stop_->fd())) return;
     if (!waits.Fired(listener_.get())) continue;
     if (const Status accepted = AcceptOne(); !accepted.ok()) {
+      Audit({.from = path_, .action = "connect", .outcome = accepted, .refused = true});
       Log(LogLevel::kWarning, "turned a local client away: {}", accepted.error().message);
       std::this_thread::sleep_for(kAcceptBackoff);
     }

@@ -28,12 +28,13 @@ Status ShimSession::Greet() {
   reply.set_call(first.call());
   reply.mutable_welcome()->set_protocol_version(kProtocolVersion);
   reply.mutable_welcome()->set_helper_name(host_.identity.name());
+  reply.mutable_welcome()->set_tls(host_.has_tls);
   if (!accepted.ok()) *reply.mutable_welcome()->mutable_refusal() = Encode(accepted.error());
   SL_TRY(link_->Send(reply));
   if (seat_) {
     subscription_ =
         host_.ledger.Subscribe([this](const HeldLedger::Records& records) { TellHeld(records); });
-    host_.hdfs.SetPlugin(link_);
+    if (!IsExposed(first.hello())) host_.hdfs.SetPlugin(link_);
     host_.coordinator.Nudge();
   }
   return accepted;
@@ -56,13 +57,24 @@ Status ShimSession::Accept(const wire::Hello& hello) {
     return MakeError(ErrorCode::kBusy,
                      "a DataNode is attached already; give each its own helper and socket");
   }
-  const std::string stock_reason = hello.stock_reason().substr(0, kMaxTextBytes);
+  std::string stock_reason = hello.stock_reason().substr(0, kMaxTextBytes);
+  if (IsExposed(hello)) {
+    if (stock_reason.empty()) stock_reason = "secure_cluster";
+    Log(LogLevel::kWarning,
+        "the DataNode has {:.100}, which plaintext would bypass; set tls_ca, tls_certificate and "
+        "tls_key",
+        hello.protection());
+  }
   host_.identity.SetDataNode(
       Identity::DataNode{node.id(), address, stock_reason,
                          std::min(Millis(hello.silence_limit_ms()), kMaxSilenceLimit)});
   Log(LogLevel::kInfo, "DataNode {} at {} is attached ({:.100}){}{}", node.id(), address.ToString(),
       hello.software(), stock_reason.empty() ? "" : ", but stays stock: ", stock_reason);
   return {};
+}
+
+bool ShimSession::IsExposed(const wire::Hello& hello) const {
+  return !hello.protection().empty() && !host_.has_tls;
 }
 
 Status ShimSession::Serve() {

@@ -19,6 +19,7 @@ struct ShimHost {
   Tallies& tallies;
   CoordinatorLink& coordinator;
   Millis stall_timeout;
+  bool has_tls;
   std::mutex datanode_seat;  // Held by the session of the one attached DataNode.
 };
 
@@ -34,6 +35,8 @@ class ShimSession {
  private:
   Status Greet();
   Status Accept(const wire::Hello& hello);
+  // Whether our connections would be less protected than the DataNode's own.
+  bool IsExposed(const wire::Hello& hello) const;
   Status Serve();
   Status AnswerPing(const wire::ShimMessage& message);
   void StartRepair(uint64_t call, const wire::RepairRequest& request);

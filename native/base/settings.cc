@@ -240,11 +240,13 @@ std::optional<Address> SettingsFile::Endpoint(std::string_view key, std::string_
 std::optional<Address> SettingsFile::ListenEndpoint(std::string_view key,
                                                     std::string_view fallback) {
   const bool insecure = Flag("insecure", false);
+  const bool has_tls = !Text("tls_ca", "").empty();
   // Port 0 has the kernel pick one.
   std::optional<Address> address = state_->GetEndpoint(key, fallback, /*min_port=*/0);
-  if (!address || address->IsLoopback() || insecure) return address;
+  if (!address || address->IsLoopback() || insecure || has_tls) return address;
   Reject(key, fmt::format("a loopback address such as \"127.0.0.1:{}\", since connections are "
-                          "neither authenticated nor encrypted; to listen on {} in a network that "
+                          "neither authenticated nor encrypted; to listen on {}, set tls_ca, "
+                          "tls_certificate and tls_key or, in a network that "
                           "you trust, set insecure = true",
                           address->port, address->ToString()));
   return ParseEndpoint(fallback);

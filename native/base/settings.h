@@ -39,7 +39,8 @@ class SettingsFile {
                      const std::vector<std::string>& allowed);
   // "host:port", or "" for none.
   std::optional<Address> Endpoint(std::string_view key, std::string_view fallback);
-  // An Endpoint to listen on. One beyond loopback is a mistake unless the file sets `insecure`.
+  // An Endpoint to listen on. One beyond loopback is a mistake unless the file sets `tls_ca` or
+  // `insecure`.
   std::optional<Address> ListenEndpoint(std::string_view key, std::string_view fallback);
 
   // For a table whose keys are the user's own names. They are spelled as in the file.

@@ -16,10 +16,11 @@ constexpr uint64_t kMaxBlockIndex = 255;
 
 int Resolve(const ClusterArguments& arguments, wire::ResolveGroupRequest request) {
   request.set_name(arguments.group);
-  return RunOnCluster(arguments, [&](const Address& coordinator) -> Result<std::string> {
-    SL_ASSIGN(const wire::HeldGroup group, ResolveGroup(coordinator, request));
-    return arguments.json ? ResolvedGroupJson(group) : ResolvedGroupText(group);
-  });
+  return RunOnCluster(arguments,
+                      [&](const rpc::CoordinatorAddress& coordinator) -> Result<std::string> {
+                        SL_ASSIGN(const wire::HeldGroup group, ResolveGroup(coordinator, request));
+                        return arguments.json ? ResolvedGroupJson(group) : ResolvedGroupText(group);
+                      });
 }
 
 }  // namespace
@@ -30,7 +31,12 @@ int RunOnCluster(const ClusterArguments& arguments, const ClusterCall& ask) {
     const Error error = coordinator.error().Within("--coordinator or STRIPELINE_COORDINATOR");
     return Fail(kExitUsage, error.message, arguments.json);
   }
-  const Result<std::string> output = ask(*coordinator);
+  const Result<TlsPtr> tls = arguments.tls == TlsFiles() ? TlsPtr() : Tls::Load(arguments.tls);
+  if (!tls.ok()) {
+    const Error error = tls.error().Within("--tls-ca, --tls-certificate and --tls-key");
+    return Fail(kExitFailure, error.message, arguments.json);
+  }
+  const Result<std::string> output = ask({*coordinator, *tls});
   if (!output.ok()) return Fail(kExitFailure, output.error().message, arguments.json);
   if (std::cout << *output << std::flush) return kExitSuccess;
   return Fail(kExitFailure, "cannot write to standard output", /*json=*/false);
@@ -38,10 +44,11 @@ int RunOnCluster(const ClusterArguments& arguments, const ClusterCall& ask) {
 
 int RunStatus(const ClusterArguments& arguments) {
   if (arguments.watch) return WatchStatus(arguments);
-  return RunOnCluster(arguments, [&](const Address& coordinator) -> Result<std::string> {
-    SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator, {}));
-    return arguments.json ? StatusJson(status) : StatusText(status, coordinator);
-  });
+  return RunOnCluster(
+      arguments, [&](const rpc::CoordinatorAddress& coordinator) -> Result<std::string> {
+        SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator, {}));
+        return arguments.json ? StatusJson(status) : StatusText(status, coordinator.address);
+      });
 }
 
 int RunTrust(const ClusterArguments& arguments) {

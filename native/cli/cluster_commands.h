@@ -6,16 +6,18 @@
 #include <string_view>
 #include <vector>
 
-#include "base/address.h"
+#include "wire/tls/credentials.h"
+
+namespace stripeline::rpc {
+struct CoordinatorAddress;
+}
 
 namespace stripeline::cli {
 
 // As typed.
 struct ClusterArguments {
   std::string coordinator = "127.0.0.1:9892";
-  std::string tls_ca;
-  std::string tls_certificate;
-  std::string tls_key;
+  TlsFiles tls;
   bool json = false;
   bool watch = false;
   std::string group;
@@ -23,7 +25,7 @@ struct ClusterArguments {
 };
 
 // Prints what `ask` makes of the coordinator's answer.
-using ClusterCall = std::function<Result<std::string>(const Address& coordinator)>;
+using ClusterCall = std::function<Result<std::string>(const rpc::CoordinatorAddress& coordinator)>;
 int RunOnCluster(const ClusterArguments& arguments, const ClusterCall& ask);
 
 int RunStatus(const ClusterArguments& arguments);

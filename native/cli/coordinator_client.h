@@ -1,18 +1,18 @@
-// Single calls to the coordinator, behind a face that keeps gRPC out of other files.
-// Each has a deadline, and fills in the protocol version.
+// Single calls to the coordinator. Each has a deadline, and fills in the protocol version.
 #pragma once
 
 #include <chrono>
 
-#include "base/address.h"
-#include "wire/coordinator.pb.h"
+#include "rpc/coordinator_channel.h"
 
 namespace stripeline::cli {
 
 inline constexpr std::chrono::seconds kCoordinatorDeadline(10);
 
-Result<wire::StatusReply> FetchStatus(const Address& coordinator, wire::StatusRequest request,
+Result<wire::StatusReply> FetchStatus(const rpc::CoordinatorAddress& coordinator,
+                                      wire::StatusRequest request,
                                       std::chrono::seconds deadline = kCoordinatorDeadline);
-Result<wire::HeldGroup> ResolveGroup(const Address& coordinator, wire::ResolveGroupRequest request);
+Result<wire::HeldGroup> ResolveGroup(const rpc::CoordinatorAddress& coordinator,
+                                     wire::ResolveGroupRequest request);
 
 }  // namespace stripeline::cli

@@ -81,12 +81,13 @@ std::string LinksText(const wire::LinkReport& report) {
 }  // namespace
 
 int RunLinks(const ClusterArguments& arguments) {
-  return RunOnCluster(arguments, [&](const Address& coordinator) -> Result<std::string> {
-    wire::StatusRequest request;
-    request.set_with_links(true);
-    SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator, request));
-    return arguments.json ? LinksJson(status.links()) : LinksText(status.links());
-  });
+  return RunOnCluster(
+      arguments, [&](const rpc::CoordinatorAddress& coordinator) -> Result<std::string> {
+        wire::StatusRequest request;
+        request.set_with_links(true);
+        SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator, request));
+        return arguments.json ? LinksJson(status.links()) : LinksText(status.links());
+      });
 }
 
 }  // namespace stripeline::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/version.h"
+#include "cli/certs_command.h"
 #include "cli/cluster_commands.h"
 #include "cli/exit_status.h"
 #include "cli/links_command.h"
@@ -54,10 +55,10 @@ void AddTlsOptions(CLI::App& app, ClusterArguments& arguments) {
         ->envname(variable)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   };
-  add("--tls-ca", "STRIPELINE_TLS_CA", arguments.tls_ca, "The cluster's CA, if it has TLS");
-  add("--tls-certificate", "STRIPELINE_TLS_CERTIFICATE", arguments.tls_certificate,
+  add("--tls-ca", "STRIPELINE_TLS_CA", arguments.tls.ca, "The cluster's CA, if it has TLS");
+  add("--tls-certificate", "STRIPELINE_TLS_CERTIFICATE", arguments.tls.certificate,
       "Your certificate");
-  add("--tls-key", "STRIPELINE_TLS_KEY", arguments.tls_key, "Your certificate's key");
+  add("--tls-key", "STRIPELINE_TLS_KEY", arguments.tls.key, "Your certificate's key");
 }
 
 int Run(int argc, char** argv) {
@@ -75,6 +76,7 @@ int Run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   AddClusterCommands(app, arguments, exit_status);
   AddObjectCommands(app, arguments, exit_status);
+  AddCertsCommand(app, exit_status);
   AddPlanCommand(app, exit_status);
   AddRebuildCommand(app, exit_status);
 

@@ -28,7 +28,7 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
-Result<wire::StatusReply> FetchRecovery(const Address& coordinator) {
+Result<wire::StatusReply> FetchRecovery(const rpc::CoordinatorAddress& coordinator) {
   wire::StatusRequest request;
   request.set_with_recovery(true);
   return FetchStatus(coordinator, request, kCallDeadline);
@@ -42,7 +42,8 @@ void MarkUnheard(wire::Recovery& recovery, const Error& error) {
 }
 
 // Returns the last status, at a stop signal or, if `until_done`, once nothing is left to repair.
-Result<wire::StatusReply> Follow(const Address& coordinator, bool until_done, int descriptor) {
+Result<wire::StatusReply> Follow(const rpc::CoordinatorAddress& coordinator, bool until_done,
+                                 int descriptor) {
   const sigset_t stop_signals = BlockStopSignals();
   SL_ASSIGN(wire::StatusReply status, FetchRecovery(coordinator));
   ProgressDisplay display(descriptor);
@@ -71,12 +72,13 @@ Result<wire::StatusReply> Follow(const Address& coordinator, bool until_done, in
 }  // namespace
 
 int WatchStatus(const ClusterArguments& arguments) {
-  return RunOnCluster(arguments, [&](const Address& coordinator) -> Result<std::string> {
-    const int descriptor = arguments.json ? STDERR_FILENO : STDOUT_FILENO;
-    SL_ASSIGN(const wire::StatusReply status,
-              Follow(coordinator, /*until_done=*/arguments.json, descriptor));
-    return arguments.json ? StatusJson(status) : std::string();
-  });
+  return RunOnCluster(arguments,
+                      [&](const rpc::CoordinatorAddress& coordinator) -> Result<std::string> {
+                        const int descriptor = arguments.json ? STDERR_FILENO : STDOUT_FILENO;
+                        SL_ASSIGN(const wire::StatusReply status,
+                                  Follow(coordinator, /*until_done=*/arguments.json, descriptor));
+                        return arguments.json ? StatusJson(status) : std::string();
+                      });
 }
 
 }  // namespace stripeline::cli

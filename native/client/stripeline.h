@@ -47,7 +47,8 @@ typedef enum stripeline_status {
 /* Zero it, set `size` to its sizeof, and then set what you need. */
 typedef struct stripeline_options {
   size_t size;
-  /* PEM files. With a CA, connections use TLS. Only the plain store then asks for a certificate. */
+  /* PEM files. With a CA, connections use TLS, which tokens need. Only the plain store asks for a
+   * certificate. Changes to the files are followed. */
   const char* ca_file;
   const char* certificate_file;
   const char* key_file;
@@ -60,8 +61,8 @@ typedef struct stripeline_block {
   uint32_t index;
   const char* node; /* Its DataNode's UUID or, on the plain store, its helper's name. */
   const char* rack; /* May be NULL. */
-  const char*
-      helper; /* Where that helper takes reads: "host:port". Only the caller connects to it. */
+  /* Where that helper takes reads: "host:port". Only the caller connects to it. */
+  const char* helper;
   const void* token; /* Its HDFS block token in Writable form, if the cluster has tokens. */
   size_t token_bytes;
 } stripeline_block;

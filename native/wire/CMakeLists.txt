@@ -14,11 +14,12 @@ add_custom_command(OUTPUT ${messages} ${service}
           "--plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN}" "${CMAKE_CURRENT_SOURCE_DIR}/coordinator.proto"
   DEPENDS ${protos})
 
-stripeline_library(stripeline_wire PUBLIC stripeline_plan protobuf::libprotobuf GENERATED ${messages})
+stripeline_library(stripeline_wire PUBLIC stripeline_plan protobuf::libprotobuf
+  PRIVATE OpenSSL::SSL GENERATED ${messages})
 target_include_directories(stripeline_wire SYSTEM PUBLIC "${generated_dir}")
 
-# Apart, so that only those who talk to the coordinator link gRPC.
-add_library(stripeline_rpc STATIC ${service})
-target_link_libraries(stripeline_rpc PUBLIC stripeline_wire PkgConfig::GRPC)
+# For rpc/.
+add_library(stripeline_service STATIC ${service})
+target_link_libraries(stripeline_service PUBLIC stripeline_wire PkgConfig::GRPC)
 
 stripeline_tests(wire_test stripeline_wire)

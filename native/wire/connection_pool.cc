@@ -16,11 +16,11 @@ Result<Socket> ConnectionPool::Take(const std::string& address) {
       }
       Socket socket = std::move(entry->socket);
       entry = idle_.erase(entry);
-      if (socket.IsQuiet()) return socket;
+      if (socket.IsQuiet() && !socket.IsOutdated()) return socket;
     }
     ++dialled_;
   }
-  return Socket::Dial(parsed);
+  return Socket::Dial(parsed, tls_);
 }
 
 void ConnectionPool::Give(Socket socket) {

@@ -16,6 +16,9 @@ class ConnectionPool {
   // Listeners keep an idle connection twice as long, so they never close one about to be used.
   static constexpr Millis kIdleLifetime{60000};
 
+  explicit ConnectionPool(TlsPtr tls = nullptr) : tls_(std::move(tls)) {}
+  const TlsPtr& tls() const { return tls_; }
+
   // An idle connection to "host:port" that is still open, or else a new one.
   Result<Socket> Take(const std::string& address);
   // Only for a connection whose last use ended cleanly: any other could deliver late frames.
@@ -30,6 +33,7 @@ class ConnectionPool {
     TimePoint since;
   };
 
+  const TlsPtr tls_;
   mutable std::mutex mutex_;
   std::list<Idle> idle_;  // The newest first.
   uint64_t dialled_ = 0;

@@ -2,8 +2,9 @@
 
 namespace stripeline {
 
-ControlChannel::ControlChannel(Socket socket, std::optional<AttemptId> attempt)
-    : socket_(std::move(socket)), attempt_(attempt), reader_(4 * kKiB, kMaxControlBytes) {}
+ControlChannel::ControlChannel(Socket socket, std::optional<AttemptId> attempt,
+                               size_t max_received_bytes)
+    : socket_(std::move(socket)), attempt_(attempt), reader_(4 * kKiB, max_received_bytes) {}
 
 Status ControlChannel::Send(const google::protobuf::MessageLite& message) {
   const size_t payload_bytes = message.ByteSizeLong();
@@ -42,8 +43,8 @@ Result<bool> ControlChannel::Receive(google::protobuf::MessageLite& message) {
 }
 
 void ControlChannel::Await(WaitSet& waits) const {
-  waits.Readable(socket_.fd());
-  if (!flushed()) waits.Writable(socket_.fd());
+  socket_.AwaitRead(waits);
+  if (!flushed()) socket_.AwaitWrite(waits);
 }
 
 }  // namespace stripeline

@@ -14,7 +14,8 @@ namespace stripeline {
 class ControlChannel {
  public:
   // Without `attempt`, the first message received sets it.
-  explicit ControlChannel(Socket socket, std::optional<AttemptId> attempt = std::nullopt);
+  explicit ControlChannel(Socket socket, std::optional<AttemptId> attempt = std::nullopt,
+                          size_t max_received_bytes = kMaxControlBytes);
 
   // Queues `message`, and sends what the socket takes now.
   Status Send(const google::protobuf::MessageLite& message);
@@ -32,6 +33,7 @@ class ControlChannel {
   const Socket& socket() const { return socket_; }
   // Whether part of a message has arrived, or is still to leave.
   bool mid_message() const { return !flushed() || reader_.holds_bytes(); }
+  size_t buffer_bytes() const { return reader_.buffer_bytes(); }
   Socket TakeSocket() && { return std::move(socket_); }
 
  private:

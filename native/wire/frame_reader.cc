@@ -4,10 +4,24 @@
 #include <cstring>
 
 namespace stripeline {
+namespace {
+
+Status CheckNotTls(uint8_t first_byte, const Socket& socket) {
+  if (first_byte == kTlsAlert[0]) {
+    return MakeError(ErrorCode::kCertificateMissing, "{} requires TLS; give this side its CA",
+                     socket.peer());
+  }
+  if (first_byte != kTlsHandshakeRecord) return {};
+  return MakeError(ErrorCode::kProtocol, "{} uses TLS, and this side does not; set tls_ca",
+                   socket.peer());
+}
+
+}  // namespace
 
 Result<std::optional<Frame>> FrameReader::Next(const Socket& socket) {
   while (true) {
     size_t frame_bytes = kFrameHeaderBytes;
+    if (holds_bytes()) SL_TRY(CheckNotTls(buffer_.data()[begin_], socket));
     if (end_ - begin_ >= kFrameHeaderBytes) {
       SL_ASSIGN(frame_bytes, FrameBytes(buffer_.data() + begin_, max_payload_bytes_));
       if (end_ - begin_ >= frame_bytes) {

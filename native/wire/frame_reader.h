@@ -21,6 +21,7 @@ class FrameReader {
 
   // Whether it holds bytes that it has not returned.
   bool holds_bytes() const { return begin_ != end_; }
+  size_t buffer_bytes() const { return buffer_.size(); }
 
  private:
   void MakeRoom(size_t frame_bytes);

@@ -61,7 +61,7 @@ Socket::Socket(Fd fd, std::string peer) : fd_(std::move(fd)), peer_(std::move(pe
   Enable(fd_, IPPROTO_TCP, TCP_NODELAY);
 }
 
-Result<Socket> Socket::Dial(const Address& address) {
+Result<Socket> Socket::Dial(const Address& address, const TlsPtr& tls, const TlsDemand& demand) {
   SL_ASSIGN(const Resolved resolved, Resolve(address));
   const addrinfo& endpoint = Preferred(resolved);
   SL_ASSIGN(Fd fd, NewSocket(endpoint));
@@ -69,10 +69,19 @@ Result<Socket> Socket::Dial(const Address& address) {
   if (::connect(fd.get(), endpoint.ai_addr, endpoint.ai_addrlen) != 0 && errno != EINPROGRESS) {
     return ErrnoError(ErrorCode::kUnavailable, peer);
   }
-  return Socket(std::move(fd), std::move(peer));
+  Socket socket(std::move(fd), std::move(peer));
+  SL_TRY(socket.StartTls(tls, demand));
+  return socket;
+}
+
+Status Socket::StartTls(const TlsPtr& tls, const TlsDemand& demand) {
+  if (!tls) return {};
+  SL_ASSIGN(tls_, TlsSession::Start(tls, demand, fd(), peer_));
+  return {};
 }
 
 Result<size_t> Socket::Read(MutableByteView out) const {
+  if (tls_) return tls_->Read(out);
   const ssize_t count = ::recv(fd(), out.data(), out.size(), 0);
   if (count > 0) return static_cast<size_t>(count);
   if (count == 0) return MakeError(ErrorCode::kUnavailable, "{} hung up", peer_);
@@ -81,15 +90,36 @@ Result<size_t> Socket::Read(MutableByteView out) const {
 }
 
 Result<size_t> Socket::Write(ByteView bytes) const {
+  if (tls_) return tls_->Write(bytes);
   const ssize_t count = ::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   if (count >= 0) return static_cast<size_t>(count);
   if (WouldWait()) return size_t{0};
   return ErrnoError(ErrorCode::kUnavailable, peer_);
 }
 
+void Socket::AwaitRead(WaitSet& waits) const {
+  tls_ ? tls_->AwaitRead(waits) : waits.Readable(fd());
+}
+
+void Socket::AwaitWrite(WaitSet& waits) const {
+  tls_ ? tls_->AwaitWrite(waits) : waits.Writable(fd());
+}
+
 bool Socket::IsQuiet() const {
   uint8_t byte = 0;
-  return ::recv(fd(), &byte, 1, MSG_PEEK) < 0 && errno == EAGAIN;
+  return !HoldsBytes() && ::recv(fd(), &byte, 1, MSG_PEEK) < 0 && errno == EAGAIN;
+}
+
+Status Socket::CheckRole(Role role) const {
+  if (!tls_) return {};
+  SL_ASSIGN(const Principal principal, tls_->Peer());
+  return principal.MayActAs(role);
+}
+
+std::optional<Principal> Socket::principal() const {
+  if (!tls_) return std::nullopt;
+  Result<Principal> principal = tls_->Peer();
+  return principal.ok() ? std::optional(*std::move(principal)) : std::nullopt;
 }
 
 Result<Listener> Listener::Open(const Address& address) {

@@ -1,4 +1,4 @@
-// TCP without blocking. Frames are written against this class alone.
+// TCP, with or without TLS, that never blocks. Frames are written against this class alone.
 #pragma once
 
 #include <optional>
@@ -7,35 +7,50 @@
 #include "base/address.h"
 #include "base/file.h"
 #include "base/wait.h"
+#include "wire/tls/tls_session.h"
 
 namespace stripeline {
 
 class Socket {
  public:
   // Starts to connect. A refusal shows as the failure of a later Read or Write.
-  static Result<Socket> Dial(const Address& address);
+  static Result<Socket> Dial(const Address& address, const TlsPtr& tls = nullptr,
+                             const TlsDemand& demand = {});
+  // Takes over a connected descriptor that does not block.
+  Socket(Fd fd, std::string peer);
 
-  // Both return how many bytes moved, 0 if they would have to wait, or kUnavailable.
+  // Before any Read or Write. Does nothing if `tls` is null.
+  Status StartTls(const TlsPtr& tls, const TlsDemand& demand);
+
+  // Both return how many bytes moved, 0 if they would have to wait, kUnavailable, or a refusal of
+  // a certificate. A Write must start with the bytes that the one before left over.
   Result<size_t> Read(MutableByteView out) const;
   Result<size_t> Write(ByteView bytes) const;
 
   // After Read or Write moved nothing: adds what would change that.
-  void AwaitRead(WaitSet& waits) const { waits.Readable(fd()); }
-  void AwaitWrite(WaitSet& waits) const { waits.Writable(fd()); }
+  void AwaitRead(WaitSet& waits) const;
+  void AwaitWrite(WaitSet& waits) const;
 
   // Whether it is still open with nothing to read, as a pooled connection must be.
   bool IsQuiet() const;
+  // Whether Read may have bytes although the descriptor has none.
+  bool HoldsBytes() const { return tls_ && tls_->HoldsBytes(); }
+  // Whether a new connection would have other certificates.
+  bool IsOutdated() const { return tls_ && tls_->IsOutdated(); }
+
+  // Once something has been read. Without TLS, anyone may do anything.
+  Status CheckRole(Role role) const;
+  // Nothing without TLS, or without a certificate that is still trusted.
+  std::optional<Principal> principal() const;
 
   int fd() const { return fd_.get(); }
   // The other end, "host:port".
   const std::string& peer() const { return peer_; }
 
  private:
-  friend class Listener;
-  Socket(Fd fd, std::string peer);
-
   Fd fd_;
   std::string peer_;
+  std::unique_ptr<TlsSession> tls_;
 };
 
 class Listener {

@@ -17,9 +17,11 @@ Status Checked(stripeline_status status) {
   return Error{static_cast<ErrorCode>(status), stripeline_last_error()};
 }
 
-Result<Client> OpenClient() {
+Result<Client> OpenClient(const TlsFiles& tls) {
+  const stripeline_options options{sizeof options, tls.ca.c_str(), tls.certificate.c_str(),
+                                   tls.key.c_str()};
   stripeline_client* client = nullptr;
-  SL_TRY(Checked(stripeline_open(nullptr, &client)));
+  SL_TRY(Checked(stripeline_open(&options, &client)));
   return Client(client, &stripeline_close);
 }
 
@@ -48,7 +50,7 @@ Status ReadFromCell(stripeline_client* client, const ObjectGroup& group, Catalog
 }  // namespace
 
 Status Cat(Catalogue& catalogue, const wire::Manifest& manifest, const ByteRange& range,
-           int output) {
+           const TlsFiles& tls, int output) {
   const uint64_t size = manifest.bytes();
   if (range.offset > size || range.bytes.value_or(0) > size - range.offset) {
     return MakeError(ErrorCode::kOutOfRange,
@@ -56,7 +58,7 @@ Status Cat(Catalogue& catalogue, const wire::Manifest& manifest, const ByteRange
   }
   SL_ASSIGN(const Layout layout, Layout::Of(manifest));
   SL_ASSIGN(Catalogue::Copies copies, catalogue.Locate(manifest));
-  SL_ASSIGN(const Client client, OpenClient());
+  SL_ASSIGN(const Client client, OpenClient(tls));
   const Buffer buffer(kMaxReadBytes);
   const uint64_t end = range.bytes ? range.offset + *range.bytes : size;
   for (uint64_t offset = range.offset; offset < end;) {

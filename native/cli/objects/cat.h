@@ -15,6 +15,6 @@ struct ByteRange {
 // kOutOfRange, before anything is written, if it passes the end. Other failures leave a true
 // prefix.
 Status Cat(Catalogue& catalogue, const wire::Manifest& manifest, const ByteRange& range,
-           int output);
+           const TlsFiles& tls, int output);
 
 }  // namespace stripeline::cli

@@ -50,7 +50,7 @@ Result<wire::ObjectReply> HelperLink::Exchange(const wire::ObjectCall& call) {
     SL_TRY(channel_->Send(call));
   } else {
     SL_ASSIGN(const Address address, Address::Parse(address_));
-    SL_ASSIGN(Socket socket, Socket::Dial(address));
+    SL_ASSIGN(Socket socket, Socket::Dial(address, tls_));
     wire::DriverMessage first;
     first.set_object_call(call.SerializeAsString());
     SL_TRY(channel_.emplace(std::move(socket), AttemptId{}).Send(first));
@@ -60,20 +60,20 @@ Result<wire::ObjectReply> HelperLink::Exchange(const wire::ObjectCall& call) {
   return reply;
 }
 
-Result<Helpers> LiveHelpers(const Address& coordinator) {
+Result<Helpers> LiveHelpers(const rpc::CoordinatorAddress& coordinator) {
   SL_ASSIGN(const wire::StatusReply status, FetchStatus(coordinator, {}));
   Helpers helpers;
   for (const wire::HelperStatus& each : status.helpers()) {
     if (!each.alive()) continue;
     const wire::HelperInfo& info = each.helper();
     helpers.push_back(std::make_shared<HelperLink>(info.name(), info.rack(), info.address(),
-                                                   info.client_address()));
+                                                   info.client_address(), coordinator.tls));
   }
   if (helpers.empty()) {
     return MakeError(ErrorCode::kUnavailable,
                      "the coordinator at {} knows no live helper; start stripeline-helper with the "
                      "settings coordinator and plain_dir",
-                     coordinator.ToString());
+                     coordinator.address.ToString());
   }
   std::sort(helpers.begin(), helpers.end(),
             [](const Helper& a, const Helper& b) { return a->name() < b->name(); });

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/address.h"
+#include "rpc/coordinator_channel.h"
 #include "wire/objects.h"
 
 namespace stripeline::cli {
@@ -15,11 +15,13 @@ namespace stripeline::cli {
 // Calls take turns, and wait for their replies. Safe on any thread.
 class HelperLink {
  public:
-  HelperLink(std::string name, std::string rack, std::string address, std::string client_address)
+  HelperLink(std::string name, std::string rack, std::string address, std::string client_address,
+             TlsPtr tls)
       : name_(std::move(name)),
         rack_(std::move(rack)),
         address_(std::move(address)),
-        client_address_(std::move(client_address)) {}
+        client_address_(std::move(client_address)),
+        tls_(std::move(tls)) {}
 
   const std::string& name() const { return name_; }
   const std::string& rack() const { return rack_; }
@@ -37,6 +39,7 @@ class HelperLink {
   const std::string rack_;
   const std::string address_;
   const std::string client_address_;
+  const TlsPtr tls_;
   mutable std::mutex mutex_;
   std::optional<ControlChannel> channel_;
   Status broken_;
@@ -46,7 +49,7 @@ using Helper = std::shared_ptr<HelperLink>;
 using Helpers = std::vector<Helper>;
 
 // Those that the coordinator takes for alive, by name. There is at least one.
-Result<Helpers> LiveHelpers(const Address& coordinator);
+Result<Helpers> LiveHelpers(const rpc::CoordinatorAddress& coordinator);
 
 void DropBroken(Helpers& helpers);
 

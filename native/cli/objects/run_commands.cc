@@ -31,7 +31,7 @@ using Output = Result<std::string>;
 int RunOnObjects(const ClusterArguments& cluster, const Status& usage,
                  const std::function<Output(Catalogue&)>& run) {
   if (!usage.ok()) return Fail(kExitUsage, usage.error().message, cluster.json);
-  return RunOnCluster(cluster, [&](const Address& coordinator) -> Output {
+  return RunOnCluster(cluster, [&](const rpc::CoordinatorAddress& coordinator) -> Output {
     SL_ASSIGN(Helpers helpers, LiveHelpers(coordinator));
     Catalogue catalogue(std::move(helpers));
     return run(catalogue);
@@ -54,8 +54,8 @@ Result<ByteRange> ParseRange(const ObjectArguments& arguments) {
 }
 
 Error CatFromHdfs(const std::string& path, const ByteRange& range) {
-  std::vector<std::string> words{path, "--offset", std::to_string(range.offset)};
-  if (range.bytes) words.insert(words.end(), {"--length", std::to_string(*range.bytes)});
+  std::vector<std::string> words{path, std::to_string(range.offset)};
+  if (range.bytes) words.push_back(std::to_string(*range.bytes));
   return RunHadoopTool("io.stripeline.hdfs.client.Cat", words);
 }
 
@@ -178,7 +178,7 @@ int RunCat(const ClusterArguments& cluster, const ObjectArguments& arguments) {
   const Status usage = range.ok() ? ValidateName(arguments.name) : range.error();
   return RunOnObjects(cluster, usage, [&](Catalogue& catalogue) -> Output {
     SL_ASSIGN(const Catalogue::Entry entry, catalogue.Find(arguments.name, arguments.id));
-    SL_TRY(Cat(catalogue, entry.manifest, *range, STDOUT_FILENO));
+    SL_TRY(Cat(catalogue, entry.manifest, *range, cluster.tls, STDOUT_FILENO));
     return std::string();
   });
 }

@@ -77,9 +77,12 @@ Status Open(const stripeline_options& options, stripeline_client*& client) {
         fmt::format("the patience is at least {} ms, and it and the deadline are at most {}",
                     kLeastPatience.count(), kMaxReadDeadline.count()));
   }
-  if (options.ca_file != nullptr && *options.ca_file != 0)
-    return Invalid("this library has no TLS");
-  client = new stripeline_client(patience, deadline);
+  const auto path = [](const char* given) { return std::string(given == nullptr ? "" : given); };
+  const TlsFiles files{path(options.ca_file), path(options.certificate_file),
+                       path(options.key_file)};
+  Result<TlsPtr> tls = files == TlsFiles() ? TlsPtr() : Tls::Load(files);
+  if (!tls.ok()) return Invalid(tls.error().message);
+  client = new stripeline_client(*std::move(tls), patience, deadline);
   return {};
 }
 

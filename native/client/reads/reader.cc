@@ -30,6 +30,11 @@ std::vector<std::string> DriversFor(const stripeline_group& group, uint32_t inde
 
 Status Reader::Read(const stripeline_group& group, uint32_t index, uint64_t offset,
                     MutableByteView out) {
+  const auto has_token = [](const stripeline_block& block) { return block.token_bytes > 0; };
+  if (!pool_.tls() && std::ranges::any_of(std::span(group.blocks, group.block_count), has_token)) {
+    return Error{ErrorCode::kCertificateMissing,
+                 "block tokens are never sent in plaintext; give the client the helpers' CA"};
+  }
   const std::vector<std::string> helpers = DriversFor(group, index);
   for (size_t done = 0; done < out.size(); done += kMaxReadBytes) {
     const size_t bytes = std::min<size_t>(kMaxReadBytes, out.size() - done);

@@ -9,7 +9,8 @@ namespace stripeline::client {
 // What stripeline_read does, once its arguments are checked. Safe on any thread.
 class Reader {
  public:
-  Reader(Millis patience, Millis deadline) : patience_(patience), deadline_(deadline) {}
+  Reader(TlsPtr tls, Millis patience, Millis deadline)
+      : pool_(std::move(tls)), patience_(patience), deadline_(deadline) {}
 
   Status Read(const stripeline_group& group, uint32_t index, uint64_t offset, MutableByteView out);
 
