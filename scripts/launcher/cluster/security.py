@@ -11,7 +11,8 @@ from launcher.cluster.layout import Layout
 from launcher.cluster.spec import Settings
 
 REALM = "STRIPELINE.TEST"
-DAEMON_PRINCIPAL = f"hdfs/localhost@{REALM}"
+# Not `localhost`: Hadoop would connect from that address, which reaches no other namespace.
+DAEMON_PRINCIPAL = f"hdfs/cluster@{REALM}"
 # Java insists on one. The files' permissions are what protects them.
 STORE_PASSWORD = "changeit"
 
