@@ -32,9 +32,9 @@ def cluster(secure_cluster: Cluster) -> Iterator[Cluster]:
 
 @pytest.fixture
 def cluster_without_tls(cluster: Cluster) -> Iterator[Cluster]:
-    """The same running HDFS, with the helpers and the coordinator restarted without TLS."""
+    """The same running HDFS, with Stripeline's processes restarted without TLS."""
     plain = Cluster(replace(cluster.layout, spec=replace(cluster.layout.spec, without_tls=True)))
-    ours = [plain.coordinator, *plain.helpers]
+    ours = [plain.redis, plain.coordinator, *plain.helpers]
     stop_all([service.process for service in ours])
     plain.start(*ours)
     yield plain

@@ -1,6 +1,7 @@
 """Repairs on a secure cluster are pipelined with TLS, and stock without it."""
 
 import ssl
+from pathlib import Path
 
 import pytest
 
@@ -22,8 +23,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.hadoop]
 _FILE_BYTES = 7 * MIB + 123
 
 
-def test_hdfs_refuses_a_client_that_has_not_logged_in(cluster: Cluster) -> None:
-    unconfigured = [*Hadoop(cluster.layout.spec.hadoop).java(), TOOLS["dfs"]]
+def test_hdfs_refuses_a_client_that_has_not_logged_in(cluster: Cluster, tmp_path: Path) -> None:
+    (tmp_path / "core-site.xml").write_text("<configuration/>")
+    unconfigured = [*Hadoop(cluster.layout.spec.hadoop).java(tmp_path), TOOLS["dfs"]]
     with pytest.raises(LauncherError, match="SIMPLE authentication is not enabled"):
         capture([*unconfigured, "-ls", f"hdfs://{cluster.layout.master_address('namenode')}/"])
 
@@ -61,7 +63,7 @@ def test_without_tls_stock_repairs_until_the_helpers_have_it(
     counts = [datanode.plugin()["Counts"] for datanode in plain.datanodes]
     assert "repairs.fell_back.secure_cluster" in str(counts)
 
-    stop_all([service.process for service in (plain.coordinator, *plain.helpers)])
+    stop_all([service.process for service in (plain.redis, plain.coordinator, *plain.helpers)])
     cluster.start(*cluster.stopped())
     wait_for("every node to serve", lambda: not any(h["stock_reason"] for h in _helpers(cluster)))
     _assert_pipelined(cluster, "/test/pipelined")

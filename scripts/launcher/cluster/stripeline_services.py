@@ -21,10 +21,22 @@ class Redis(Service):
 
     def configure(self, overrides: Settings) -> Command:
         host, _, port = self.layout.master_address("redis").partition(":")
-        settings = {"bind": host, "port": port, "appendonly": "yes", "save": '""', **overrides}
+        listener = self._tls_listener(port) if self.layout.spec.has_tls else {"port": port}
+        settings = {"bind": host, **listener, "appendonly": "yes", "save": '""', **overrides}
         file = self.directory / "redis.conf"
         file.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
         return ["redis-server", file]
+
+    def _tls_listener(self, port: str) -> dict[str, str]:
+        """It admits only clients with a certificate from the cluster's CA."""
+        files = self.layout.tls_files(self.host.address)
+        keys = {
+            "tls-ca-cert-file": "tls_ca",
+            "tls-cert-file": "tls_certificate",
+            "tls-key-file": "tls_key",
+        }
+        quoted = {key: json.dumps(files[ours], ensure_ascii=False) for key, ours in keys.items()}
+        return {"port": "0", "tls-port": port, "protected-mode": "no", **quoted}
 
 
 class Coordinator(Service):
@@ -42,7 +54,11 @@ class Coordinator(Service):
             **layout.spec.coordinator_settings,
         }
         if not layout.spec.private_redis:
-            settings["redis_url"] = f"redis://{layout.master_address('redis')}"
+            scheme = "rediss" if layout.spec.has_tls else "redis"
+            settings["redis_url"] = f"{scheme}://{layout.master_address('redis')}"
+            if layout.spec.has_tls:
+                files = layout.tls_files(self.host.address)
+                settings |= {f"redis_{key}": file for key, file in files.items()}
         return _daemon_command(self, paths.COORDINATOR, {**settings, **overrides})
 
     def cli_environment(self) -> dict[str, str]:
