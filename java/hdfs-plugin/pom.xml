@@ -9,7 +9,7 @@
   </parent>
   <artifactId>stripeline-hdfs-plugin</artifactId>
   <name>Stripeline HDFS plugin</name>
-  <description>Hands a DataNode's erasure-coding repairs to its Stripeline helper.</description>
+  <description>Hands a DataNode's erasure-coding repairs, and a client's degraded reads, to Stripeline's helpers.</description>
 
   <properties>
     <shipped.jar>${stripeline.output.dir}/lib/${project.artifactId}.jar</shipped.jar>
@@ -65,6 +65,26 @@
       <groupId>org.mockito</groupId>
       <artifactId>mockito-core</artifactId>
       <version>4.11.0</version>
+      <scope>test</scope>
+    </dependency>
+
+    <!-- Hadoop's contract tests, which are for JUnit 4 until 3.5. -->
+    <dependency>
+      <groupId>org.assertj</groupId>
+      <artifactId>assertj-core</artifactId>
+      <version>3.12.2</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <version>1.14.5</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.vintage</groupId>
+      <artifactId>junit-vintage-engine</artifactId>
+      <version>5.14.5</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -1,5 +1,9 @@
 package io.stripeline.hdfs;
 
+import static io.stripeline.hdfs.CheckedSettings.bad;
+import static io.stripeline.hdfs.CheckedSettings.number;
+import static io.stripeline.hdfs.CheckedSettings.timeoutMs;
+
 import java.io.File;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.TimeUnit;
@@ -19,8 +23,6 @@ final class PluginSettings {
   // The NameNode looks for late tasks once in each pending timeout, and at least this often.
   private static final long NAMENODE_RECHECK_MS = TimeUnit.MINUTES.toMillis(5);
   private static final int MAX_SOCKET_PATH_BYTES = 107;
-  private static final int MIN_TIMEOUT_MS = 500;
-  private static final long MAX_TIMEOUT_MS = TimeUnit.HOURS.toMillis(24);
   private static final int MAX_QUEUE_SIZE = 100_000;
 
   final String socketPath;
@@ -48,9 +50,9 @@ final class PluginSettings {
         || socketPath.getBytes(StandardCharsets.UTF_8).length > MAX_SOCKET_PATH_BYTES) {
       throw bad(conf, SOCKET, "an absolute path of at most " + MAX_SOCKET_PATH_BYTES + " bytes");
     }
-    silenceLimitMs = timeoutMs(conf, HELPER_TIMEOUT, 10);
-    repairTimeoutMs = timeoutMs(conf, REPAIR_TIMEOUT, 240);
-    queueSize = queueSize(conf);
+    silenceLimitMs = timeoutMs(conf, HELPER_TIMEOUT, 10, "24h");
+    repairTimeoutMs = timeoutMs(conf, REPAIR_TIMEOUT, 240, "24h");
+    queueSize = number(conf, QUEUE_SIZE, 1000, 1, MAX_QUEUE_SIZE);
     concurrentRepairs =
         conf.getInt(
             DFSConfigKeys.DFS_DN_EC_RECONSTRUCTION_THREADS_KEY,
@@ -65,20 +67,6 @@ final class PluginSettings {
     }
   }
 
-  private static int timeoutMs(Configuration conf, String key, long defaultSeconds) {
-    String allowed = "a time from 500ms to 24h, such as " + defaultSeconds + "s";
-    long valueMs;
-    try {
-      valueMs = conf.getTimeDuration(key, defaultSeconds, TimeUnit.SECONDS, TimeUnit.MILLISECONDS);
-    } catch (NumberFormatException e) {
-      throw bad(conf, key, allowed);
-    }
-    if (valueMs < MIN_TIMEOUT_MS || valueMs > MAX_TIMEOUT_MS) {
-      throw bad(conf, key, allowed);
-    }
-    return (int) valueMs;
-  }
-
   /** As the NameNode reads it. */
   private static long pendingTimeoutMs(Configuration conf) {
     int standard = DFSConfigKeys.DFS_NAMENODE_RECONSTRUCTION_PENDING_TIMEOUT_SEC_DEFAULT;
@@ -88,26 +76,5 @@ final class PluginSettings {
     } catch (NumberFormatException e) {
       throw bad(conf, PENDING_TIMEOUT, "a whole number of seconds");
     }
-  }
-
-  private static int queueSize(Configuration conf) {
-    String allowed = "a whole number from 1 to " + MAX_QUEUE_SIZE;
-    int value;
-    try {
-      value = conf.getInt(QUEUE_SIZE, 1000);
-    } catch (NumberFormatException e) {
-      throw bad(conf, QUEUE_SIZE, allowed);
-    }
-    if (value < 1 || value > MAX_QUEUE_SIZE) {
-      throw bad(conf, QUEUE_SIZE, allowed);
-    }
-    return value;
-  }
-
-  private static IllegalArgumentException bad(Configuration conf, String key, String allowed) {
-    String[] sources = conf.getPropertySources(key);
-    String file = sources == null || sources.length == 0 ? "hdfs-site.xml" : sources[0];
-    return new IllegalArgumentException(
-        String.format("%s: %s is \"%s\", but must be %s", file, key, conf.get(key), allowed));
   }
 }

@@ -1,0 +1,160 @@
+package io.stripeline.hdfs.client;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import org.apache.hadoop.fs.ByteBufferPositionedReadable;
+import org.apache.hadoop.fs.ByteBufferReadable;
+import org.apache.hadoop.fs.CanSetDropBehind;
+import org.apache.hadoop.fs.CanSetReadahead;
+import org.apache.hadoop.fs.CanUnbuffer;
+import org.apache.hadoop.fs.FSExceptionMessages;
+import org.apache.hadoop.fs.FSInputStream;
+import org.apache.hadoop.fs.StreamCapabilities;
+import org.apache.hadoop.hdfs.DFSInputStream;
+import org.apache.hadoop.hdfs.server.datanode.CachingStrategy;
+
+/**
+ * Chooses between a {@link RangeReader} and Hadoop's stream, which also keeps the position. Whole
+ * stripes go to Hadoop's, since it decodes those from no more bytes than it would read anyway.
+ */
+final class StripedStream extends FSInputStream
+    implements ByteBufferReadable,
+        ByteBufferPositionedReadable,
+        CanSetDropBehind,
+        CanSetReadahead,
+        CanUnbuffer,
+        StreamCapabilities {
+  private final StockStream file;
+  private final DFSInputStream stock;
+  private final RangeReader ranges;
+  private final Cursor cursor;
+  private volatile boolean closed;
+
+  StripedStream(StockStream file, RangeReader ranges) {
+    this.file = file;
+    this.stock = file.in;
+    this.ranges = ranges;
+    cursor = new Cursor(file, ranges);
+  }
+
+  @Override
+  public int read(long position, byte[] buffer, int offset, int length) throws IOException {
+    validatePositionedReadArgs(position, buffer, offset, length);
+    return length == 0 ? 0 : read(position, ByteBuffer.wrap(buffer, offset, length));
+  }
+
+  @Override
+  public int read(long position, ByteBuffer out) throws IOException {
+    int length = (int) Math.min(out.remaining(), stock.getFileLength() - position);
+    if (closed || position < 0 || length <= 0 || out.isReadOnly()) {
+      return stock.read(position, out);
+    }
+    ByteBuffer range = out.slice();
+    range.limit(length);
+    boolean ours = length < file.stripeBytes() || ranges.isDisputed(position, length);
+    if (!ours || !ranges.read(position, range)) {
+      try {
+        stock.readFully(position, range.duplicate());
+      } catch (InterruptedIOException e) {
+        throw e;
+      } catch (IOException e) {
+        // Some releases give up while enough blocks remain (HDFS-16544).
+        if (ours || closed || !ranges.read(position, range)) {
+          throw e;
+        }
+      }
+    }
+    out.position(out.position() + length);
+    return length;
+  }
+
+  @Override
+  public void readFully(long position, ByteBuffer out) throws IOException {
+    for (long at = position; out.hasRemaining(); ) {
+      int count = read(at, out);
+      if (count < 0) {
+        throw new EOFException(FSExceptionMessages.EOF_IN_READ_FULLY);
+      }
+      at += count;
+    }
+  }
+
+  @Override
+  public synchronized int read() throws IOException {
+    byte[] one = new byte[1];
+    return read(one, 0, 1) <= 0 ? -1 : one[0] & 0xff;
+  }
+
+  @Override
+  public synchronized int read(byte[] buffer, int offset, int length) throws IOException {
+    validatePositionedReadArgs(0, buffer, offset, length);
+    return length == 0 ? 0 : read(ByteBuffer.wrap(buffer, offset, length));
+  }
+
+  @Override
+  public synchronized int read(ByteBuffer out) throws IOException {
+    return closed || !out.hasRemaining() || out.isReadOnly() ? stock.read(out) : cursor.read(out);
+  }
+
+  @Override
+  public synchronized void seek(long position) throws IOException {
+    cursor.seek(position);
+  }
+
+  @Override
+  public synchronized long skip(long count) throws IOException {
+    if (count <= 0) {
+      return stock.skip(count);
+    }
+    long skipped = Math.min(count, stock.getFileLength() - getPos());
+    seek(getPos() + skipped);
+    return skipped;
+  }
+
+  @Override
+  public long getPos() {
+    return stock.getPos();
+  }
+
+  @Override
+  public int available() throws IOException {
+    return stock.available();
+  }
+
+  @Override
+  public boolean seekToNewSource(long position) throws IOException {
+    return stock.seekToNewSource(position);
+  }
+
+  @Override
+  public synchronized void setDropBehind(Boolean dropBehind) throws IOException {
+    stock.setDropBehind(dropBehind);
+    file.caching = new CachingStrategy.Builder(file.caching).setDropBehind(dropBehind).build();
+  }
+
+  @Override
+  public synchronized void setReadahead(Long readahead) throws IOException {
+    stock.setReadahead(readahead);
+    file.caching = new CachingStrategy.Builder(file.caching).setReadahead(readahead).build();
+  }
+
+  @Override
+  public synchronized void unbuffer() {
+    cursor.unbuffer();
+    stock.unbuffer();
+  }
+
+  @Override
+  public boolean hasCapability(String capability) {
+    return stock.hasCapability(capability);
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    closed = true;
+    cursor.unbuffer();
+    stock.close();
+  }
+}
