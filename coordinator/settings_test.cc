@@ -43,7 +43,7 @@ TEST(CoordinatorSettingsTest, RefusesWhatCannotWork) {
   for (const std::string line :
        {"listen = ''", "listen = '0.0.0.0:1'", "metrics_listen = '0.0.0.0:1'", "state_dir = ''",
         "redis_server = ''", "helper_timeout = '1s'", "redis_url = 'db:6379'",
-        "redis_url = 'redis://db/x'", "redis_url = 'unix://r.sock'", "redis_url = 'rediss://db'",
+        "redis_url = 'redis://db/x'", "redis_url = 'unix://r.sock'", "redis_url = 'http://db'",
         "rack_bandwidth = '1kB'", "probe_interval = '1s'", "host_mbit = 5", "host_mbit.a = 0",
         "rack_mbit.a = -1", "rack_mbit.a = nan", "rack_mbit.a = '1,5'", "path_mbit.a = 5"}) {
     const std::string key = line.substr(0, line.find(' '));

@@ -33,7 +33,9 @@ def test_cat_reads_any_range_around_lost_and_corrupt_blocks(
     stored.files(1).remove()
     flip_one_bit(stored.files(0))
     # Helpers learn of each other with their next heartbeat.
-    wait_for("a degraded read", lambda: objects.start("cat", "o").communicate()[0] == stored.content)
+    wait_for(
+        "a degraded read", lambda: objects.start("cat", "o").communicate()[0] == stored.content
+    )
     seeded = random.Random(4)
     for _ in range(10):
         start, end = sorted(seeded.randrange(_SIZE + 1) for _ in range(2))

@@ -1,7 +1,8 @@
 """Where disks are slow, a spare vouches by its stored checksums and is not read."""
 
+import random
 from collections.abc import Callable
-from itertools import count, cycle
+from itertools import count
 
 from launcher.cluster.block_files import BlockFiles
 from launcher.cluster.cluster import Cluster
@@ -25,7 +26,7 @@ def test_an_unread_spare_passes_sound_sources_and_catches_a_wrong_one(
         holder.process.kill()
     cluster.start(*holders, env={"STRIPELINE_FAULTS": "slow_read:100000"})
     numbers = count()
-    indices = cycle(range(1, 5))
+    seeded = random.Random(1)
 
     def repair_is_judged(
         outcome: str, spoil: Callable[[BlockFiles], None] | None = None, index: int = 1
@@ -49,9 +50,10 @@ def test_an_unread_spare_passes_sound_sources_and_catches_a_wrong_one(
 
     result, _ = wait_for(
         "rotten checksums to be compared",
-        lambda: repair_is_judged("differed", flip_one_checksum_bit, next(indices)),
+        lambda: repair_is_judged("differed", flip_one_checksum_bit, seeded.randrange(1, 5)),
     )
-    assert (result["attempts"], len(result["spares"])) == (2, 1)
+    assert result["attempts"] in (2, 3)  # The second may take the rotten block as a source.
+    assert len(result["spares"]) == 1
     assert target.metric("held_groups") == 0
 
     result, _ = wait_for(

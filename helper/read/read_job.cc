@@ -73,6 +73,7 @@ Result<ReadJob::Next> ReadJob::Attempt() {
   Result<Plan> plan = PlanRead(task, request_.topology);
   if (plan.ok()) return Execute(task, *std::move(plan));
   Error error = plan.error();
+  if (met_busy_node_) error.code = ErrorCode::kBusy;
   if (!last_trouble_.empty()) error.message += ", after " + last_trouble_;
   if (request_.unknown_nodes > 0) {
     error.message +=
@@ -177,6 +178,7 @@ Result<std::optional<ReadJob::Next>> ReadJob::HandleAbsent(const std::vector<Mis
 void ReadJob::Avoid(const Mishap& mishap) {
   const ErrorCode code = mishap.error.code;
   last_trouble_ = mishap.error.message;
+  met_busy_node_ |= code == ErrorCode::kBusy;
   host_.metrics.Count(kRetries, 1, {{"cause", std::string(ErrorName(code))}});
   if (code == ErrorCode::kTimedOut || code == ErrorCode::kUnavailable) {
     host_.slow_nodes.Add(mishap.node);

@@ -70,6 +70,7 @@ class ReadJob {
   size_t mismatches_ = 0;
   std::string last_trouble_;
   bool asks_everyone_ = false;
+  bool met_busy_node_ = false;
   bool disputed_ = false;
   Indices parties_;  // Blocks that disagreed, with none named as wrong.
   bool rebuilt_ = false;

@@ -11,13 +11,13 @@ from launcher.cluster.spec import Spec
 from support.losses import CONTROLLED_LOSSES
 
 _DATANODES = 5  # As many as RS-3-2 has blocks.
+TOKEN_SECONDS = 60  # The least that Hadoop allows.
 
 
 @pytest.fixture(scope="package")
 def secure_cluster(tmp_path_factory: pytest.TempPathFactory, hadoop: str) -> Iterator[Cluster]:
-    spec = Spec(
-        datanodes=_DATANODES, racks=2, hadoop=hadoop, hadoop_settings=CONTROLLED_LOSSES, secure=True
-    )
+    settings = {**CONTROLLED_LOSSES, "dfs.block.access.token.lifetime": TOKEN_SECONDS // 60}
+    spec = Spec(datanodes=_DATANODES, racks=2, hadoop=hadoop, hadoop_settings=settings, secure=True)
     with running_cluster(tmp_path_factory.mktemp("secure"), spec) as cluster:
         yield cluster
 

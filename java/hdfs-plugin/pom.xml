@@ -91,6 +91,25 @@
 
   <build>
     <plugins>
+      <!-- Only so that Error Prone sees the launcher's programs. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>add-test-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>${stripeline.root}/scripts/launcher/bench</source>
+                <source>${stripeline.root}/scripts/launcher/cluster</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>

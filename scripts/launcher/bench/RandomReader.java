@@ -14,6 +14,7 @@ import org.apache.hadoop.fs.Path;
  * <p>For each read it prints its number, when it was due and when it ended, in milliseconds since
  * 1970. No read waits for another, so a slow spell counts for every read that falls in it.
  */
+@SuppressWarnings("DefaultPackage")
 final class RandomReader {
   private static final int MAX_READS_AT_ONCE = 256;
 

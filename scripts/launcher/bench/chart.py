@@ -33,6 +33,7 @@ def bar_chart(report: dict[str, Any]) -> str:
 def _bar(top: int, name: str, result: dict[str, Any], scale: float) -> list[str]:
     colour = _OURS if name.startswith("stripeline") else _OTHERS
     seconds, baseline = result["seconds"], top + _BAR - 4
+    figure = f"{seconds:.2f}" if seconds >= 1 else f"{seconds:.3g}"
     ends = [_LABELS + scale * run for run in result["runs"]]
     ticks = "".join(f"M{end:.1f} {top + 5}v{_BAR - 10}" for end in ends)
     return [
@@ -40,5 +41,5 @@ def _bar(top: int, name: str, result: dict[str, Any], scale: float) -> list[str]
         f'<rect x="{_LABELS}" y="{top}" width="{scale * seconds:.1f}" height="{_BAR}"'
         f' fill="{colour}"/>',
         f'<path d="{ticks}" stroke="{_INK}"/>',
-        f'<text x="{max(ends) + 8:.1f}" y="{baseline}">{seconds:.2f}</text>',
+        f'<text x="{max(ends) + 8:.1f}" y="{baseline}">{figure}</text>',
     ]

@@ -33,7 +33,7 @@ _PATH = "/bench/file"
 _BLOCK_BYTES = 64 * MIB
 _LOST_INDEX = 0
 
-_SPEC = Spec(
+ONE_GROUP_CLUSTER = Spec(
     datanodes=RS_6_3.data_units + RS_6_3.parity_units,
     private_redis=True,
     jvm_options=list(FULL_SPEED_JVM),
@@ -48,15 +48,15 @@ _SPEC = Spec(
 
 
 def hdfs_repair(runs: int) -> Report:
-    return _compare(_SPEC, runs, mbit=500, warm_ups=2)
+    return _compare(ONE_GROUP_CLUSTER, runs, mbit=500, warm_ups=2)
 
 
 def hdfs_repair_secure(runs: int) -> Report:
-    return _compare(replace(_SPEC, secure=True), runs, mbit=500, warm_ups=2)
+    return _compare(replace(ONE_GROUP_CLUSTER, secure=True), runs, mbit=500, warm_ups=2)
 
 
 def hdfs_repair_unshaped(runs: int) -> Report:
-    return _compare(_SPEC, runs, mbit=None, warm_ups=5)
+    return _compare(ONE_GROUP_CLUSTER, runs, mbit=None, warm_ups=5)
 
 
 def _compare(spec: Spec, runs: int, mbit: float | None, warm_ups: int) -> Report:

@@ -28,11 +28,16 @@ class Meter:
     """Counts the whole network, some daemons with their children, and programs run to their end."""
 
     def __init__(
-        self, network: Network, services: Iterable[Service] = (), *, counts_programs: bool = True
+        self,
+        network: Network,
+        services: Iterable[Service] = (),
+        *,
+        counts_programs: bool = True,
+        clients: Iterable[int] = (),
     ) -> None:
         self._network = network
         self._counts_programs = counts_programs
-        daemons = [service.process.pid for service in services]
+        daemons = [service.process.pid for service in services] + list(clients)
         self._pids = daemons + [child for pid in daemons for child in children_of(pid)]
 
     def read(self) -> Usage:

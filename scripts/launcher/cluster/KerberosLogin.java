@@ -13,6 +13,7 @@ import org.apache.log4j.varia.NullAppender;
  * setting for a realm or a client's keytab, so the client's configuration names these classes where
  * they are loaded in time.
  */
+@SuppressWarnings("DefaultPackage")
 public final class KerberosLogin {
   private KerberosLogin() {}
 

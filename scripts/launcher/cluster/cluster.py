@@ -10,7 +10,7 @@ from pathlib import Path
 from launcher import paths
 from launcher.cluster.block_files import BlockFiles, finalized_files
 from launcher.cluster.credentials import make_hadoop_credentials, make_stripeline_certificates
-from launcher.cluster.hadoop_conf import write_client_conf
+from launcher.cluster.hadoop_conf import our_client_settings, write_client_conf
 from launcher.cluster.hadoop_services import DataNode, NameNode
 from launcher.cluster.hdfs_client import BUILT_IN_POLICIES, BlockGroup, HdfsClient
 from launcher.cluster.kdc import Kdc
@@ -150,6 +150,7 @@ class Cluster:
         if layout.spec.has_tls:
             make_stripeline_certificates(layout)
         write_client_conf(layout, layout.client_conf, {})
+        write_client_conf(layout, layout.our_client_conf, our_client_settings(layout))
         if self.datanodes and self.helpers:
             layout.plugin_jar.parent.mkdir(exist_ok=True)
             layout.plugin_jar.unlink(missing_ok=True)

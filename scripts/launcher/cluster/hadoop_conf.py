@@ -62,6 +62,15 @@ def write_client_conf(layout: Layout, directory: Path, own: Settings) -> None:
         log4j.write(_LOGIN_LOG4J)
 
 
+def our_client_settings(layout: Layout) -> Settings:
+    tls = {"stripeline.client.tls.ca": str(layout.tls_dir / "ca.pem")}
+    return {
+        "fs.hdfs.impl": "io.stripeline.hdfs.client.StripelineFileSystem",
+        "stripeline.client.helper.port.offset": layout.read_port_offset,
+        **(tls if layout.spec.has_tls else {}),
+    }
+
+
 def write_conf(
     layout: Layout, directory: Path, own: Settings, overrides: Settings, log_level: str
 ) -> None:

@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from launcher import paths
 from launcher.cluster import web
 from launcher.cluster.hadoop_conf import jvm_properties
 from launcher.cluster.layout import Layout
 from launcher.cluster.security import web_login
 from launcher.shell import capture
-from launcher.toolchain.hadoop import QUICK_JVM, Hadoop
+from launcher.toolchain.hadoop import QUICK_JVM, Hadoop, join_classpath
 from launcher.units import MIB
 from launcher.waiting import wait_for
 
@@ -95,6 +96,15 @@ class HdfsClient:
         conf = self._layout.client_conf
         java = [*Hadoop(self._layout.spec.hadoop).java(conf), *QUICK_JVM, *jvm_properties(conf)]
         return [*java, *([jvm_option] if jvm_option else []), TOOLS[tool], *arguments]
+
+    def classpath(self, *, stock: bool, shaded: bool = False) -> str:
+        """Of a client, with its configuration. `shaded` takes Hadoop's shaded client jars."""
+        layout = self._layout
+        hadoop = Hadoop(layout.spec.hadoop)
+        jars = hadoop.shaded_client_jars() if shaded else hadoop.jars()
+        if stock:
+            return join_classpath([layout.client_conf, *jars])
+        return join_classpath([layout.our_client_conf, *jars, paths.PLUGIN_JAR])
 
     def tool(self, tool: str, *arguments: str) -> str:
         return capture(self.tool_command(tool, *arguments))

@@ -57,6 +57,11 @@ class Layout:
         return self.directory / "conf"
 
     @property
+    def our_client_conf(self) -> Path:
+        """`client_conf`, with Stripeline's file system."""
+        return self.directory / "conf-stripeline"
+
+    @property
     def plugin_jar(self) -> Path:
         """The cluster's own copy, so that a build cannot change it under a running JVM."""
         return self.directory / "lib/stripeline-hdfs-plugin.jar"
@@ -102,6 +107,11 @@ class Layout:
         # WebHDFS redirects clients to the host name. All else goes to the registered address.
         host = self.host_name(node) if role == "http" else self.host(node).address
         return f"{host}:{self.base_port + offset}"
+
+    @property
+    def read_port_offset(self) -> int:
+        """From a DataNode's port to where its helper takes reads."""
+        return _NODE_PORTS.index("helper-reads") - _NODE_PORTS.index("transfer")
 
     def helper_socket(self, node: int) -> str:
         """A path that works from the folder of any process, where each of them runs.

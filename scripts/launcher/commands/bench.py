@@ -9,7 +9,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from launcher import paths
-from launcher.bench import hdfs_recovery, hdfs_repair, repair, schedule
+from launcher.bench import hdfs_read, hdfs_recovery, hdfs_repair, repair, schedule
 from launcher.bench.chart import bar_chart
 from launcher.cluster.class_archive import prepare_hadoop
 from launcher.commands.arguments import count_up_to
@@ -23,6 +23,7 @@ _DEFAULT_RUNS = 5
 _SCENARIOS = {
     **repair.SCENARIOS,
     **hdfs_repair.SCENARIOS,
+    **hdfs_read.SCENARIOS,
     **hdfs_recovery.SCENARIOS,
     **schedule.SCENARIOS,
 }

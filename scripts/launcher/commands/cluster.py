@@ -19,7 +19,6 @@ from launcher.commands.arguments import add_hadoop_option, count_up_to
 from launcher.errors import LauncherError
 from launcher.shell import say
 from launcher.toolchain.build import build_product, install_packages
-from launcher.toolchain.hadoop import Hadoop, join_classpath
 
 _NAMES = "datanode-N, helper-N (from 0), namenode, coordinator, redis or kdc"
 
@@ -142,14 +141,15 @@ def _hdfs(options: Namespace) -> None:
 
 
 def _classpath(options: Namespace) -> None:
-    layout = Cluster.open(options.dir).layout
-    ours = [] if options.stock else [paths.PLUGIN_JAR]
-    print(join_classpath([layout.client_conf, *Hadoop(layout.spec.hadoop).jars(), *ours]))
+    print(Cluster.open(options.dir).hdfs.classpath(stock=options.stock))
 
 
 def _stripeline(options: Namespace) -> None:
-    coordinator = Cluster.open(options.dir).coordinator
-    _become([str(paths.CLI), *options.arguments], coordinator.cli_environment())
+    cluster = Cluster.open(options.dir)
+    environment = cluster.coordinator.cli_environment()
+    if cluster.datanodes:
+        environment["STRIPELINE_HADOOP_CLASSPATH"] = cluster.hdfs.classpath(stock=False)
+    _become([str(paths.CLI), *options.arguments], environment)
 
 
 def _become(command: list[str], env: Mapping[str, str]) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ DEFAULT_VERSION = "3.4.2"
 OTHER_VERSIONS = ("3.3.6", "3.5.0")
 
 _POM = Path(__file__).with_name("hadoop-pom.xml")
+_SHADED_POM = Path(__file__).with_name("hadoop-shaded-pom.xml")
 # The daemons' web pages, and a rack mapping by host name: on loopback all nodes share one address.
 _TAKEN_FROM_TEST_JARS = ("webapps/", "org/apache/hadoop/net/StaticMapping")
 
@@ -35,12 +37,19 @@ class Hadoop:
 
     def jars(self) -> list[Path]:
         """Hadoop's class path, fetched on first use."""
-        listing = self.cache / "classpath"
+        return self._listed("classpath", self._fetch)
+
+    def shaded_client_jars(self) -> list[Path]:
+        """What applications such as Spark run on instead."""
+        return self._listed("shaded-classpath", lambda: self._resolve(_SHADED_POM))
+
+    def _listed(self, name: str, fetch: Callable[[], list[Path]]) -> list[Path]:
+        listing = self.cache / name
         with exclusive(self.cache / "lock"):
             # The jars may lie in the Maven repository of another user.
             known = _read_classpath(listing) if listing.exists() else []
             if not (known and all(os.access(jar, os.R_OK) for jar in known)):
-                listing.write_text(join_classpath(self._fetch()))
+                listing.write_text(join_classpath(fetch()))
             return _read_classpath(listing)
 
     def java(self, *extra_classpath: Path) -> list[str]:
@@ -58,14 +67,17 @@ class Hadoop:
             join_classpath([*self.jars(), *extra_classpath]),
         ]
 
-    def _fetch(self) -> list[Path]:
+    def _resolve(self, pom: Path) -> list[Path]:
         say(f"Fetching Hadoop {self.version}")
         resolved = self.cache / "resolved"
         resolved.unlink(missing_ok=True)
-        self.class_archive.unlink(missing_ok=True)
         options = [f"-Dhadoop.version={self.version}", f"-Dmdep.outputFile={resolved}"]
-        capture(["mvn", "-B", "-q", "-f", _POM, "dependency:build-classpath", *options])
-        jars = _read_classpath(resolved)
+        capture(["mvn", "-B", "-q", "-f", pom, "dependency:build-classpath", *options])
+        return _read_classpath(resolved)
+
+    def _fetch(self) -> list[Path]:
+        self.class_archive.unlink(missing_ok=True)
+        jars = self._resolve(_POM)
         test_jars = [jar for jar in jars if jar.name.endswith("-tests.jar")]
         extras = self.cache / "extras.jar"
         _copy_entries(test_jars, extras)

@@ -16,7 +16,16 @@ _CPP_FOLDERS = ("native", "helper", "coordinator", "it-tests")
 
 
 def check_cpp_format() -> None:
-    run(["clang-format", "--dry-run", "--Werror", *_cpp_files("*.cc"), *_cpp_files("*.h")])
+    run(
+        [
+            "clang-format",
+            "--dry-run",
+            "--Werror",
+            *_cpp_files("*.cc"),
+            *_cpp_files("*.h"),
+            *paths.ROOT.glob("docs/examples/*.c"),
+        ]
+    )
 
 
 def check_shell() -> None:

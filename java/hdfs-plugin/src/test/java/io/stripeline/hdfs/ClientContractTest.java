@@ -8,6 +8,7 @@ import io.stripeline.hdfs.client.StripelineFileSystem;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
@@ -16,7 +17,7 @@ import org.apache.hadoop.fs.contract.AbstractContractOpenTest;
 import org.apache.hadoop.fs.contract.AbstractContractSeekTest;
 import org.apache.hadoop.fs.contract.AbstractContractUnbufferTest;
 import org.apache.hadoop.fs.contract.AbstractFSContract;
-import org.apache.hadoop.fs.contract.hdfs.HDFSContract;
+import org.apache.hadoop.fs.contract.ContractOptions;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,13 +46,30 @@ public class ClientContractTest {
     }
   }
 
-  private static class Contract extends HDFSContract {
+  private static class Contract extends AbstractFSContract implements ContractOptions {
+    /** What HDFS promises of reading. Hadoop's test jars leave out the file that says so. */
     Contract(Configuration conf) {
       super(conf);
+      for (String promise :
+          List.of(
+              SUPPORTS_SEEK,
+              REJECTS_SEEK_PAST_EOF,
+              SUPPORTS_STRICT_EXCEPTIONS,
+              SUPPORTS_POSITIONED_READABLE,
+              SUPPORTS_UNBUFFER)) {
+        conf.setBoolean(getConfKey(promise), true);
+      }
     }
 
     @Override
-    public void init() {}
+    public String getScheme() {
+      return "hdfs";
+    }
+
+    @Override
+    public Path getTestPath() {
+      return new Path("/contract");
+    }
 
     @Override
     public FileSystem getTestFileSystem() {
@@ -101,7 +119,8 @@ public class ClientContractTest {
       fs = opened;
       var request =
           LauncherDiscoveryRequestBuilder.request()
-              .selectors(selectClass(Open.class), selectClass(Seek.class), selectClass(Unbuffer.class));
+              .selectors(
+                  selectClass(Open.class), selectClass(Seek.class), selectClass(Unbuffer.class));
       LauncherFactory.create().execute(request.build(), listener);
     }
     var report = new StringWriter();
@@ -109,7 +128,8 @@ public class ClientContractTest {
     listener.getSummary().printFailuresTo(new PrintWriter(report), 30);
     System.out.println(report);
     assertEquals(0, listener.getSummary().getTotalFailureCount(), report::toString);
-    assertTrue(listener.getSummary().getTestsSucceededCount() >= 35, report::toString);
+    assertEquals(0, listener.getSummary().getTestsAbortedCount(), report::toString);
+    assertTrue(listener.getSummary().getTestsSucceededCount() >= 40, report::toString);
     assertEquals(implementation == Degraded.class, ReadCluster.pipelined() > before);
   }
 }

@@ -64,7 +64,8 @@ class DegradedReadTest {
   }
 
   private void assertRange(int offset, byte[] found) {
-    assertArrayEquals(Arrays.copyOfRange(content, offset, offset + found.length), found, "at " + offset);
+    assertArrayEquals(
+        Arrays.copyOfRange(content, offset, offset + found.length), found, "at " + offset);
   }
 
   private void assertPositional(FSDataInputStream in, int offset, int length) throws IOException {
@@ -77,7 +78,10 @@ class DegradedReadTest {
   private void assertRandomRead(FSDataInputStream in, Random random) throws IOException {
     int offset = random.nextInt(3) == 0 ? (int) in.getPos() : random.nextInt(content.length);
     int length = Math.min(content.length - offset, 1 + random.nextInt(1 << random.nextInt(21)));
-    ByteBuffer buffer = random.nextBoolean() ? ByteBuffer.allocateDirect(length + 7) : ByteBuffer.allocate(length + 7);
+    ByteBuffer buffer =
+        random.nextBoolean()
+            ? ByteBuffer.allocateDirect(length + 7)
+            : ByteBuffer.allocate(length + 7);
     buffer.position(3).limit(3 + length);
     byte[] found = new byte[length];
     long before = in.getPos();

@@ -3,15 +3,15 @@ package io.stripeline.hdfs;
 import io.stripeline.hdfs.client.StripelineFileSystem;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.file.Files;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Random;
-import org.apache.hadoop.fs.FileUtil;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.crypto.key.KeyProvider;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.GlobalStorageStatistics;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.StorageStatistics;
@@ -97,7 +97,14 @@ final class ReadCluster implements AutoCloseable {
       long blocks = Math.min(6, (group.getBlockSize() + CELL - 1) / CELL) + 3;
       Await.until(
           "every block is reported",
-          () -> stock.getClient().getLocatedBlocks(name(path), group.getStartOffset(), 1).get(0).getLocations().length == blocks);
+          () ->
+              stock
+                      .getClient()
+                      .getLocatedBlocks(name(path), group.getStartOffset(), 1)
+                      .get(0)
+                      .getLocations()
+                      .length
+                  == blocks);
     }
     return content;
   }
@@ -108,7 +115,9 @@ final class ReadCluster implements AutoCloseable {
         path,
         indices,
         (datanode, block) -> {
-          datanode.getFSDataset().invalidate(block.getBlockPoolId(), new Block[] {block.getLocalBlock()});
+          datanode
+              .getFSDataset()
+              .invalidate(block.getBlockPoolId(), new Block[] {block.getLocalBlock()});
           Await.until("the replica is gone", () -> Blocks.replicaOf(datanode, block) == null);
         });
     Await.until(
@@ -149,8 +158,12 @@ final class ReadCluster implements AutoCloseable {
                 (toNode, to) -> {
                   LocalReplica source = replica(fromNode, from);
                   LocalReplica target = replica(toNode, to);
-                  Files.write(target.getBlockFile().toPath(), Files.readAllBytes(source.getBlockFile().toPath()));
-                  Files.write(target.getMetaFile().toPath(), Files.readAllBytes(source.getMetaFile().toPath()));
+                  Files.write(
+                      target.getBlockFile().toPath(),
+                      Files.readAllBytes(source.getBlockFile().toPath()));
+                  Files.write(
+                      target.getMetaFile().toPath(),
+                      Files.readAllBytes(source.getMetaFile().toPath()));
                 }));
   }
 
@@ -167,7 +180,12 @@ final class ReadCluster implements AutoCloseable {
   private void forEachReplica(Path path, int[] indices, ReplicaAction action) throws Exception {
     for (LocatedBlock group : groups(path)) {
       for (int index : indices) {
-        ExtendedBlock block = new ExtendedBlock(group.getBlock().getBlockPoolId(), group.getBlock().getBlockId() + index, 0, group.getBlock().getGenerationStamp());
+        ExtendedBlock block =
+            new ExtendedBlock(
+                group.getBlock().getBlockPoolId(),
+                group.getBlock().getBlockId() + index,
+                0,
+                group.getBlock().getGenerationStamp());
         for (DataNode datanode : cluster.datanodes()) {
           if (replica(datanode, block) != null) {
             action.run(datanode, block);
@@ -201,7 +219,8 @@ final class ReadCluster implements AutoCloseable {
     long before = pipelined();
     try (FileSystem fs = connect(conf());
         var in = fs.open(path)) {
-      Await.until("a read is pipelined", () -> in.read(0, new byte[1], 0, 1) == 1 && pipelined() > before);
+      Await.until(
+          "a read is pipelined", () -> in.read(0, new byte[1], 0, 1) == 1 && pipelined() > before);
     }
     Thread.sleep(3000);
   }

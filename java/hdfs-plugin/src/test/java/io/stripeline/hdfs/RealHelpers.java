@@ -38,7 +38,7 @@ final class RealHelpers implements AutoCloseable {
         listen = "%s"
         metrics_listen = ""
         state_dir = "%s"
-        links.probe_interval = "0"
+        probe_interval = "0"
         """
             .formatted(coordinator, directory.resolve("coordinator"));
     launch(directory, "coordinator", "stripeline-coordinator", settings);
@@ -76,11 +76,18 @@ final class RealHelpers implements AutoCloseable {
         read_hedge = "5s"
         stall_timeout = "30s"
         """
-            .formatted(name, port, port + 1, TestCluster.socket(datanode), directory.resolve(name), coordinator);
+            .formatted(
+                name,
+                port,
+                port + 1,
+                TestCluster.socket(datanode),
+                directory.resolve(name),
+                coordinator);
     launch(directory, name, "stripeline-helper", settings);
   }
 
-  private void launch(Path directory, String name, String program, String settings) throws IOException {
+  private void launch(Path directory, String name, String program, String settings)
+      throws IOException {
     Path config = Files.writeString(directory.resolve(name + ".toml"), settings);
     Path log = directory.resolve(name + ".log");
     logs.add(log);
@@ -97,9 +104,14 @@ final class RealHelpers implements AutoCloseable {
   private static int freePortDistance(List<DataNode> datanodes) throws IOException {
     for (int attempt = 0; attempt < 100; attempt++) {
       int distance = -ThreadLocalRandom.current().nextInt(28_300, 31_000);
-      int[] ports = datanodes.stream().mapToInt(node -> node.getXferPort() + distance)
-          .flatMap(port -> IntStream.of(port, port + 1)).distinct().toArray();
-      if (ports.length == 2 * datanodes.size() && IntStream.of(ports).allMatch(RealHelpers::isFree)) {
+      int[] ports =
+          datanodes.stream()
+              .mapToInt(node -> node.getXferPort() + distance)
+              .flatMap(port -> IntStream.of(port, port + 1))
+              .distinct()
+              .toArray();
+      if (ports.length == 2 * datanodes.size()
+          && IntStream.of(ports).allMatch(RealHelpers::isFree)) {
         return distance;
       }
     }

@@ -152,7 +152,7 @@ final class Cursor {
   private int copyFromBuffer(long position, ByteBuffer out) {
     int offset = (int) (position - bufferStart);
     int count = Math.min(out.remaining(), buffer.capacity() - offset);
-    out.put(buffer.array(), offset, count);
+    out.put(buffer.array(), buffer.arrayOffset() + offset, count);
     return count;
   }
 

@@ -15,6 +15,7 @@ import org.apache.hadoop.hdfs.BlockReader;
 import org.apache.hadoop.hdfs.ClientContext;
 import org.apache.hadoop.hdfs.DFSClient;
 import org.apache.hadoop.hdfs.DFSUtilClient;
+import org.apache.hadoop.hdfs.client.HdfsClientConfigKeys;
 import org.apache.hadoop.hdfs.client.impl.BlockReaderFactory;
 import org.apache.hadoop.hdfs.net.Peer;
 import org.apache.hadoop.hdfs.protocol.ClientProtocol;
@@ -53,7 +54,8 @@ final class DirectReads {
     sockets = NetUtils.getSocketFactory(conf, ClientProtocol.class);
     user = UserGroupInformation.getCurrentUser();
     // A context pools connections with their timeouts, so stock must not share this one.
-    String name = client.getClientContext().getName() + "-stripeline-" + timeoutMs;
+    String name =
+        conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs;
     context = ClientContext.get(name, client.getConf(), conf);
   }
 
@@ -135,10 +137,7 @@ final class DirectReads {
     DatanodeInfo node = copy.getLocations()[0];
     LOG.warn("Reading around {} on {}: {}", copy.getBlock(), node, failure.toString());
     Troubles.noteFailure(
-        copy,
-        failure instanceof SocketException
-            || failure instanceof SocketTimeoutException
-);
+        copy, failure instanceof SocketException || failure instanceof SocketTimeoutException);
     if (failure instanceof ChecksumException) {
       try {
         client.reportBadBlocks(new LocatedBlock[] {copy});

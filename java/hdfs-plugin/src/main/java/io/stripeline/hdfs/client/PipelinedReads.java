@@ -77,8 +77,11 @@ final class PipelinedReads {
         Troubles.noteDispute(piece.group);
         ReadCounts.failed();
         throw new IOException(
-            "Cannot rebuild a part of " + piece.file.path + ", whose blocks disagree; see"
-                + " stripeline status: " + e.getMessage(),
+            "Cannot rebuild a part of "
+                + piece.file.path
+                + ", whose blocks disagree; see"
+                + " stripeline status: "
+                + e.getMessage(),
             e);
       }
       restsUntilMs = Time.monotonicNow() + REST_MS;

@@ -54,8 +54,8 @@ final class RangeReader {
   }
 
   /**
-   * Fills what remains of {@code out}, a range within the file, or returns false to leave all of
-   * it to stock. The buffer's position stays, and nothing writes to it afterwards.
+   * Fills what remains of {@code out}, a range within the file, or returns false to leave all of it
+   * to stock. The buffer's position stays, and nothing writes to it afterwards.
    */
   boolean read(long position, ByteBuffer out) throws IOException {
     List<Piece> pieces = new ArrayList<>();
