@@ -1,6 +1,8 @@
 """How the helper and the coordinator start and stop."""
 
+import os
 import signal
+import socket
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -87,3 +89,28 @@ def _assert_stops_cleanly(service: Service) -> None:
     service.process.send(signal.SIGTERM)
     assert service.process.wait(timeout_seconds=20)
     assert service.process.exit_code() == 0
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_another_user_cannot_use_the_local_socket(
+    start_cluster: Callable[[Spec], Cluster], monkeypatch: pytest.MonkeyPatch
+) -> None:
+    (helper,) = start_cluster(Spec(1, with_hdfs=False)).helpers
+    monkeypatch.chdir(helper.directory)
+
+    def connect_as_nobody() -> socket.socket:
+        local = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        local.settimeout(30)
+        os.seteuid(65534)
+        try:
+            local.connect("helper.sock")
+        finally:
+            os.seteuid(0)
+        return local
+
+    with pytest.raises(PermissionError):
+        connect_as_nobody()
+    Path("helper.sock").chmod(0o666)
+    with connect_as_nobody() as local:
+        assert local.recv(1) == b""
+    wait_for("the audit line", lambda: helper.has_logged('message="refused user 65534'))

@@ -1,8 +1,8 @@
 // Writes a range of one block of the plain store to standard output.
 //
 //   cc read_range.c -lstripeline -o read_range
-//   read_range POOL ID GENERATION CODE CELL_BYTES DATA_BYTES INDEX OFFSET BYTES [INDEX NODE
-//   HELPER]...
+//   read_range POOL ID GENERATION CODE CELL_BYTES DATA_BYTES INDEX OFFSET BYTES
+//              [INDEX NODE HELPER]...
 #include <stdio.h>
 #include <stdlib.h>
 #include <stripeline.h>
