@@ -10,6 +10,8 @@
 namespace stripeline::coordinator {
 namespace {
 
+constexpr size_t kMaxKeptChainBytes = 8 * kKiB;
+
 // gRPC's C++ classes would read the files by themselves, and take what Tls refuses.
 class FollowingCredentials final : public grpc::ServerCredentials {
  public:
@@ -32,8 +34,8 @@ class FollowingCredentials final : public grpc::ServerCredentials {
   static grpc_ssl_certificate_config_reload_status Fetch(
       void* user, grpc_ssl_server_certificate_config** config) {
     auto& self = *static_cast<FollowingCredentials*>(user);
-    const std::lock_guard lock(self.mutex_);
     const std::shared_ptr<const Credentials> current = self.tls_->Current();
+    const std::lock_guard lock(self.mutex_);
     if (std::exchange(self.given_, current) == current)
       return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     const Credentials::Texts& texts = current->texts();
@@ -96,7 +98,8 @@ Result<Principal> Callers::Judge(const std::string& chain_pem) {
   SL_ASSIGN(Principal principal,
             current->Verify(chain_pem, Credentials::Side::kClient, "the caller's certificate"));
   const std::lock_guard lock(mutex_);
-  if (judged_by_ == current) trusted_.emplace(chain_pem, principal);
+  const bool worth_keeping = !principal.roles.empty() && chain_pem.size() <= kMaxKeptChainBytes;
+  if (judged_by_ == current && worth_keeping) trusted_.emplace(chain_pem, principal);
   return principal;
 }
 

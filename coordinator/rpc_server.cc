@@ -66,32 +66,39 @@ Error UnknownVersion(uint32_t version) {
                    version, ProductVersion(), kProtocolVersion);
 }
 
-class CoordinatorService final : public wire::Coordinator::Service {
+// The calls are unary. gRPC's streamed form lets a stranger be refused before a request is parsed.
+class CoordinatorService final : public wire::Coordinator::StreamedUnaryService {
  public:
+  template <typename Request, typename Reply>
+  using Call = grpc::ServerUnaryStreamer<Request, Reply>;
+
   CoordinatorService(RpcHandlers handlers, Callers& callers, ConnectionGate& gate, Metrics& metrics)
       : handlers_(std::move(handlers)), callers_(callers), gate_(gate), metrics_(metrics) {}
 
-  grpc::Status Heartbeat(grpc::ServerContext* context, const wire::HeartbeatRequest* request,
-                         wire::HeartbeatReply* reply) override {
-    return Answer(kHeartbeat, handlers_.heartbeat, *context, *request, *reply);
+  grpc::Status StreamedHeartbeat(
+      grpc::ServerContext* context,
+      Call<wire::HeartbeatRequest, wire::HeartbeatReply>* call) override {
+    return Answer(kHeartbeat, handlers_.heartbeat, *context, *call);
   }
 
-  grpc::Status PlanRepair(grpc::ServerContext* context, const wire::PlanRepairRequest* request,
-                          wire::PlanRepairReply* reply) override {
+  grpc::Status StreamedPlanRepair(
+      grpc::ServerContext* context,
+      Call<wire::PlanRepairRequest, wire::PlanRepairReply>* call) override {
     const TimePoint start = Clock::now();
-    grpc::Status status = Answer(kPlanRepair, handlers_.plan_repair, *context, *request, *reply);
+    grpc::Status status = Answer(kPlanRepair, handlers_.plan_repair, *context, *call);
     metrics_.ObserveSeconds(kPlanSeconds, SecondsSince(start));
     return status;
   }
 
-  grpc::Status GetStatus(grpc::ServerContext* context, const wire::StatusRequest* request,
-                         wire::StatusReply* reply) override {
-    return Answer(kGetStatus, handlers_.get_status, *context, *request, *reply);
+  grpc::Status StreamedGetStatus(grpc::ServerContext* context,
+                                 Call<wire::StatusRequest, wire::StatusReply>* call) override {
+    return Answer(kGetStatus, handlers_.get_status, *context, *call);
   }
 
-  grpc::Status ResolveGroup(grpc::ServerContext* context, const wire::ResolveGroupRequest* request,
-                            wire::HeldGroup* reply) override {
-    return Answer(kResolveGroup, handlers_.resolve_group, *context, *request, *reply);
+  grpc::Status StreamedResolveGroup(
+      grpc::ServerContext* context,
+      Call<wire::ResolveGroupRequest, wire::HeldGroup>* call) override {
+    return Answer(kResolveGroup, handlers_.resolve_group, *context, *call);
   }
 
  private:
@@ -100,22 +107,33 @@ class CoordinatorService final : public wire::Coordinator::Service {
 
   template <typename Request, typename Reply>
   grpc::Status Answer(const Method& method, const Handler<Request, Reply>& handler,
-                      grpc::ServerContext& context, const Request& request, Reply& reply) {
+                      grpc::ServerContext& context, Call<Request, Reply>& call) {
     const Caller caller = callers_.Identify(context);
-    const Status allowed = caller.MayActAs(method.role);
+    Status allowed = caller.MayActAs(method.role);
     if (allowed.ok()) gate_.Vouch(caller.address);
-    Result<Reply> result = allowed.ok() ? Handle(method, handler, request) : allowed.error();
-    if (!allowed.ok() || method.role == Role::kAdmin) {
-      AuditEvent event = EventOf(method, request);
+    Request request;
+    // The audit trail tells what a known caller tried to do.
+    const bool worth_reading =
+        allowed.ok() || (method.role == Role::kAdmin && caller.MayActAs(Role::kReadOnly).ok());
+    if (worth_reading && !call.Read(&request)) {
+      allowed = MakeError(ErrorCode::kProtocol, "the request is malformed, or over {} bytes",
+                          kMaxRequestBytes);
+    }
+    const Result<Reply> result = allowed.ok() ? Handle(method, handler, request) : allowed.error();
+    if (method.role == Role::kAdmin ||
+        (!allowed.ok() && IsCertificateRefusal(allowed.error().code))) {
+      AuditEvent event =
+          worth_reading ? EventOf(method, request) : AuditEvent{.action = method.name};
       event.from = caller.address.ToString();
       if (!result.ok()) event.outcome = result.error();
       AuditAs(caller.principal, std::move(event));
     }
     const std::string outcome(result.ok() ? "ok" : ErrorName(result.error().code));
     metrics_.Count(kRequests, 1, {{"method", method.name}, {"outcome", outcome}});
-    if (!result.ok())
+    if (!result.ok()) {
       return rpc::StatusOf(Refuse(method.name, caller.address, result.error()), context);
-    reply = *std::move(result);
+    }
+    call.WriteLast(*result, {});
     return grpc::Status::OK;
   }
 

@@ -102,8 +102,10 @@ bool Execution::HasWaitedEnough(const Hedge& hedge, TimePoint start) {
 void Execution::Dismiss() {
   ordered_streams_.clear();
   for (Participant& participant : participants_) {
-    if (!participant.mishap()) participant.End();
-    if (participant.mishap()) participant.Release(host_.pool);
+    // One that has refused is still worth its connection, which a client must not be able to end.
+    const std::optional<Mishap>& mishap = participant.mishap();
+    mishap && mishap->error.code == ErrorCode::kTimedOut ? participant.Release(host_.pool)
+                                                         : participant.End();
   }
 }
 

@@ -20,6 +20,7 @@ AuditEvent EventOf(const wire::ObjectCall& call) {
     const wire::Group& group = call.repair().task().group();
     return {.action = "repair", .arguments = fmt::format("{}:blk_{}", group.pool(), group.id())};
   }
+  if (call.has_keep()) return {.action = "keep", .arguments = ObjectPool(call.keep())};
   if (OnlyReads(call)) return {.action = "read"};
   if (call.has_check())
     return {.action = "discard-if-corrupt", .arguments = Decode(call.check().block()).ToString()};
@@ -34,7 +35,7 @@ Status CheckAccess(const Socket& caller, const wire::ObjectCall& call) {
 
 void AuditObjectCall(const Socket& caller, const wire::ObjectCall& call, const Status& outcome) {
   const bool refused = !outcome.ok() && IsCertificateRefusal(outcome.error().code);
-  if (!refused && (OnlyReads(call) || call.has_write() || call.has_keep())) return;
+  if (!refused && (OnlyReads(call) || call.has_write())) return;
   AuditEvent event = EventOf(call);
   event.from = caller.peer();
   event.outcome = outcome;

@@ -38,8 +38,10 @@ Status ObjectService::Handle(ControlChannel channel, const std::string& object_c
     return TurnAway(channel, MakeError(ErrorCode::kUnavailable,
                                        "it has no plain store; set plain_dir in its settings"));
   }
+  ThreadGroup& sessions =
+      channel.socket().CheckRole(Role::kAdmin).ok() ? admin_sessions_ : other_sessions_;
   auto shared = std::make_shared<ControlChannel>(std::move(channel));
-  const Status started = sessions_.Start([this, shared, first = std::move(first)] {
+  const Status started = sessions.Start([this, shared, first = std::move(first)] {
     ObjectSession(host_, shelf_, repairs_, std::move(*shared)).Run(first);
   });
   if (started.ok()) return {};

@@ -26,7 +26,8 @@ class ObjectService {
   const std::shared_ptr<ObjectShelf> shelf_;
   const SessionHost& host_;
   RepairService& repairs_;
-  ThreadGroup sessions_{kMaxSessions};
+  ThreadGroup admin_sessions_{kMaxSessions};
+  ThreadGroup other_sessions_{kMaxSessions};
 };
 
 }  // namespace stripeline

@@ -107,7 +107,7 @@ TEST_F(AccessTest, TokensNeverTravelInPlaintext) {
 }
 
 TEST_F(AccessTest, IdleConnectionsPushOutOnlyEachOther) {
-  constexpr size_t kFlood = PeerServer::kMaxIdleConnections + 100;
+  constexpr size_t kFlood = PeerServer::kMaxNewConnections + 100;
   rlimit descriptors{};
   ::getrlimit(RLIMIT_NOFILE, &descriptors);
   descriptors.rlim_cur = descriptors.rlim_max;
@@ -140,8 +140,20 @@ TEST_F(AccessTest, IdleConnectionsPushOutOnlyEachOther) {
   EXPECT_TRUE(ping(earlier));
 }
 
+TEST_F(AccessTest, ARefusedClientCostsNoConnectionBetweenHelpers) {
+  const TestGroup unstored{{"hdfs", "pool", 16, 1, group_.group.stripe}};
+  const std::string ca = authority_.ca();
+  const TestReader reader(cluster_, unstored, {0}, {0, ca.c_str()});
+  for (int i = 0; i < 50; ++i)
+    EXPECT_TRUE(
+        FailsWith(reader.Read(0, 0, 1), ErrorCode::kUnrecoverable, "no DataNode is attached"));
+  EXPECT_LT(cluster_.helper(1).driver().pool.dialled(), 50);
+}
+
 TEST(UnfinishedMessagesTest, TheirMemoryIsBounded) {
   TestCluster cluster(1);
+  static_assert(PeerServer::kMaxBufferedBytes / kMaxReadCallBytes + 20 <
+                PeerServer::kMaxNewConnections);
   Bytes frame(kFrameHeaderBytes + kMaxReadCallBytes);
   SealFrame({}, frame);
   std::vector<Socket> flood;

@@ -15,6 +15,7 @@ namespace {
 
 constexpr Metrics::Series kRefused = {"stripeline_peer_refusals_total",
                                       "Connections closed for a bad, late or excess request."};
+constexpr Millis kIdleLimit = 2 * ConnectionPool::kIdleLifetime;
 constexpr Millis kSweepInterval{1000};
 constexpr Millis kAcceptBackoff{50};
 constexpr Millis kClientAcceptInterval{2};
@@ -28,16 +29,16 @@ void Register(const Fd& epoll, int fd) {
 
 }  // namespace
 
+// A step may be slow to ask for its stream, so a peer has long for its first request.
 PeerServer::Rules PeerServer::Rules::ForPeers(TlsPtr tls, Millis stall_timeout) {
-  return {std::move(tls), {TlsDemand::Kind::kCertified}, stall_timeout, kMaxControlBytes};
+  return {
+      std::move(tls), {TlsDemand::Kind::kCertified}, stall_timeout, kIdleLimit, kMaxControlBytes};
 }
 
 PeerServer::Rules PeerServer::Rules::ForClients(TlsPtr tls, Millis stall_timeout) {
-  return {std::move(tls),
-          {TlsDemand::Kind::kAnyoneOrNobody},
-          stall_timeout,
-          kMaxReadCallBytes,
-          kClientAcceptInterval};
+  return {std::move(tls),    {TlsDemand::Kind::kAnyoneOrNobody},
+          stall_timeout,     stall_timeout,
+          kMaxReadCallBytes, kClientAcceptInterval};
 }
 
 Result<std::unique_ptr<PeerServer>> PeerServer::Listen(const Address& address, Rules rules,
@@ -135,27 +136,60 @@ void PeerServer::PauseAccepting(TimePoint until) {
 }
 
 void PeerServer::Watch(Socket socket, bool used) {
-  if (idle_.size() >= kMaxIdleConnections) {
-    const auto worth = [](const auto& entry) {
-      return std::pair(entry.second.used, entry.second.deadline);
-    };
-    const ControlChannel least = Remove(std::ranges::min_element(idle_, {}, worth)->first);
-    Refuse(MakeError(ErrorCode::kBusy, "{} was the least used of {} idle connections",
-                     least.socket().peer(), kMaxIdleConnections));
+  if (used ? idle_.size() - new_connections_ >= kMaxIdleConnections
+           : new_connections_ >= kMaxNewConnections) {
+    CloseOneOfMostCrowdedHost(used);
   }
   const int fd = socket.fd();
   const bool holds_bytes = socket.HoldsBytes();
   Register(epoll_, fd);
-  idle_.emplace(fd, Idle{ControlChannel(std::move(socket), std::nullopt, rules_.max_message_bytes),
-                         Clock::now() + 2 * ConnectionPool::kIdleLifetime, used});
+  idle_.emplace(fd, Idle{ControlChannel(std::move(socket)),
+                         Clock::now() + (used ? kIdleLimit : rules_.first_request_timeout), used});
+  new_connections_ += used ? 0 : 1;
   if (holds_bytes) Read(fd);
+}
+
+void PeerServer::CloseOneOfMostCrowdedHost(bool used) {
+  struct Host {
+    size_t connections = 0;
+    std::pair<TimePoint, int> oldest{TimePoint::max(), -1};
+  };
+  std::map<std::string_view, Host> hosts;
+  for (const auto& [fd, idle] : idle_) {
+    if (idle.used != used) continue;
+    const std::string_view peer = idle.channel.socket().peer();
+    Host& host = hosts[peer.substr(0, peer.rfind(':'))];
+    ++host.connections;
+    host.oldest = std::min(host.oldest, {idle.deadline, fd});
+  }
+  const auto most =
+      std::ranges::max_element(hosts, {}, [](const auto& each) { return each.second.connections; });
+  const ControlChannel closed = Remove(most->second.oldest.second);
+  Refuse(MakeError(ErrorCode::kBusy, "{} is one of too many idle connections",
+                   closed.socket().peer()));
 }
 
 ControlChannel PeerServer::Remove(int fd) {
   ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
-  ControlChannel channel = std::move(idle_.extract(fd).mapped().channel);
-  buffered_bytes_ -= channel.buffer_bytes();
-  return channel;
+  Idle idle = std::move(idle_.extract(fd).mapped());
+  new_connections_ -= idle.used ? 0 : 1;
+  buffered_bytes_ -= idle.channel.buffer_bytes();
+  return std::move(idle.channel);
+}
+
+Result<bool> PeerServer::Receive(Idle& idle, wire::DriverMessage& message) {
+  const Socket& socket = idle.channel.socket();
+  if (!idle.vetted) {
+    SL_ASSIGN(idle.vetted, socket.Handshake());
+    if (!idle.vetted) return false;
+    const bool trusted =
+        socket.CheckRole(Role::kHelper).ok() || socket.CheckRole(Role::kAdmin).ok();
+    idle.channel.LimitReceived(trusted ? rules_.max_message_bytes : kMaxReadCallBytes);
+  }
+  buffered_bytes_ -= idle.channel.buffer_bytes();
+  Result<bool> received = idle.channel.Receive(message);
+  buffered_bytes_ += idle.channel.buffer_bytes();
+  return received;
 }
 
 void PeerServer::Read(int fd) {
@@ -163,11 +197,9 @@ void PeerServer::Read(int fd) {
   if (entry == idle_.end()) return;
   Idle& idle = entry->second;
   wire::DriverMessage message;
-  buffered_bytes_ -= idle.channel.buffer_bytes();
-  const Result<bool> received = idle.channel.Receive(message);
-  buffered_bytes_ += idle.channel.buffer_bytes();
+  const Result<bool> received = Receive(idle, message);
   if (received.ok() && !*received) {
-    if (idle.channel.mid_message()) {
+    if (idle.channel.mid_message() || idle.channel.socket().HoldsBytes()) {
       idle.deadline = std::min(idle.deadline, Clock::now() + rules_.stall_timeout);
     }
     while (buffered_bytes_ > kMaxBufferedBytes) CloseLargest();

@@ -15,9 +15,11 @@
 namespace stripeline {
 
 // Accepts one port's connections, and watches them between uses, all on one thread. Those that
-// have never been of use give way first, so a flood does not push out a peer.
+// have yet to make a request have room of their own, so a flood does not push out a peer.
 class PeerServer {
  public:
+  // Beyond either, the oldest of the host that has the most gives way.
+  static constexpr size_t kMaxNewConnections = 512;
   static constexpr size_t kMaxIdleConnections = 4096;
   // For first messages that have partly arrived. The largest gives way.
   static constexpr size_t kMaxBufferedBytes = 64 * kMiB;
@@ -26,7 +28,8 @@ class PeerServer {
     TlsPtr tls;
     TlsDemand demand;
     Millis stall_timeout{};
-    size_t max_message_bytes = 0;
+    Millis first_request_timeout{};
+    size_t max_message_bytes = 0;       // For helpers and admins; others get no more than clients.
     Clock::duration accept_interval{};  // On average, which bounds the work of handshakes.
 
     static Rules ForPeers(TlsPtr tls, Millis stall_timeout);
@@ -54,6 +57,7 @@ class PeerServer {
     ControlChannel channel;
     TimePoint deadline;
     bool used = false;
+    bool vetted = false;
   };
 
   PeerServer(Listener listener, Fd epoll, std::shared_ptr<Waker> waker, Rules rules,
@@ -66,6 +70,8 @@ class PeerServer {
   void Watch(Socket socket, bool used);
   ControlChannel Remove(int fd);
   void Read(int fd);
+  Result<bool> Receive(Idle& idle, wire::DriverMessage& message);
+  void CloseOneOfMostCrowdedHost(bool used);
   void CloseLargest();
   void CloseExpired();
   void Refuse(const Error& error, const std::string& peer = "",
@@ -78,6 +84,7 @@ class PeerServer {
   Metrics& metrics_;
   Handler handler_;
   std::map<int, Idle> idle_;  // By descriptor.
+  size_t new_connections_ = 0;
   size_t buffered_bytes_ = 0;
   TimePoint accepts_paid_until_;
   std::optional<TimePoint> paused_until_;

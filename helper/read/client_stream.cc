@@ -3,6 +3,12 @@
 #include "helper/peer/heartbeat.h"
 
 namespace stripeline {
+namespace {
+
+// A client that does not read holds one of the drivers.
+constexpr Millis kLongestStandstill{2000};
+
+}  // namespace
 
 Status ClientStream::SendData(uint32_t attempt, uint64_t offset, ByteView bytes) {
   return Queue({FrameHeader::Kind::kData, {call_.plan, attempt}, 0, offset}, bytes);
@@ -17,10 +23,14 @@ Status ClientStream::KeepInTouch(const wire::ReadReply& reply) {
 }
 
 std::optional<Socket> ClientStream::Finish(TimePoint deadline) && {
-  while (Flush().ok()) {
+  TimePoint give_up = std::min(deadline, Clock::now() + kLongestStandstill);
+  for (size_t sent_before = sent_bytes_; Flush().ok();) {
     if (frames_.empty()) return std::move(socket_);
-    if (Clock::now() >= deadline) break;
-    WaitSet waits(deadline);
+    if (std::exchange(sent_before, sent_bytes_) != sent_bytes_) {
+      give_up = std::min(deadline, Clock::now() + kLongestStandstill);
+    }
+    if (Clock::now() >= give_up) break;
+    WaitSet waits(give_up);
     socket_.AwaitWrite(waits);
     waits.Wait();
   }

@@ -30,6 +30,11 @@ size_t CountSpares(const Plan& plan) {
   return std::count_if(plan.steps.begin(), plan.steps.end(), std::mem_fn(&Step::optional));
 }
 
+bool HasUnplannedSurvivor(const RepairTask& task, const Plan& plan) {
+  const size_t prompt = std::ranges::count(task.survivors, false, &Holder::last_resort);
+  return prompt > CountSources(plan) + CountSpares(plan);
+}
+
 bool Requires(const Plan& plan, const std::string& node) {
   return std::any_of(plan.steps.begin(), plan.steps.end(),
                      [&node](const Step& step) { return step.node == node && !step.optional; });
@@ -149,7 +154,11 @@ Result<ReadJob::Next> ReadJob::Execute(const RepairTask& task, Plan plan) {
   }
   if (!rebuilt_) return report->digests[index] == sent_->Finish() ? Next::kDone : DiscardResult();
   for (const Mishap& mishap : report->dropped) {
-    if (mishap.error.code != ErrorCode::kTimedOut) Avoid(mishap);
+    Avoid(mishap);
+  }
+  if (!report->dropped.empty() && report->dropped.size() >= CountSpares(plan) &&
+      HasUnplannedSurvivor(task, plan)) {
+    return Next::kRetry;
   }
   report->digests[index] = sent_->Finish();
   return Judge(task, CheckResult(task, report->digests));
@@ -167,11 +176,9 @@ Result<std::optional<ReadJob::Next>> ReadJob::HandleAbsent(const std::vector<Mis
     lacks_source |= Requires(plan, mishap.node);
   }
   const bool lacks_spare = !absent.empty() && absent.size() >= CountSpares(plan);
-  const size_t planned = CountSources(plan) + CountSpares(plan);
-  const bool has_another = static_cast<size_t>(std::count_if(
-                               task.survivors.begin(), task.survivors.end(),
-                               [](const Holder& holder) { return !holder.last_resort; })) > planned;
-  return lacks_source || (lacks_spare && has_another) ? std::optional(Next::kRetry) : std::nullopt;
+  return lacks_source || (lacks_spare && HasUnplannedSurvivor(task, plan))
+             ? std::optional(Next::kRetry)
+             : std::nullopt;
 }
 
 // A node that is only slow may yet be needed. It goes to the back, for later reads too.

@@ -78,8 +78,9 @@ void ReadService::Refuse(const Error& error, ClientStream client) {
 
 void ReadService::Finish(const wire::ReadReply& reply, ClientStream client, TimePoint deadline) {
   if (!client.Send(reply).ok()) return;
-  if (std::optional<Socket> socket = std::move(client).Finish(deadline))
-    server_.Park(*std::move(socket));
+  std::optional<Socket> socket = std::move(client).Finish(deadline);
+  // After an error the client must connect again, which the server paces.
+  if (socket && !reply.has_error()) server_.Park(*std::move(socket));
 }
 
 void ReadService::Count(const wire::ReadReply& reply, const ReadJob& job,

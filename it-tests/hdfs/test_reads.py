@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -57,6 +58,9 @@ def test_the_shaded_client_reads_around_lost_killed_and_frozen_blocks(
         assert_pipelined(reader, _CONTENT, 2 * MIB, MIB)
         assert_pipelined(reader, _CONTENT, MIB, MIB)
         record(f"a later read of the frozen block: {reader.read(2 * MIB, MIB).seconds:.3f} s")
+        scan = reader.scan(_PATH)
+        assert scan.crc32 == zlib.crc32(_CONTENT)
+        record(f"a later scan, for which stock would wait 60 s: {scan.seconds:.3f} s")
         seeded = random.Random(1)
         for _ in range(20):
             assert_reads(reader, _CONTENT, seeded.randrange(10 * MIB), seeded.randrange(3 * MIB))
@@ -73,6 +77,8 @@ def test_cat_writes_a_range_of_a_lost_block(cluster: Cluster, group: BlockGroup)
     before = helper_total(cluster, "reads_total", outcome="pipelined")
     assert cat("--offset=6MiB", "--length=1000").stdout == _CONTENT[6 * MIB :][:1000]
     assert helper_total(cluster, "reads_total", outcome="pipelined") == before + 1
+    assert cat().stdout == _CONTENT
+    assert helper_total(cluster, "reads_total", outcome="pipelined") == before + 4
     past = cat("--offset=13MiB", "--length=6")
     assert (past.returncode, past.stdout) == (1, b"")
     assert b"passes the end" in past.stderr

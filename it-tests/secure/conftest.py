@@ -17,7 +17,15 @@ TOKEN_SECONDS = 60  # The least that Hadoop allows.
 @pytest.fixture(scope="package")
 def secure_cluster(tmp_path_factory: pytest.TempPathFactory, hadoop: str) -> Iterator[Cluster]:
     settings = {**CONTROLLED_LOSSES, "dfs.block.access.token.lifetime": TOKEN_SECONDS // 60}
-    spec = Spec(datanodes=_DATANODES, racks=2, hadoop=hadoop, hadoop_settings=settings, secure=True)
+    spec = Spec(
+        datanodes=_DATANODES,
+        racks=2,
+        hadoop=hadoop,
+        hadoop_settings=settings,
+        # A source that is slow to refuse would be passed over.
+        helper_settings={"read_hedge": "10s"},
+        secure=True,
+    )
     with running_cluster(tmp_path_factory.mktemp("secure"), spec) as cluster:
         yield cluster
 

@@ -33,15 +33,21 @@ std::string HelpersSection(const wire::StatusReply& status) {
   std::vector<Row> rows = {
       {"NAME", "STATE", "RACK", "ADDRESS", "TLS", "SLOTS", "VERSION", "DATANODE"}};
   int alive = 0;
+  std::string_view remedy;
   for (const wire::HelperStatus& each : status.helpers()) {
     const wire::HelperInfo& helper = each.helper();
+    if (helper.stock_reason() == "secure_cluster") {
+      remedy =
+          "A secure DataNode stays stock until its helper has TLS; see stripeline certs --help.\n";
+    }
     alive += each.alive() ? 1 : 0;
     rows.push_back({helper.name(), each.alive() ? "alive" : "DEAD", helper.rack(), helper.address(),
                     CertificateDaysLeft(helper) ? "yes" : "no",
                     fmt::format("{}/{}", helper.slots_in_use(), helper.slots()), helper.version(),
                     DataNodeOf(helper)});
   }
-  return fmt::format("\nHelpers: {} of {} alive\n{}", alive, status.helpers_size(), Table(rows));
+  return fmt::format("\nHelpers: {} of {} alive\n{}{}", alive, status.helpers_size(), Table(rows),
+                     remedy);
 }
 
 std::string CertificatesSection(const wire::StatusReply& status) {

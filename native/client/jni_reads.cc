@@ -148,6 +148,11 @@ JNIEXPORT void JNICALL Java_io_stripeline_client_BlockReads_readBlock(
   Throw(env, reads, STRIPELINE_BUSY, error.what());
 }
 
+JNIEXPORT jboolean JNICALL Java_io_stripeline_client_BlockReads_lastReadMetDispute(JNIEnv*,
+                                                                                   jclass) {
+  return stripeline_last_read_met_dispute() != 0 ? JNI_TRUE : JNI_FALSE;
+}
+
 JNIEXPORT void JNICALL Java_io_stripeline_client_BlockReads_closeClient(JNIEnv*, jclass,
                                                                         jlong client) {
   stripeline_close(ClientOf(client));

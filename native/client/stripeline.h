@@ -99,6 +99,10 @@ STRIPELINE_API stripeline_status stripeline_read(stripeline_client* client,
                                                  const stripeline_group* group, uint32_t index,
                                                  uint64_t offset, void* buffer, size_t bytes);
 
+/* Whether this thread's last read, failed or not, found the group's blocks in disagreement. If so,
+ * never decode that group in any other way. */
+STRIPELINE_API int stripeline_last_read_met_dispute(void);
+
 /* The cause and remedy of this thread's last failure. It lasts until the thread's next one. */
 STRIPELINE_API const char* stripeline_last_error(void);
 

@@ -4,23 +4,25 @@ namespace stripeline {
 
 Result<Socket> ConnectionPool::Take(const std::string& address) {
   SL_ASSIGN(const Address parsed, Address::Parse(address));
-  const std::string peer = parsed.ToString();
-  {
-    const std::lock_guard lock(mutex_);
-    const TimePoint oldest = Clock::now() - kIdleLifetime;
-    while (!idle_.empty() && idle_.back().since < oldest) idle_.pop_back();
-    for (auto entry = idle_.begin(); entry != idle_.end();) {
-      if (entry->socket.peer() != peer) {
-        ++entry;
-        continue;
-      }
-      Socket socket = std::move(entry->socket);
-      entry = idle_.erase(entry);
-      if (socket.IsQuiet() && !socket.IsOutdated()) return socket;
-    }
-    ++dialled_;
+  while (std::optional<Socket> socket = TakeIdle(parsed.ToString())) {
+    if (socket->IsQuiet() && !socket->IsOutdated()) return *std::move(socket);
   }
   return Socket::Dial(parsed, tls_);
+}
+
+std::optional<Socket> ConnectionPool::TakeIdle(const std::string& peer) {
+  const std::lock_guard lock(mutex_);
+  const TimePoint oldest = Clock::now() - kIdleLifetime;
+  while (!idle_.empty() && idle_.back().since < oldest) idle_.pop_back();
+  const auto entry = std::ranges::find(
+      idle_, peer, [](const Idle& each) -> auto& { return each.socket.peer(); });
+  if (entry == idle_.end()) {
+    ++dialled_;
+    return std::nullopt;
+  }
+  Socket socket = std::move(entry->socket);
+  idle_.erase(entry);
+  return socket;
 }
 
 void ConnectionPool::Give(Socket socket) {

@@ -33,6 +33,8 @@ class ConnectionPool {
     TimePoint since;
   };
 
+  std::optional<Socket> TakeIdle(const std::string& peer);
+
   const TlsPtr tls_;
   mutable std::mutex mutex_;
   std::list<Idle> idle_;  // The newest first.

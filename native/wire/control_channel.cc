@@ -2,9 +2,8 @@
 
 namespace stripeline {
 
-ControlChannel::ControlChannel(Socket socket, std::optional<AttemptId> attempt,
-                               size_t max_received_bytes)
-    : socket_(std::move(socket)), attempt_(attempt), reader_(4 * kKiB, max_received_bytes) {}
+ControlChannel::ControlChannel(Socket socket, std::optional<AttemptId> attempt)
+    : socket_(std::move(socket)), attempt_(attempt), reader_(4 * kKiB, kMaxControlBytes) {}
 
 Status ControlChannel::Send(const google::protobuf::MessageLite& message) {
   const size_t payload_bytes = message.ByteSizeLong();

@@ -14,8 +14,10 @@ namespace stripeline {
 class ControlChannel {
  public:
   // Without `attempt`, the first message received sets it.
-  explicit ControlChannel(Socket socket, std::optional<AttemptId> attempt = std::nullopt,
-                          size_t max_received_bytes = kMaxControlBytes);
+  explicit ControlChannel(Socket socket, std::optional<AttemptId> attempt = std::nullopt);
+
+  // A longer message is then kProtocol. The limit starts at kMaxControlBytes.
+  void LimitReceived(size_t bytes) { reader_.Limit(bytes); }
 
   // Queues `message`, and sends what the socket takes now.
   Status Send(const google::protobuf::MessageLite& message);

@@ -16,6 +16,8 @@ class FrameReader {
   FrameReader(size_t batch_bytes, size_t max_payload_bytes)
       : batch_bytes_(batch_bytes), max_payload_bytes_(max_payload_bytes) {}
 
+  void Limit(size_t max_payload_bytes) { max_payload_bytes_ = max_payload_bytes; }
+
   // The next frame, or nothing if it has not all arrived. Its payload lasts until the next call.
   Result<std::optional<Frame>> Next(const Socket& socket);
 

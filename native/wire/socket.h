@@ -22,6 +22,9 @@ class Socket {
   // Before any Read or Write. Does nothing if `tls` is null.
   Status StartTls(const TlsPtr& tls, const TlsDemand& demand);
 
+  // Whether any handshake has ended. Read and Write advance it too.
+  Result<bool> Handshake() const { return tls_ ? tls_->Handshake() : Result<bool>(true); }
+
   // Both return how many bytes moved, 0 if they would have to wait, kUnavailable, or a refusal of
   // a certificate. A Write must start with the bytes that the one before left over.
   Result<size_t> Read(MutableByteView out) const;
@@ -35,10 +38,10 @@ class Socket {
   bool IsQuiet() const;
   // Whether Read may have bytes although the descriptor has none.
   bool HoldsBytes() const { return tls_ && tls_->HoldsBytes(); }
-  // Whether a new connection would have other certificates.
+  // Whether a new connection would have other certificates, or should have other keys.
   bool IsOutdated() const { return tls_ && tls_->IsOutdated(); }
 
-  // Once something has been read. Without TLS, anyone may do anything.
+  // After the handshake. Without TLS, anyone may do anything.
   Status CheckRole(Role role) const;
   // Nothing without TLS, or without a certificate that is still trusted.
   std::optional<Principal> principal() const;

@@ -23,6 +23,7 @@ constexpr Millis kLeastPatience{300};  // Helpers speak five times a second.
 
 // Without a destructor, so that threads may outlive the library.
 thread_local std::array<char, 1024> last_error{};
+thread_local bool met_dispute = false;
 
 stripeline_status Fail(ErrorCode code, std::string_view message) {
   last_error.at(message.copy(last_error.data(), last_error.size() - 1)) = '\0';
@@ -106,13 +107,17 @@ void stripeline_close(stripeline_client* client) { delete client; }
 
 stripeline_status stripeline_read(stripeline_client* client, const stripeline_group* group,
                                   uint32_t index, uint64_t offset, void* buffer, size_t bytes) {
+  stripeline::client::met_dispute = false;
   return Guarded([&]() -> Status {
     if (client == nullptr || group == nullptr || (buffer == nullptr && bytes > 0)) {
       return Invalid("the client, the group or the buffer is NULL");
     }
     SL_TRY(stripeline::client::CheckGroup(*group));
-    return client->Read(*group, index, offset, {static_cast<uint8_t*>(buffer), bytes});
+    return client->Read(*group, index, offset, {static_cast<uint8_t*>(buffer), bytes},
+                        stripeline::client::met_dispute);
   });
 }
+
+int stripeline_last_read_met_dispute() { return stripeline::client::met_dispute ? 1 : 0; }
 
 const char* stripeline_last_error() { return stripeline::client::last_error.data(); }

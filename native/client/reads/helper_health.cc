@@ -6,7 +6,6 @@ namespace stripeline::client {
 namespace {
 
 constexpr Millis kShortestRest{1000};
-// One helper's is the longer, so that a dead one does not get every ping that the others are due.
 constexpr Millis kLongestRest{120'000};
 constexpr Millis kLongestRestOfAll{60'000};
 constexpr int kRestPerPing = 200;
@@ -35,6 +34,15 @@ Result<std::optional<Millis>> HelperHealth::Admit(const std::string& helper, Tim
   return ping;
 }
 
+void HelperHealth::PutInTurn(std::vector<std::string>& helpers) {
+  const std::lock_guard lock(mutex_);
+  if (!of_all_) return;
+  std::ranges::stable_sort(helpers, {}, [this](const std::string& helper) {
+    const auto rest = by_helper_.find(helper);
+    return rest == by_helper_.end() ? TimePoint() : rest->second.last_failed;
+  });
+}
+
 void HelperHealth::NoteAnswer(const std::string& helper) {
   const std::lock_guard lock(mutex_);
   by_helper_.erase(helper);
@@ -44,8 +52,10 @@ void HelperHealth::NoteAnswer(const std::string& helper) {
 void HelperHealth::NoteFailure(const std::string& helper, const Error& error, TimePoint now) {
   const std::lock_guard lock(mutex_);
   if (by_helper_.size() >= kMaxHelpers) by_helper_.erase(by_helper_.begin());
-  by_helper_.try_emplace(helper, Rest{error, kShortestRest, now + kShortestRest})
-      .first->second.error = error;
+  Rest& rest =
+      by_helper_.try_emplace(helper, Rest{error, kShortestRest, now + kShortestRest}).first->second;
+  rest.error = error;
+  rest.last_failed = now;
 }
 
 void HelperHealth::NoteWaste(Clock::duration waited, const Error& error, TimePoint now) {

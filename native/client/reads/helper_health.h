@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/result.h"
@@ -19,6 +20,9 @@ class HelperHealth {
   // ping before using it, or nothing if it needs none.
   Result<std::optional<Millis>> Admit(const std::string& helper, TimePoint now);
 
+  // While all rest, only one is pinged at a time. This puts first the one whose turn it is.
+  void PutInTurn(std::vector<std::string>& helpers);
+
   void NoteAnswer(const std::string& helper);
   void NoteFailure(const std::string& helper, const Error& error, TimePoint now);
   // A read waited this long in vain. Then all helpers rest, since it is unknown which are at fault.
@@ -29,6 +33,7 @@ class HelperHealth {
     Error error;
     Millis length;
     TimePoint until;
+    TimePoint last_failed;
   };
 
   std::mutex mutex_;

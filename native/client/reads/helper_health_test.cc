@@ -34,5 +34,21 @@ TEST(HelperHealthTest, PingsTakeAHalfPercentOfTheTimeHoweverManyHelpersAreSilent
   EXPECT_LE(waited, 3600s / 200);
 }
 
+TEST(HelperHealthTest, SilentHelpersDoNotTakeEveryPing) {
+  HelperHealth health;
+  health.NoteWaste(3s, kRefused, kStart);
+  std::string pinged;
+  for (TimePoint now = kStart; now < kStart + 200s; now += 1s) {
+    std::vector<std::string> helpers = {"a", "b", "c"};
+    health.PutInTurn(helpers);
+    for (const std::string& helper : helpers) {
+      if (!health.Admit(helper, now).ok()) continue;
+      pinged += helper;
+      health.NoteFailure(helper, kRefused, now);
+    }
+  }
+  EXPECT_EQ(pinged, "abc");
+}
+
 }  // namespace
 }  // namespace stripeline::client

@@ -29,23 +29,24 @@ std::vector<std::string> DriversFor(const stripeline_group& group, uint32_t inde
 }  // namespace
 
 Status Reader::Read(const stripeline_group& group, uint32_t index, uint64_t offset,
-                    MutableByteView out) {
+                    MutableByteView out, bool& disputed) {
   const auto has_token = [](const stripeline_block& block) { return block.token_bytes > 0; };
   if (!pool_.tls() && std::ranges::any_of(std::span(group.blocks, group.block_count), has_token)) {
     return Error{ErrorCode::kCertificateMissing,
                  "block tokens are never sent in plaintext; give the client the helpers' CA"};
   }
-  const std::vector<std::string> helpers = DriversFor(group, index);
+  std::vector<std::string> helpers = DriversFor(group, index);
+  health_.PutInTurn(helpers);
   for (size_t done = 0; done < out.size(); done += kMaxReadBytes) {
     const size_t bytes = std::min<size_t>(kMaxReadBytes, out.size() - done);
     Piece piece{EncodeRead(group, index, offset + done, bytes, deadline_),
                 out.subspan(done, bytes)};
     const Status read = ReadPiece(helpers, piece);
+    disputed |= piece.disputed;
     if (read.ok()) continue;
     std::fill_n(out.data(), done + piece.written_bytes, 0);
     const Error& error = read.error();
-    if (!piece.disputed || error.code == ErrorCode::kDisputed || IsTokenRefusal(error.code))
-      return error;
+    if (!disputed || error.code == ErrorCode::kDisputed || IsTokenRefusal(error.code)) return error;
     return MakeError(ErrorCode::kDisputed, "the group's blocks are in doubt, and {}",
                      error.message);
   }
@@ -94,8 +95,10 @@ Status Reader::Revive(const std::string& helper) {
   const Result<ReadReply> reply = Ask(helper, ping, {*wait, Clock::now() + *wait});
   if (reply.ok()) return {};
   const bool silent = reply.error().code == ErrorCode::kTimedOut;
-  return silent ? MakeError(ErrorCode::kUnavailable, "{} still does not answer", helper)
-                : reply.error();
+  Error failure = silent ? MakeError(ErrorCode::kUnavailable, "{} still does not answer", helper)
+                         : reply.error();
+  health_.NoteFailure(helper, failure, Clock::now());
+  return failure;
 }
 
 Result<ReadReply> Reader::Ask(const std::string& helper, Piece& piece,
@@ -105,7 +108,7 @@ Result<ReadReply> Reader::Ask(const std::string& helper, Piece& piece,
   Result<ReadReply> reply = call.Run(piece.message, patience);
   piece.written_bytes = std::max(piece.written_bytes, call.written_bytes());
   piece.disputed |= call.disputed();
-  if (reply.ok() && call.leaves_socket_clean()) pool_.Give(std::move(socket));
+  if (reply.ok() && !reply->error && call.leaves_socket_clean()) pool_.Give(std::move(socket));
   return reply;
 }
 

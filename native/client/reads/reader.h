@@ -12,7 +12,9 @@ class Reader {
   Reader(TlsPtr tls, Millis patience, Millis deadline)
       : pool_(std::move(tls)), patience_(patience), deadline_(deadline) {}
 
-  Status Read(const stripeline_group& group, uint32_t index, uint64_t offset, MutableByteView out);
+  // Sets `disputed` if a helper says that the blocks disagree.
+  Status Read(const stripeline_group& group, uint32_t index, uint64_t offset, MutableByteView out,
+              bool& disputed);
 
  private:
   // One call's range, and what its calls to several helpers have left behind.

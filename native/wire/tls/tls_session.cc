@@ -13,6 +13,10 @@ namespace {
 // Two default slices with their headers.
 constexpr size_t kBatchBytes = 65 * kKiB;
 constexpr size_t kRecordsOverheadBytes = 256;
+// OpenSSL would take them without end, and without returning.
+constexpr int kMaxKeyUpdates = 16;
+// Well within what one AES-GCM key may protect.
+constexpr uint64_t kMaxBytesOnOneKey = 64 * kGiB;
 
 bool WouldWait() { return errno == EAGAIN || errno == EINTR; }
 
@@ -52,6 +56,11 @@ struct TlsSession::Pipe {
   static int Read(BIO* bio, char* out, int size) {
     TlsSession& session = Of(bio);
     BIO_clear_retry_flags(bio);
+    if (session.key_updates_ > kMaxKeyUpdates) {
+      session.broken_ =
+          MakeError(ErrorCode::kProtocol, "{} changes its keys too often", session.peer_);
+      return -1;
+    }
     const ssize_t count = ::recv(session.fd_, out, size, 0);
     if (count > 0) return static_cast<int>(count);
     if (count < 0 && WouldWait()) {
@@ -73,6 +82,14 @@ struct TlsSession::Pipe {
 
   static long Control(BIO* /*bio*/, int command, long /*number*/, void* /*pointer*/) {
     return command == BIO_CTRL_FLUSH ? 1 : 0;
+  }
+
+  static void Notice(int sent, int /*version*/, int kind, const void* message, size_t bytes,
+                     SSL* ssl, void* /*user*/) {
+    if (sent == 0 && kind == SSL3_RT_HANDSHAKE && bytes > 0 &&
+        *static_cast<const uint8_t*>(message) == SSL3_MT_KEY_UPDATE) {
+      ++Of(SSL_get_rbio(ssl)).key_updates_;
+    }
   }
 
   static BIO* Open(TlsSession& session) {
@@ -110,6 +127,7 @@ Result<std::unique_ptr<TlsSession>> TlsSession::Start(TlsPtr tls, TlsDemand dema
   BIO* pipe = ssl == nullptr ? nullptr : Pipe::Open(*session);
   if (pipe == nullptr) return x509::LastError(ErrorCode::kBusy, "cannot start TLS");
   SSL_set_bio(ssl, pipe, pipe);
+  SSL_set_msg_callback(ssl, Pipe::Notice);
   const TlsDemand& asked = session->demand_;
   const bool required = asked.kind == TlsDemand::Kind::kCertified;
   SSL_set_verify(ssl, SSL_VERIFY_PEER | (required ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0), nullptr);
@@ -140,6 +158,7 @@ Result<size_t> TlsSession::Read(MutableByteView out) {
     Error error = Fail(Explain());
     if (filled == 0) return error;
   }
+  moved_bytes_ += filled;
   return filled;
 }
 
@@ -161,6 +180,7 @@ Result<size_t> TlsSession::Write(ByteView bytes) {
     }
     SL_TRY(Flush());
   }
+  moved_bytes_ += reported;
   return reported;
 }
 
@@ -178,7 +198,7 @@ void TlsSession::AwaitWrite(WaitSet& waits) const {
 bool TlsSession::HoldsBytes() const { return established_ && SSL_has_pending(ssl_) == 1; }
 
 bool TlsSession::IsOutdated() const {
-  return credentials_ != tls_->Current() ||
+  return moved_bytes_ > kMaxBytesOnOneKey || credentials_ != tls_->Current() ||
          (principal_ && UnixMillis() > principal_->expiry_unix_ms);
 }
 

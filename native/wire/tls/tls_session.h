@@ -33,6 +33,8 @@ class TlsSession {
                                                    std::string peer);
   ~TlsSession();
 
+  // Returns whether it has finished.
+  Result<bool> Handshake();
   Result<size_t> Read(MutableByteView out);
   Result<size_t> Write(ByteView bytes);
   void AwaitRead(WaitSet& waits) const;
@@ -40,9 +42,9 @@ class TlsSession {
 
   // Whether bytes have left the descriptor that Read has not returned.
   bool HoldsBytes() const;
-  // Whether the files have changed, or the peer's certificate has expired, since the handshake.
+  // Whether the files have changed, the peer's certificate has expired, or the keys are worn.
   bool IsOutdated() const;
-  // The peer, judged by today's CA. Call it once something has been read.
+  // The peer, judged by today's CA. Call it after the handshake.
   Result<Principal> Peer();
 
  private:
@@ -50,8 +52,7 @@ class TlsSession {
 
   TlsSession(TlsPtr tls, TlsDemand demand, int fd, std::string peer);
   bool dialled() const;
-  // Each returns whether it has finished.
-  Result<bool> Handshake();
+  // Returns whether it has finished.
   Result<bool> Flush();
   Error Fail(Error error);
   Error Explain();
@@ -65,6 +66,8 @@ class TlsSession {
 
   bool established_ = false;
   bool starved_ = false;  // OpenSSL has returned all that it can.
+  int key_updates_ = 0;
+  uint64_t moved_bytes_ = 0;
   std::optional<Error> failure_;
   std::optional<Error> broken_;  // By the connection itself.
   std::optional<Principal> principal_;

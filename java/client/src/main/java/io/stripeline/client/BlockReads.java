@@ -42,9 +42,10 @@ public final class BlockReads implements AutoCloseable {
    * Fills what remains of {@code out} from block {@code index}, which is rebuilt unless the group
    * lists it. On failure, the position stays and nothing of the block is in {@code out}.
    *
-   * @throws CallException {@link ErrorCode#DISPUTED} if the caller must not decode the group itself
+   * @param onDispute runs, whatever the outcome, if the group's blocks disagree. The caller must then
+   *     never decode that group itself.
    */
-  public void read(BlockGroup group, int index, long offset, ByteBuffer out) throws CallException {
+  public void read(BlockGroup group, int index, long offset, ByteBuffer out, Runnable onDispute) throws CallException {
     if (out.isReadOnly()) {
       throw new ReadOnlyBufferException();
     }
@@ -55,11 +56,17 @@ public final class BlockReads implements AutoCloseable {
       if (client == 0) {
         throw new CallException(ErrorCode.CANCELLED, "the client is closed");
       }
-      if (out.isDirect()) {
-        readBlock(client, group, index, offset, out, null, out.position(), length);
-      } else {
-        int start = out.arrayOffset() + out.position();
-        readBlock(client, group, index, offset, null, out.array(), start, length);
+      try {
+        if (out.isDirect()) {
+          readBlock(client, group, index, offset, out, null, out.position(), length);
+        } else {
+          int start = out.arrayOffset() + out.position();
+          readBlock(client, group, index, offset, null, out.array(), start, length);
+        }
+      } finally {
+        if (lastReadMetDispute()) {
+          onDispute.run();
+        }
       }
     } finally {
       closing.readLock().unlock();
@@ -96,6 +103,8 @@ public final class BlockReads implements AutoCloseable {
       int start,
       int length)
       throws CallException;
+
+  private static native boolean lastReadMetDispute();
 
   private static native void closeClient(long client);
 }

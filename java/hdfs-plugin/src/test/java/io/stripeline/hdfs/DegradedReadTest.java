@@ -13,6 +13,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.ByteBuffer;
@@ -234,7 +235,45 @@ class DegradedReadTest {
     cluster.lose(path, 0);
     try (var in = fs.open(path)) {
       assertPositional(in, 0, CELL);
+      assertArrayEquals(content, in.readAllBytes());
     }
+    try (var in = cluster.stock.open(path)) {
+      assertFalse(Arrays.equals(content, in.readAllBytes()));
+    }
+  }
+
+  @Test
+  void aStreamStaysWithItsFileWhenThePathIsGivenToAnother() throws Exception {
+    write("/", 2 * STRIPE);
+    Path other = path;
+    write("/", 2 * STRIPE);
+    cluster.rot(path, 0);
+    long before = pipelined();
+    try (var in = fs.open(path)) {
+      assertTrue(fs.rename(path, path.suffix(".old")) && fs.rename(other, path));
+      assertPositional(in, 0, 100);
+      assertPositional(in, CELL, 100);
+      in.seek(STRIPE + CELL);
+      assertRange(STRIPE + CELL, in.readAllBytes());
+    }
+    assertEquals(before + 1, pipelined());
+  }
+
+  @Test
+  void theEndAnInterruptAndAClosedFileSystemActAsInStock() throws Exception {
+    write("/", STRIPE);
+    cluster.lose(path, 0);
+    FileSystem own = cluster.connect(cluster.conf());
+    FSDataInputStream in = own.open(path);
+    for (long beyond : new long[] {STRIPE, STRIPE + (3L << 30), Long.MAX_VALUE}) {
+      assertEquals(-1, in.read(beyond, new byte[1], 0, 1));
+    }
+    Thread.currentThread().interrupt();
+    assertThrows(InterruptedIOException.class, () -> assertPositional(in, 0, 1));
+    assertTrue(Thread.interrupted());
+    assertPositional(in, 0, 1);
+    own.close();
+    assertEquals("Filesystem closed", assertThrows(IOException.class, () -> assertPositional(in, 0, 1)).getMessage());
   }
 
   @Test

@@ -8,11 +8,12 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 
 /** {@code stripeline cat} for HDFS. The CLI has checked the arguments: PATH OFFSET [LENGTH]. */
 public final class Cat {
-  /** Whole stripes of the usual policies, so that a long range decodes nothing twice. */
-  private static final int BUFFER_BYTES = 30 << 20;
+  private static final int REPLICATED_READ_BYTES = 4 << 20;
 
   private Cat() {}
 
@@ -38,12 +39,18 @@ public final class Cat {
         throw new IOException("the range passes the end of the file, which has " + size + " bytes");
       }
       long end = length < 0 ? size : offset + length;
-      byte[] buffer = new byte[(int) Math.min(BUFFER_BYTES, end - offset)];
+      byte[] buffer = new byte[(int) Math.min(readBytes(fs, path), end - offset)];
       for (long at = offset; at < end; at += buffer.length) {
         int count = (int) Math.min(buffer.length, end - at);
         in.readFully(at, buffer, 0, count);
         out.write(buffer, 0, count);
       }
     }
+  }
+
+  /** Less than a stripe, so that every lost cell goes to helpers and is cross-checked. */
+  private static long readBytes(FileSystem fs, Path path) throws IOException {
+    ErasureCodingPolicy policy = ((DistributedFileSystem) fs).getErasureCodingPolicy(path);
+    return policy == null ? REPLICATED_READ_BYTES : policy.getCellSize() * Math.max(1L, 2L * policy.getNumDataUnits() - 2) / 2;
   }
 }

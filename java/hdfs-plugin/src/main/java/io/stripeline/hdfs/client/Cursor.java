@@ -79,7 +79,7 @@ final class Cursor {
     if (rangesEnd < 0) {
       rangesEnd = endOfStripe(position);
     }
-    if (ranges.isDisputed(position, Math.min(wanted, stock.getFileLength() - position))) {
+    if (ranges.isUnfitForStock(position, Math.min(wanted, stock.getFileLength() - position))) {
       return true;
     }
     if (position >= rangesEnd || (wanted >= file.stripeBytes() && !stockFailed)) {
@@ -129,20 +129,28 @@ final class Cursor {
     } catch (InterruptedIOException e) {
       throw e;
     } catch (IOException e) {
-      // Some releases give up while enough blocks remain (HDFS-16544).
       out.position(start);
+      return readAfterStockFailed(position, out, e);
+    }
+  }
+
+  /** Some releases give up while enough blocks remain (HDFS-16544). */
+  private int readAfterStockFailed(long position, ByteBuffer out, IOException failure) throws IOException {
+    unbuffer();
+    try {
       stock.unbuffer();
       stock.seek(position);
-      stockEnd = 0;
-      int count = readByRange(position, out);
-      if (count == 0) {
-        throw e;
-      }
-      stockFailed = true;
-      rangesEnd = endOfStripe(position);
-      stock.seek(position + count);
-      return count;
+    } catch (IOException closedItself) {
+      throw failure;
     }
+    int count = readByRange(position, out);
+    if (count == 0) {
+      throw failure;
+    }
+    stockFailed = true;
+    rangesEnd = endOfStripe(position);
+    stock.seek(position + count);
+    return count;
   }
 
   private boolean isBuffered(long position) {

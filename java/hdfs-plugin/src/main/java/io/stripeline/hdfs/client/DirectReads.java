@@ -17,6 +17,7 @@ import org.apache.hadoop.hdfs.DFSClient;
 import org.apache.hadoop.hdfs.DFSUtilClient;
 import org.apache.hadoop.hdfs.client.HdfsClientConfigKeys;
 import org.apache.hadoop.hdfs.client.impl.BlockReaderFactory;
+import org.apache.hadoop.hdfs.client.impl.DfsClientConf;
 import org.apache.hadoop.hdfs.net.Peer;
 import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.DatanodeID;
@@ -42,7 +43,7 @@ final class DirectReads {
 
   private final DFSClient client;
   private final Configuration conf;
-  private final int timeoutMs;
+  private final DfsClientConf settings;
   private final SocketFactory sockets;
   private final UserGroupInformation user;
   private final ClientContext context;
@@ -50,13 +51,18 @@ final class DirectReads {
   DirectReads(DFSClient client, Configuration conf, int timeoutMs) throws IOException {
     this.client = client;
     this.conf = conf;
-    this.timeoutMs = timeoutMs;
+    Configuration impatient = new Configuration(conf);
+    impatient.setInt(HdfsClientConfigKeys.DFS_CLIENT_SOCKET_TIMEOUT_KEY, timeoutMs);
+    impatient.setInt(HdfsClientConfigKeys.DFS_CLIENT_CACHED_CONN_RETRY_KEY, 1);
+    // These would give the context threads of its own.
+    impatient.setBoolean("dfs.client.deadnode.detection.enabled", false);
+    impatient.setLong("dfs.client.refresh.read-block-locations.ms", 0);
+    settings = new DfsClientConf(impatient);
     sockets = NetUtils.getSocketFactory(conf, ClientProtocol.class);
     user = UserGroupInformation.getCurrentUser();
     // A context pools connections with their timeouts, so stock must not share this one.
-    String name =
-        conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs;
-    context = ClientContext.get(name, client.getConf(), conf);
+    String name = conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs;
+    context = ClientContext.get(name, settings, impatient);
   }
 
   /** Returns the reader that filled the piece, now closed, or null if no copy can be read. */
@@ -91,9 +97,9 @@ final class DirectReads {
 
   private BlockReader read(Piece piece, LocatedBlock copy) throws IOException {
     DatanodeInfo node = copy.getLocations()[0];
-    String address = node.getXferAddr(client.getConf().isConnectToDnViaHostname());
+    String address = node.getXferAddr(settings.isConnectToDnViaHostname());
     try (BlockReader reader =
-        new BlockReaderFactory(client.getConf())
+        new BlockReaderFactory(settings)
             .setInetSocketAddress(NetUtils.createSocketAddr(address))
             .setRemotePeerFactory(this::connect)
             .setDatanodeInfo(node)
@@ -122,6 +128,7 @@ final class DirectReads {
 
   private Peer connect(InetSocketAddress address, Token<BlockTokenIdentifier> token, DatanodeID id)
       throws IOException {
+    int timeoutMs = settings.getSocketTimeout();
     Socket socket = sockets.createSocket();
     try {
       NetUtils.connect(socket, address, timeoutMs);
@@ -136,8 +143,7 @@ final class DirectReads {
   private void noteFailure(LocatedBlock copy, IOException failure) {
     DatanodeInfo node = copy.getLocations()[0];
     LOG.warn("Reading around {} on {}: {}", copy.getBlock(), node, failure.toString());
-    Troubles.noteFailure(
-        copy, failure instanceof SocketException || failure instanceof SocketTimeoutException);
+    Troubles.noteFailure(copy, failure);
     if (failure instanceof ChecksumException) {
       try {
         client.reportBadBlocks(new LocatedBlock[] {copy});

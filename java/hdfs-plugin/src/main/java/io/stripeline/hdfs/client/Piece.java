@@ -14,13 +14,11 @@ final class Piece {
   final int length;
   LocatedStripedBlock group;
 
-  private final long position;
   private final ByteBuffer out;
 
   /** Takes as much of {@code rest} as fits in the cell at {@code position}, and moves past it. */
   Piece(StockStream file, long position, ByteBuffer rest) throws IOException {
     this.file = file;
-    this.position = position;
     group = file.groupAt(position);
     long inGroup = position - group.getStartOffset();
     int cellBytes = file.policy.getCellSize();
@@ -56,8 +54,8 @@ final class Piece {
   /** Fetches new locations and tokens. Returns false, and keeps the old, if there are none. */
   boolean refresh() {
     try {
-      LocatedStripedBlock fresh = file.refetchGroupAt(position);
-      if (!fresh.getBlock().equals(group.getBlock())) {
+      LocatedStripedBlock fresh = file.refetch(group);
+      if (fresh == null) {
         return false;
       }
       group = fresh;

@@ -73,16 +73,8 @@ final class PipelinedReads {
       ReadCounts.pipelined();
       return true;
     } catch (CallException e) {
-      if (e.code() == ErrorCode.DISPUTED || Troubles.isDisputed(piece.group)) {
-        Troubles.noteDispute(piece.group);
-        ReadCounts.failed();
-        throw new IOException(
-            "Cannot rebuild a part of "
-                + piece.file.path
-                + ", whose blocks disagree; see"
-                + " stripeline status: "
-                + e.getMessage(),
-            e);
+      if (Troubles.isDisputed(piece.group)) {
+        throw disputed(piece.file, e.getMessage());
       }
       restsUntilMs = Time.monotonicNow() + REST_MS;
       if (ReadCounts.fellBack(e.code().name().toLowerCase(Locale.ROOT)) == 1) {
@@ -92,17 +84,27 @@ final class PipelinedReads {
     }
   }
 
+  /** Counts a read that fails rather than go to stock. */
+  static IOException disputed(StockStream file, String cause) {
+    ReadCounts.failed();
+    return new IOException("Cannot rebuild a part of " + file.path + ", whose blocks disagree: " + cause);
+  }
+
   private void readWithFreshTokens(Piece piece) throws CallException {
     try {
-      library.read(describe(piece), piece.index, piece.offsetInBlock, piece.out());
+      call(piece);
     } catch (CallException e) {
       // A token whose key has been rolled out cannot be told from a forged one.
       boolean stale = e.code() == ErrorCode.TOKEN_EXPIRED || e.code() == ErrorCode.TOKEN_FORGED;
       if (!stale || !piece.refresh()) {
         throw e;
       }
-      library.read(describe(piece), piece.index, piece.offsetInBlock, piece.out());
+      call(piece);
     }
+  }
+
+  private void call(Piece piece) throws CallException {
+    library.read(describe(piece), piece.index, piece.offsetInBlock, piece.out(), () -> Troubles.noteDispute(piece.group));
   }
 
   private BlockGroup describe(Piece piece) {

@@ -16,12 +16,17 @@ import org.apache.hadoop.hdfs.BlockReader;
 import org.apache.hadoop.hdfs.ReadStatistics;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.util.Daemon;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.io.InterruptedIOException;
+import java.util.stream.IntStream;
 
 /**
  * Reads a range of one file by its cells, all at once: each from its DataNode or, failing that,
  * through helpers. Safe on any thread.
  */
 final class RangeReader {
+  private static final Logger LOG = LoggerFactory.getLogger(RangeReader.class);
   private static final int MAX_THREADS = 64;
 
   /** As Hadoop counts a node in another rack. Where the helpers are is not known here. */
@@ -58,22 +63,32 @@ final class RangeReader {
    * to stock. The buffer's position stays, and nothing writes to it afterwards.
    */
   boolean read(long position, ByteBuffer out) throws IOException {
+    if (!file.isClientOpen()) {
+      return false;
+    }
+    checkInterrupt();
     List<Piece> pieces = new ArrayList<>();
     for (ByteBuffer rest = out.slice(); rest.hasRemaining(); ) {
       pieces.add(new Piece(file, position + rest.position(), rest));
     }
-    boolean disputed = pieces.stream().anyMatch(piece -> Troubles.isDisputed(piece.group));
-    if (!disputed
-        && pipelined.isResting()
-        && pieces.stream().anyMatch(piece -> piece.soundCopy() == null)) {
+    if (pipelined.isResting() && !anyDisputed(pieces) && pieces.stream().anyMatch(piece -> piece.soundCopy() == null)) {
       ReadCounts.fellBack("remembered");
       return false;
     }
+    boolean filled = readAll(pieces);
+    checkInterrupt();
+    if (!filled && anyDisputed(pieces)) {
+      throw PipelinedReads.disputed(file, "helpers could not rebuild all of the range");
+    }
+    return filled;
+  }
 
+  private boolean readAll(List<Piece> pieces) throws IOException {
+    Thread caller = Thread.currentThread();
     List<CompletableFuture<Runnable>> reads = new ArrayList<>();
     for (Piece piece : pieces) {
-      boolean last = reads.size() == pieces.size() - 1;
-      reads.add(CompletableFuture.supplyAsync(() -> read(piece), last ? Runnable::run : THREADS));
+      Executor executor = reads.size() == pieces.size() - 1 ? Runnable::run : THREADS;
+      reads.add(CompletableFuture.supplyAsync(() -> caller.isInterrupted() ? null : read(piece), executor));
     }
     try {
       CompletableFuture.allOf(reads.toArray(new CompletableFuture<?>[0])).join();
@@ -81,8 +96,13 @@ final class RangeReader {
       if (e.getCause() instanceof IOException) {
         throw (IOException) e.getCause();
       }
+      if (e.getCause() instanceof VirtualMachineError) {
+        throw (VirtualMachineError) e.getCause();
+      }
       // Such as a Hadoop whose block reader is made in another way.
-      ReadCounts.fellBack("unknown_hadoop");
+      if (ReadCounts.fellBack("unknown_hadoop") == 1) {
+        LOG.warn("A read goes the stock way, as may later ones", e.getCause());
+      }
       return false;
     }
     if (reads.stream().anyMatch(read -> read.join() == null)) {
@@ -90,6 +110,16 @@ final class RangeReader {
     }
     reads.forEach(read -> read.join().run());
     return true;
+  }
+
+  private static boolean anyDisputed(List<Piece> pieces) {
+    return pieces.stream().anyMatch(piece -> Troubles.isDisputed(piece.group));
+  }
+
+  private void checkInterrupt() throws InterruptedIOException {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new InterruptedIOException("interrupted while reading " + file.path);
+    }
   }
 
   /** Whether some data block of the group at {@code position} is known not to be readable. */
@@ -105,16 +135,22 @@ final class RangeReader {
     return sound.nextClearBit(0) < Math.min(cells, file.policy.getNumDataUnits());
   }
 
-  /** Whether the range touches a group whose blocks are known to disagree. */
-  boolean isDisputed(long position, long length) throws IOException {
-    for (long at = position; at < position + length && Troubles.knowOfDisputes(); ) {
+  /** Whether Hadoop might decode the range from blocks that disagree, or wait for a silent node. */
+  boolean isUnfitForStock(long position, long length) throws IOException {
+    for (long at = position; at < position + length && !Troubles.areNone(); ) {
       LocatedStripedBlock group = file.groupAt(at);
-      if (Troubles.isDisputed(group)) {
+      if (Troubles.isDisputed(group) || (!pipelined.isResting() && hasSilentDataNode(group))) {
         return true;
       }
       at = Math.max(at + 1, group.getStartOffset() + group.getBlockSize());
     }
     return false;
+  }
+
+  private boolean hasSilentDataNode(LocatedStripedBlock group) {
+    return IntStream.range(0, group.getLocations().length)
+        .filter(i -> group.getBlockIndices()[i] < file.policy.getNumDataUnits())
+        .anyMatch(i -> Troubles.wasSilent(group.getLocations()[i]));
   }
 
   /** Returns what counts the bytes, which Hadoop does for the calling thread; or null. */

@@ -4,20 +4,21 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.DFSInputStream;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.hdfs.server.datanode.CachingStrategy;
 
-/**
- * Hadoop's own stream, with its protected view of the file. Sharing its locations costs the
- * NameNode nothing, and keeps both of us on the same blocks if the path is given to another file.
- */
+/** Hadoop's own stream, with its protected view of the file, whose locations we share. */
 final class StockStream {
   private static final class Members {
     final Method blockAt = method("getBlockAt", long.class);
-    final Method fetchBlockAt = method("fetchBlockAt", long.class);
     final Method locatedBlocks = method("getLocatedBlocks");
     final Method path = method("getSrc");
     final Field verifiesChecksums = DFSInputStream.class.getDeclaredField("verifyChecksum");
@@ -39,22 +40,27 @@ final class StockStream {
   final String path;
   final boolean verifiesChecksums;
 
-  /** Null for a replicated file. */
+  /** Null for a file that is replicated, or still being written. */
   final ErasureCodingPolicy policy;
 
   /** What DataNodes are asked to do with their page cache. */
   volatile CachingStrategy caching;
+
+  private final DFSClient client;
+  private final Map<ExtendedBlock, LocatedStripedBlock> refetched = new ConcurrentHashMap<>();
 
   /** Must succeed before any other use of this class. */
   static void probe() throws ReflectiveOperationException {
     members = new Members();
   }
 
-  StockStream(DFSInputStream in, CachingStrategy caching) throws IOException {
+  StockStream(DFSClient client, DFSInputStream in) throws IOException {
     this.in = in;
-    this.caching = caching;
+    this.client = client;
+    caching = client.getDefaultReadCachingStrategy();
     path = (String) call(members.path);
-    policy = ((LocatedBlocks) call(members.locatedBlocks)).getErasureCodingPolicy();
+    LocatedBlocks blocks = (LocatedBlocks) call(members.locatedBlocks);
+    policy = blocks.isUnderConstruction() ? null : blocks.getErasureCodingPolicy();
     try {
       verifiesChecksums = members.verifiesChecksums.getBoolean(in);
     } catch (IllegalAccessException e) {
@@ -66,14 +72,31 @@ final class StockStream {
     return (long) policy.getCellSize() * policy.getNumDataUnits();
   }
 
-  /** {@code position} is within the file. */
-  LocatedStripedBlock groupAt(long position) throws IOException {
-    return (LocatedStripedBlock) call(members.blockAt, position);
+  boolean isClientOpen() {
+    return client.isClientRunning();
   }
 
-  /** Asks the NameNode again, for locations and tokens. */
-  LocatedStripedBlock refetchGroupAt(long position) throws IOException {
-    return (LocatedStripedBlock) call(members.fetchBlockAt, position);
+  /** {@code position} is within the file. */
+  LocatedStripedBlock groupAt(long position) throws IOException {
+    LocatedBlock group = (LocatedBlock) call(members.blockAt, position);
+    if (!group.isStriped()) {
+      throw new IOException(path + " has been replaced since it was opened");
+    }
+    return refetched.getOrDefault(group.getBlock(), (LocatedStripedBlock) group);
+  }
+
+  /**
+   * Asks the NameNode again for a group's locations and tokens. Returns null if it has none, as when
+   * the path now leads to another file. Hadoop's stream would go on in that file, so it is not told.
+   */
+  LocatedStripedBlock refetch(LocatedStripedBlock group) throws IOException {
+    LocatedBlocks found = client.getLocatedBlocks(path, group.getStartOffset(), 1);
+    if (found == null || found.locatedBlockCount() == 0 || !found.get(0).getBlock().equals(group.getBlock())) {
+      return null;
+    }
+    LocatedStripedBlock fresh = (LocatedStripedBlock) found.get(0);
+    refetched.put(group.getBlock(), fresh);
+    return fresh;
   }
 
   private Object call(Method method, Object... arguments) throws IOException {

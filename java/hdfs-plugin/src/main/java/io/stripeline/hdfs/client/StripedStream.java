@@ -47,13 +47,13 @@ final class StripedStream extends FSInputStream
 
   @Override
   public int read(long position, ByteBuffer out) throws IOException {
-    int length = (int) Math.min(out.remaining(), stock.getFileLength() - position);
-    if (closed || position < 0 || length <= 0 || out.isReadOnly()) {
+    int length = (int) Math.max(0, Math.min(out.remaining(), stock.getFileLength() - position));
+    if (closed || position < 0 || length == 0 || out.isReadOnly()) {
       return stock.read(position, out);
     }
     ByteBuffer range = out.slice();
     range.limit(length);
-    boolean ours = length < file.stripeBytes() || ranges.isDisputed(position, length);
+    boolean ours = length < file.stripeBytes() || ranges.isUnfitForStock(position, length);
     if (!ours || !ranges.read(position, range)) {
       try {
         stock.readFully(position, range.duplicate());
@@ -95,7 +95,7 @@ final class StripedStream extends FSInputStream
 
   @Override
   public synchronized int read(ByteBuffer out) throws IOException {
-    return closed || !out.hasRemaining() || out.isReadOnly() ? stock.read(out) : cursor.read(out);
+    return closed || !file.isClientOpen() || !out.hasRemaining() || out.isReadOnly() ? stock.read(out) : cursor.read(out);
   }
 
   @Override

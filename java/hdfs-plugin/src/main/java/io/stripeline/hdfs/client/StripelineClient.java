@@ -30,7 +30,7 @@ final class StripelineClient extends DFSClient {
 
   @Override
   public HdfsDataInputStream createWrappedInputStream(DFSInputStream in) throws IOException {
-    StockStream stock = new StockStream(in, getDefaultReadCachingStrategy());
+    StockStream stock = new StockStream(this, in);
     if (stock.policy == null || pipelined.lacksLibrary()) {
       return super.createWrappedInputStream(in);
     }

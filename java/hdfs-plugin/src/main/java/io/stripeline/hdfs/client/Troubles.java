@@ -1,5 +1,8 @@
 package io.stripeline.hdfs.client;
 
+import java.io.IOException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -21,8 +24,10 @@ final class Troubles {
   private static final class Rest {
     final long lengthMs;
     final long untilMs;
+    final boolean wasSilent;
 
-    Rest(long lengthMs) {
+    Rest(long lengthMs, boolean wasSilent) {
+      this.wasSilent = wasSilent;
       this.lengthMs = lengthMs;
       untilMs = Time.monotonicNow() + lengthMs;
     }
@@ -49,16 +54,24 @@ final class Troubles {
     return isResting(node.getDatanodeUuid()) || isResting(keyOf(node, blockId));
   }
 
-  static void noteFailure(LocatedBlock copy, boolean ofWholeNode) {
+  /** Whether the node was silent when it was last tried, however long ago. */
+  static boolean wasSilent(DatanodeInfo node) {
+    Rest rest = RESTS.get(node.getDatanodeUuid());
+    return rest != null && rest.wasSilent;
+  }
+
+  static void noteFailure(LocatedBlock copy, IOException failure) {
+    boolean silent = failure instanceof SocketTimeoutException;
+    boolean ofWholeNode = silent || failure instanceof SocketException;
     DatanodeInfo node = copy.getLocations()[0];
     makeRoom(RESTS);
     RESTS.compute(
         ofWholeNode ? node.getDatanodeUuid() : keyOf(node, copy.getBlock().getBlockId()),
         (key, rest) -> {
           if (rest == null) {
-            return new Rest(SHORTEST_REST_MS);
+            return new Rest(SHORTEST_REST_MS, silent);
           }
-          return rest.isOver() ? new Rest(Math.min(2 * rest.lengthMs, LONGEST_REST_MS)) : rest;
+          return rest.isOver() ? new Rest(Math.min(2 * rest.lengthMs, LONGEST_REST_MS), silent) : rest;
         });
   }
 
@@ -78,8 +91,8 @@ final class Troubles {
     return DISPUTED.containsKey(group.getBlock());
   }
 
-  static boolean knowOfDisputes() {
-    return !DISPUTED.isEmpty();
+  static boolean areNone() {
+    return DISPUTED.isEmpty() && RESTS.isEmpty();
   }
 
   private static boolean isResting(String key) {
