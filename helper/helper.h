@@ -24,6 +24,7 @@ class Helper final : public Service {
   Address client_address() const;
   Directory& directory() { return coordinator_.directory(); }
   const DriverHost& driver() const { return driver_host_; }
+  const ReadParts& reads() const { return reads_; }
   const Metrics& metrics() const { return *metrics_; }
   HeldLedger& ledger() const { return *ledger_; }
   FaultPoints& faults() const { return *engine_.faults; }

@@ -29,18 +29,25 @@ void SetCongestionControl(const Socket& socket, const std::string& name) {
   ::setsockopt(socket.fd(), IPPROTO_TCP, TCP_CONGESTION, name.data(), name.size());
 }
 
-}  // namespace
-
-std::optional<WideWindow> NarrowSendWindow(const Socket& socket) {
+uint32_t LeastRoundTripMicros(const Socket& socket) {
   tcp_info info{};
   socklen_t length = sizeof(info);
   ::getsockopt(socket.fd(), IPPROTO_TCP, TCP_INFO, &info, &length);
-  const int bytes = info.tcpi_min_rtt < kShortPathMicros ? kBufferBytes : 2 * kBufferBytes;
-  if (info.tcpi_min_rtt >= kLongPathMicros || !SetOption(socket, SO_SNDBUF, bytes)) {
-    return std::nullopt;
-  }
+  return info.tcpi_min_rtt;
+}
+
+}  // namespace
+
+void StopPacing(const Socket& socket) {
+  if (LeastRoundTripMicros(socket) < kLongPathMicros) SetCongestionControl(socket, "reno");
+}
+
+std::optional<WideWindow> NarrowSendWindow(const Socket& socket) {
+  const uint32_t micros = LeastRoundTripMicros(socket);
+  const int bytes = micros < kShortPathMicros ? kBufferBytes : 2 * kBufferBytes;
+  if (micros >= kLongPathMicros || !SetOption(socket, SO_SNDBUF, bytes)) return std::nullopt;
   std::array<char, 32> name{};
-  length = name.size() - 1;
+  socklen_t length = name.size() - 1;
   ::getsockopt(socket.fd(), IPPROTO_TCP, TCP_CONGESTION, name.data(), &length);
   // BBR paces a pooled connection by its earlier use, and pauses it to measure. Any user may
   // choose Reno, which does neither.

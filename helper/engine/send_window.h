@@ -21,4 +21,8 @@ std::optional<WideWindow> NarrowSendWindow(const Socket& socket);
 // Undoes that, before the socket serves another stream.
 void RestoreSendWindow(const Socket& socket, const WideWindow& before);
 
+// For a connection that carries only short bursts, unless its path is long. BBR's pacing stalls
+// some of those for tens of milliseconds.
+void StopPacing(const Socket& socket);
+
 }  // namespace stripeline

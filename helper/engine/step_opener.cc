@@ -127,6 +127,7 @@ Result<std::unique_ptr<OutputPort>> StepOpener::OpenOutput(const Output& output,
 
 Result<std::unique_ptr<OutputPort>> StepOpener::OpenSend(StreamSpec spec, OpenStep& step) {
   blame_ = {};
+  spec.serves_client = assignment_.client.has_value();
   const uint64_t bytes = spec.total_bytes;
   SL_ASSIGN(auto port,
             StreamOutput::Offer(std::move(spec), engine_.exchange, engine_.send_cap, disks_.waker));

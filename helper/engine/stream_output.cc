@@ -33,6 +33,7 @@ Result<bool> StreamOutput::Flush() {
   if (!socket_) {
     socket_ = exchange_.Collect(spec_.key);
     if (!socket_) return false;
+    if (spec_.serves_client) StopPacing(*socket_);
     if (spec_.takes_turns) narrowed_from_ = NarrowSendWindow(*socket_);
   }
 

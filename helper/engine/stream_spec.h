@@ -14,7 +14,8 @@ struct StreamSpec {
   std::string peer;  // The node at the other end, or "" for the driver.
   uint64_t total_bytes = 0;
   size_t slice_bytes = 0;
-  bool takes_turns = false;  // It carries one of several interleaved parts. For the sender only.
+  bool takes_turns = false;    // It carries one of several interleaved parts. For the sender only.
+  bool serves_client = false;  // Likewise.
 
   FrameHeader HeaderAt(uint64_t offset) const {
     return {FrameHeader::Kind::kData, key.attempt, key.id, offset};

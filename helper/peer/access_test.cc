@@ -147,7 +147,7 @@ TEST_F(AccessTest, ARefusedClientCostsNoConnectionBetweenHelpers) {
   for (int i = 0; i < 50; ++i)
     EXPECT_TRUE(
         FailsWith(reader.Read(0, 0, 1), ErrorCode::kUnrecoverable, "no DataNode is attached"));
-  EXPECT_LT(cluster_.helper(1).driver().pool.dialled(), 50);
+  EXPECT_LT(cluster_.helper(1).reads().pool().dialled(), 50);
 }
 
 TEST(UnfinishedMessagesTest, TheirMemoryIsBounded) {

@@ -6,15 +6,16 @@ namespace {
 // A client that waits longer for a silent node would have been better off decoding by itself.
 constexpr Millis kLongestSilence{1000};
 
-Engine WithCap(const Engine& engine, BandwidthCap& cap) {
-  return {engine.stores, engine.volumes, engine.patience, engine.exchange, engine.pool, cap,
+Engine WithOwn(const Engine& engine, ConnectionPool& pool, BandwidthCap& cap) {
+  return {engine.stores, engine.volumes, engine.patience, engine.exchange, pool, cap,
           cap,           engine.faults};
 }
 
 }  // namespace
 
 ReadParts::ReadParts(const ReadSettings& settings, uint32_t slice_bytes, const Surroundings& around)
-    : engine_(WithCap(around.plans.engine, no_cap_)),
+    : pool_(around.plans.engine.pool.tls()),
+      engine_(WithOwn(around.plans.engine, pool_, no_cap_)),
       slots_(settings.slots, around.plans.metrics, "read"),
       session_host_{engine_, slots_, around.plans.metrics, around.plans.answers_to,
                     around.plans.stall_timeout},

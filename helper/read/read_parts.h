@@ -5,8 +5,8 @@
 
 namespace stripeline {
 
-// A helper's part in clients' reads, as their driver and as a source. They have slots and threads
-// of their own and no cap, so they neither wait for repairs nor crowd them out.
+// A helper's part in clients' reads, as their driver and as a source. They have slots, threads
+// and connections of their own and no cap, so they neither wait for repairs nor crowd them out.
 class ReadParts {
  public:
   struct Surroundings {
@@ -23,9 +23,11 @@ class ReadParts {
 
   ParticipantService& participants() { return participants_; }
   ReadService& service() { return service_; }
+  const ConnectionPool& pool() const { return pool_; }
 
  private:
   BandwidthCap no_cap_{0};
+  ConnectionPool pool_;
   const Engine engine_;
   Slots slots_;
   SessionHost session_host_;

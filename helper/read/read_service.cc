@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/version.h"
+#include "helper/engine/send_window.h"
 #include "wire/convert.h"
 #include "wire/reads.h"
 #include "wire/tls/daemon_tls.h"
@@ -36,6 +37,7 @@ Status ReadService::Handle(ControlChannel channel, const wire::DriverMessage& fi
     AuditAs(channel.socket().principal(),
             {.from = channel.socket().peer(), .action = "read", .outcome = accepted});
   }
+  StopPacing(channel.socket());
   const auto client = std::make_shared<ClientStream>(std::move(channel).TakeSocket(), id);
   if (!accepted.ok()) {
     Refuse(accepted.error(), std::move(*client));

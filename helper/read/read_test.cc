@@ -90,7 +90,7 @@ TEST_F(ReadTest, ManyThreadsShareAClientAndItsConnections) {
   }
   threads.clear();
   EXPECT_EQ(Reads("pipelined"), 160);
-  EXPECT_LT(cluster_.helper(1).driver().pool.dialled(), 160 * 9 / 2);
+  EXPECT_LT(cluster_.helper(1).reads().pool().dialled(), 160 * 9 / 2);
 }
 
 TEST_F(ReadTest, ACorruptBlockAndThenACorruptSourceAreRoutedAround) {

@@ -55,8 +55,16 @@ struct HdfsStore::Loan {
 };
 
 void HdfsStore::SetPlugin(std::shared_ptr<ShimLink> plugin) {
+  CloseIdleBlocks(TimePoint::max());
   const std::lock_guard lock(mutex_);
   plugin_ = std::move(plugin);
+}
+
+void HdfsStore::CloseIdleBlocks(TimePoint now) {
+  for (std::unique_ptr<BlockReader>& reader : recent_->TakeExpired(now)) {
+    const std::string volume = reader->volume();
+    volumes_.Dispose(volume, std::move(reader), patience_.write);
+  }
 }
 
 Result<std::unique_ptr<BlockReader>> HdfsStore::Open(const BlockRef& block) {
@@ -74,12 +82,15 @@ Result<std::unique_ptr<BlockReader>> HdfsStore::Open(const BlockRef& block) {
 // The plugin has just read what ReadBlockFiles does, so that need not queue for the disk.
 Result<std::unique_ptr<BlockReader>> HdfsStore::OpenForClient(const BlockRef& block,
                                                               const std::string& token) {
+  const TimePoint now = Clock::now();
+  if (auto reader = recent_->Take(block, token, now)) return reader;
   wire::HelperMessage request;
   *request.mutable_open()->mutable_block() = Encode(block);
   request.mutable_open()->mutable_client()->set_token(token);
   SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.read));
   loan.files.keep_pages = true;
-  return ReadBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease));
+  SL_ASSIGN(auto reader, ReadBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease)));
+  return recent_->Adopt({block, token, now}, std::move(reader));
 }
 
 Result<std::unique_ptr<StagedBlock>> HdfsStore::Stage(const BlockRef& block,

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "helper/disk/disk_agent.h"
+#include "helper/shim/recent_readers.h"
 #include "helper/shim/shim_link.h"
 #include "store/store.h"
 
@@ -18,6 +19,8 @@ class HdfsStore final : public Store {
 
   // Null while no plugin is attached.
   void SetPlugin(std::shared_ptr<ShimLink> plugin);
+  // Gives back the blocks that clients' reads have left open too long by `now`. Never waits.
+  void CloseIdleBlocks(TimePoint now);
 
   Result<std::unique_ptr<BlockReader>> Open(const BlockRef& block) override;
   Result<std::unique_ptr<BlockReader>> OpenForClient(const BlockRef& block,
@@ -31,6 +34,7 @@ class HdfsStore final : public Store {
 
   VolumeQueues& volumes_;
   const DiskPatience patience_;
+  const std::shared_ptr<RecentReaders> recent_ = std::make_shared<RecentReaders>();
   std::mutex mutex_;
   std::shared_ptr<ShimLink> plugin_;
 };

@@ -105,6 +105,7 @@ Status ShimSession::AnswerPing(const wire::ShimMessage& message) {
   reply.set_call(message.call());
   wire::Pong& pong = *reply.mutable_pong();
   if (seat_) {
+    host_.hdfs.CloseIdleBlocks(Clock::now());
     if (host_.tallies.SetShimTally(message.ping().tally())) host_.coordinator.Nudge();
     if (const auto query = host_.coordinator.TakeQuery()) *pong.mutable_query() = *query;
   }

@@ -65,12 +65,20 @@ Digest Fingerprinter::Finish() const {
     columns_by_factor[sums_[i]][0] ^= Draw(key, kFirstFoldDraw + 2 * i);
     columns_by_factor[sums_[i]][1] ^= Draw(key, kFirstFoldDraw + 2 * i + 1);
   }
+  // A factor is the sum of its bits, which leaves 8.
   Digest digest{};
-  for (size_t factor = 1; factor < columns_by_factor.size(); ++factor) {
+  for (size_t bit = 128; bit > 0; bit /= 2) {
+    std::array<uint64_t, 2> sum{};
+    for (size_t rest = 0; rest < bit; ++rest) {
+      for (size_t half = 0; half < sum.size(); ++half) {
+        sum[half] ^= columns_by_factor[bit + rest][half];
+        columns_by_factor[rest][half] ^= columns_by_factor[bit + rest][half];
+      }
+    }
     Digest column;
-    StoreBigEndian(column.data(), columns_by_factor[factor][0]);
-    StoreBigEndian(column.data() + sizeof(uint64_t), columns_by_factor[factor][1]);
-    AddMultiple(digest, static_cast<uint8_t>(factor), column);
+    StoreBigEndian(column.data(), sum[0]);
+    StoreBigEndian(column.data() + sizeof(uint64_t), sum[1]);
+    AddMultiple(digest, static_cast<uint8_t>(bit), column);
   }
   return digest;
 }

@@ -42,10 +42,11 @@ public final class BlockReads implements AutoCloseable {
    * Fills what remains of {@code out} from block {@code index}, which is rebuilt unless the group
    * lists it. On failure, the position stays and nothing of the block is in {@code out}.
    *
-   * @param onDispute runs, whatever the outcome, if the group's blocks disagree. The caller must then
-   *     never decode that group itself.
+   * @param onDispute runs, whatever the outcome, if the group's blocks disagree. The caller must
+   *     then never decode that group itself.
    */
-  public void read(BlockGroup group, int index, long offset, ByteBuffer out, Runnable onDispute) throws CallException {
+  public void read(BlockGroup group, int index, long offset, ByteBuffer out, Runnable onDispute)
+      throws CallException {
     if (out.isReadOnly()) {
       throw new ReadOnlyBufferException();
     }

@@ -273,7 +273,9 @@ class DegradedReadTest {
     assertTrue(Thread.interrupted());
     assertPositional(in, 0, 1);
     own.close();
-    assertEquals("Filesystem closed", assertThrows(IOException.class, () -> assertPositional(in, 0, 1)).getMessage());
+    assertEquals(
+        "Filesystem closed",
+        assertThrows(IOException.class, () -> assertPositional(in, 0, 1)).getMessage());
   }
 
   @Test

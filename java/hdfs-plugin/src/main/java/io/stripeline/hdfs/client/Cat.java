@@ -51,6 +51,8 @@ public final class Cat {
   /** Less than a stripe, so that every lost cell goes to helpers and is cross-checked. */
   private static long readBytes(FileSystem fs, Path path) throws IOException {
     ErasureCodingPolicy policy = ((DistributedFileSystem) fs).getErasureCodingPolicy(path);
-    return policy == null ? REPLICATED_READ_BYTES : policy.getCellSize() * Math.max(1L, 2L * policy.getNumDataUnits() - 2) / 2;
+    return policy == null
+        ? REPLICATED_READ_BYTES
+        : policy.getCellSize() * Math.max(1L, 2L * policy.getNumDataUnits() - 2) / 2;
   }
 }

@@ -14,6 +14,7 @@ final class ClientSettings {
   private static final String HELPER_PORT_OFFSET = "stripeline.client.helper.port.offset";
   private static final String HELPER_TIMEOUT = "stripeline.client.helper.timeout";
   private static final String DATANODE_TIMEOUT = "stripeline.client.datanode.timeout";
+  private static final String STOCK_BELOW = "stripeline.client.stock.below.bytes";
   private static final String TLS_CA = "stripeline.client.tls.ca";
   private static final String LIBRARY_PATH = "stripeline.client.library.path";
 
@@ -21,6 +22,7 @@ final class ClientSettings {
 
   final int helperTimeoutMs;
   final int datanodeTimeoutMs;
+  final int stockBelowBytes;
   final String caFile;
   final String libraryPath;
   private final int helperPort;
@@ -33,6 +35,7 @@ final class ClientSettings {
     helperPortOffset = number(conf, HELPER_PORT_OFFSET, 0, -MAX_PORT, MAX_PORT);
     helperTimeoutMs = timeoutMs(conf, HELPER_TIMEOUT, 1, "60s");
     datanodeTimeoutMs = timeoutMs(conf, DATANODE_TIMEOUT, 2, "60s");
+    stockBelowBytes = number(conf, STOCK_BELOW, 512 << 10, 0, Integer.MAX_VALUE);
     caFile = conf.getTrimmed(TLS_CA, "");
     libraryPath = conf.getTrimmed(LIBRARY_PATH, "");
     dialsHostNames = conf.getBoolean(HdfsClientConfigKeys.DFS_CLIENT_USE_DN_HOSTNAME, false);

@@ -135,7 +135,8 @@ final class Cursor {
   }
 
   /** Some releases give up while enough blocks remain (HDFS-16544). */
-  private int readAfterStockFailed(long position, ByteBuffer out, IOException failure) throws IOException {
+  private int readAfterStockFailed(long position, ByteBuffer out, IOException failure)
+      throws IOException {
     unbuffer();
     try {
       stock.unbuffer();

@@ -5,8 +5,6 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import javax.net.SocketFactory;
 import org.apache.hadoop.conf.Configuration;
@@ -61,7 +59,8 @@ final class DirectReads {
     sockets = NetUtils.getSocketFactory(conf, ClientProtocol.class);
     user = UserGroupInformation.getCurrentUser();
     // A context pools connections with their timeouts, so stock must not share this one.
-    String name = conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs;
+    String name =
+        conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs;
     context = ClientContext.get(name, settings, impatient);
   }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
@@ -36,6 +37,7 @@ final class PipelinedReads {
   private static final Map<List<Object>, Optional<BlockReads>> LIBRARIES = new HashMap<>();
 
   private final ClientSettings settings;
+  private final Map<Integer, Contest> contests = new ConcurrentHashMap<>();
   private volatile BlockReads library;
   private volatile boolean lacksLibrary;
   private volatile long restsUntilMs = Long.MIN_VALUE;
@@ -47,6 +49,13 @@ final class PipelinedReads {
   /** The library loads at the first degraded read, so this is false until then. */
   boolean lacksLibrary() {
     return lacksLibrary;
+  }
+
+  /** That for reads of about this length, or null if they are too long for stock to have a turn. */
+  Contest contestFor(int length) {
+    return length < settings.stockBelowBytes
+        ? contests.computeIfAbsent(Integer.highestOneBit(length), size -> new Contest())
+        : null;
   }
 
   /** Whether a read has just failed, so that the next is better left to stock as a whole. */
@@ -87,7 +96,8 @@ final class PipelinedReads {
   /** Counts a read that fails rather than go to stock. */
   static IOException disputed(StockStream file, String cause) {
     ReadCounts.failed();
-    return new IOException("Cannot rebuild a part of " + file.path + ", whose blocks disagree: " + cause);
+    return new IOException(
+        "Cannot rebuild a part of " + file.path + ", whose blocks disagree: " + cause);
   }
 
   private void readWithFreshTokens(Piece piece) throws CallException {
@@ -104,7 +114,12 @@ final class PipelinedReads {
   }
 
   private void call(Piece piece) throws CallException {
-    library.read(describe(piece), piece.index, piece.offsetInBlock, piece.out(), () -> Troubles.noteDispute(piece.group));
+    library.read(
+        describe(piece),
+        piece.index,
+        piece.offsetInBlock,
+        piece.out(),
+        () -> Troubles.noteDispute(piece.group));
   }
 
   private BlockGroup describe(Piece piece) {

@@ -1,6 +1,7 @@
 package io.stripeline.hdfs.client;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -11,6 +12,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hdfs.BlockReader;
 import org.apache.hadoop.hdfs.ReadStatistics;
@@ -18,8 +20,6 @@ import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.util.Daemon;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.io.InterruptedIOException;
-import java.util.stream.IntStream;
 
 /**
  * Reads a range of one file by its cells, all at once: each from its DataNode or, failing that,
@@ -71,7 +71,9 @@ final class RangeReader {
     for (ByteBuffer rest = out.slice(); rest.hasRemaining(); ) {
       pieces.add(new Piece(file, position + rest.position(), rest));
     }
-    if (pipelined.isResting() && !anyDisputed(pieces) && pieces.stream().anyMatch(piece -> piece.soundCopy() == null)) {
+    if (pipelined.isResting()
+        && !anyDisputed(pieces)
+        && pieces.stream().anyMatch(piece -> piece.soundCopy() == null)) {
       ReadCounts.fellBack("remembered");
       return false;
     }
@@ -88,7 +90,9 @@ final class RangeReader {
     List<CompletableFuture<Runnable>> reads = new ArrayList<>();
     for (Piece piece : pieces) {
       Executor executor = reads.size() == pieces.size() - 1 ? Runnable::run : THREADS;
-      reads.add(CompletableFuture.supplyAsync(() -> caller.isInterrupted() ? null : read(piece), executor));
+      reads.add(
+          CompletableFuture.supplyAsync(
+              () -> caller.isInterrupted() ? null : read(piece), executor));
     }
     try {
       CompletableFuture.allOf(reads.toArray(new CompletableFuture<?>[0])).join();
@@ -120,6 +124,24 @@ final class RangeReader {
     if (Thread.currentThread().isInterrupted()) {
       throw new InterruptedIOException("interrupted while reading " + file.path);
     }
+  }
+
+  /**
+   * The contest that a positional read takes part in, or null. It must start in a block that the
+   * NameNode knows to be lost, with nothing in its way that stock would stumble over.
+   */
+  Contest contestFor(long position, ByteBuffer out) throws IOException {
+    Contest contest = pipelined.contestFor(out.remaining());
+    if (contest == null || !file.isClientOpen()) {
+      return null;
+    }
+    Piece first = new Piece(file, position, out.slice());
+    boolean open =
+        first.soundCopy() == null
+            && IntStream.range(0, first.group.getLocations().length)
+                .noneMatch(i -> Troubles.affect(first.group, i))
+            && !isUnfitForStock(position, out.remaining());
+    return open ? contest : null;
   }
 
   /** Whether some data block of the group at {@code position} is known not to be readable. */

@@ -7,10 +7,10 @@ import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.hdfs.DFSClient;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.DFSInputStream;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.hdfs.server.datanode.CachingStrategy;
@@ -86,12 +86,15 @@ final class StockStream {
   }
 
   /**
-   * Asks the NameNode again for a group's locations and tokens. Returns null if it has none, as when
-   * the path now leads to another file. Hadoop's stream would go on in that file, so it is not told.
+   * Asks the NameNode again for a group's locations and tokens. Returns null if it has none, as
+   * when the path now leads to another file. Hadoop's stream would go on in that file, so it is not
+   * told.
    */
   LocatedStripedBlock refetch(LocatedStripedBlock group) throws IOException {
     LocatedBlocks found = client.getLocatedBlocks(path, group.getStartOffset(), 1);
-    if (found == null || found.locatedBlockCount() == 0 || !found.get(0).getBlock().equals(group.getBlock())) {
+    if (found == null
+        || found.locatedBlockCount() == 0
+        || !found.get(0).getBlock().equals(group.getBlock())) {
       return null;
     }
     LocatedStripedBlock fresh = (LocatedStripedBlock) found.get(0);

@@ -53,21 +53,46 @@ final class StripedStream extends FSInputStream
     }
     ByteBuffer range = out.slice();
     range.limit(length);
-    boolean ours = length < file.stripeBytes() || ranges.isUnfitForStock(position, length);
-    if (!ours || !ranges.read(position, range)) {
-      try {
-        stock.readFully(position, range.duplicate());
-      } catch (InterruptedIOException e) {
-        throw e;
-      } catch (IOException e) {
-        // Some releases give up while enough blocks remain (HDFS-16544).
-        if (ours || closed || !ranges.read(position, range)) {
-          throw e;
-        }
-      }
+    Contest contest = ranges.contestFor(position, range);
+    if (contest == null) {
+      fill(
+          position, range, length < file.stripeBytes() || ranges.isUnfitForStock(position, length));
+    } else {
+      compete(position, range, contest);
     }
     out.position(out.position() + length);
     return length;
+  }
+
+  private void compete(long position, ByteBuffer range, Contest contest) throws IOException {
+    Contest.Way way = contest.next();
+    long start = System.nanoTime();
+    boolean byCells = fill(position, range, way == Contest.Way.PIPELINED);
+    if (way == Contest.Way.STOCK || byCells) {
+      contest.note(way, System.nanoTime() - start);
+    }
+    if (way == Contest.Way.STOCK && !byCells) {
+      ReadCounts.fellBack("cheaper");
+    }
+  }
+
+  /** Tries one way and then the other. Returns whether the range came by cells. */
+  private boolean fill(long position, ByteBuffer range, boolean cellsFirst) throws IOException {
+    if (cellsFirst && ranges.read(position, range)) {
+      return true;
+    }
+    try {
+      stock.readFully(position, range.duplicate());
+      return false;
+    } catch (InterruptedIOException e) {
+      throw e;
+    } catch (IOException e) {
+      // Some releases give up while enough blocks remain (HDFS-16544).
+      if (cellsFirst || closed || !ranges.read(position, range)) {
+        throw e;
+      }
+      return true;
+    }
   }
 
   @Override
@@ -95,7 +120,9 @@ final class StripedStream extends FSInputStream
 
   @Override
   public synchronized int read(ByteBuffer out) throws IOException {
-    return closed || !file.isClientOpen() || !out.hasRemaining() || out.isReadOnly() ? stock.read(out) : cursor.read(out);
+    return closed || !file.isClientOpen() || !out.hasRemaining() || out.isReadOnly()
+        ? stock.read(out)
+        : cursor.read(out);
   }
 
   @Override

@@ -71,7 +71,9 @@ final class Troubles {
           if (rest == null) {
             return new Rest(SHORTEST_REST_MS, silent);
           }
-          return rest.isOver() ? new Rest(Math.min(2 * rest.lengthMs, LONGEST_REST_MS), silent) : rest;
+          return rest.isOver()
+              ? new Rest(Math.min(2 * rest.lengthMs, LONGEST_REST_MS), silent)
+              : rest;
         });
   }
 
