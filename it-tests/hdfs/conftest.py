@@ -16,7 +16,8 @@ _DATANODES = 14  # As many as RS-10-4 has blocks.
 
 @pytest.fixture(scope="package")
 def shared_cluster(tmp_path_factory: pytest.TempPathFactory, hadoop: str) -> Iterator[Cluster]:
-    spec = Spec(datanodes=_DATANODES, hadoop=hadoop, hadoop_settings=CONTROLLED_LOSSES)
+    settings = {**CONTROLLED_LOSSES, "stripeline.client.stock.below.bytes": 0}
+    spec = Spec(datanodes=_DATANODES, hadoop=hadoop, hadoop_settings=settings)
     with running_cluster(tmp_path_factory.mktemp("hdfs"), spec) as cluster:
         yield cluster
 

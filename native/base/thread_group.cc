@@ -1,5 +1,6 @@
 #include "base/thread_group.h"
 
+#include <algorithm>
 #include <system_error>
 
 namespace stripeline {
@@ -15,19 +16,23 @@ Result<std::thread> StartThread(std::function<void()> work) {
 Status ThreadGroup::Start(std::function<void()> work) {
   const std::lock_guard lock(mutex_);
   members_.remove_if([](Member& member) {
-    if (!member.ended) return false;
+    if (member.state != Member::State::kEnded) return false;
     member.thread.join();
     return true;
   });
+  const auto idle = std::ranges::find(members_, Member::State::kIdle, &Member::state);
+  if (idle != members_.end()) {
+    idle->work = std::move(work);
+    idle->state = Member::State::kWorking;
+    idle->called.notify_one();
+    return {};
+  }
   if (members_.size() >= max_threads_) {
     return MakeError(ErrorCode::kBusy, "the limit of {} at once is reached", max_threads_);
   }
   Member& member = members_.emplace_back();
-  auto thread = StartThread([&member, work = std::move(work)]() mutable {
-    work();
-    work = nullptr;  // What it captured may be slow to destroy, and joining must not be.
-    member.ended = true;
-  });
+  member.work = std::move(work);
+  auto thread = StartThread([this, &member] { Serve(member); });
   if (!thread.ok()) {
     members_.pop_back();
     return thread.error();
@@ -36,11 +41,31 @@ Status ThreadGroup::Start(std::function<void()> work) {
   return {};
 }
 
+void ThreadGroup::Serve(Member& member) {
+  constexpr std::chrono::seconds kLinger{1};
+  std::unique_lock lock(mutex_);
+  while (member.state == Member::State::kWorking) {
+    lock.unlock();
+    member.work();
+    member.work = nullptr;  // What it captured may be slow to destroy, and joining must not be.
+    lock.lock();
+    member.state = Member::State::kIdle;
+    member.called.wait_for(lock, kLinger, [&member] {
+      return member.state == Member::State::kWorking || member.dismissed;
+    });
+  }
+  member.state = Member::State::kEnded;
+}
+
 void ThreadGroup::Join() {
   std::list<Member> members;
   {
     const std::lock_guard lock(mutex_);
     members.swap(members_);
+    for (Member& member : members) {
+      member.dismissed = true;
+      member.called.notify_one();
+    }
   }
   for (Member& member : members) member.thread.join();
 }

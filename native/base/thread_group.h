@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+#include <condition_variable>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -13,7 +13,8 @@ namespace stripeline {
 // std::thread's constructor, with kBusy in place of its exception.
 Result<std::thread> StartThread(std::function<void()> work);
 
-// A bounded number of short-lived threads. Safe on any thread but its own.
+// A bounded number of threads. One whose work is done waits a moment for more, since starting it
+// would be much of a short read's cost. Safe on any thread but its own.
 class ThreadGroup {
  public:
   explicit ThreadGroup(size_t max_threads) : max_threads_(max_threads) {}
@@ -26,9 +27,16 @@ class ThreadGroup {
 
  private:
   struct Member {
+    enum class State { kWorking, kIdle, kEnded };
+
     std::thread thread;
-    std::atomic<bool> ended = false;
+    std::function<void()> work;
+    State state = State::kWorking;
+    bool dismissed = false;
+    std::condition_variable called;
   };
+
+  void Serve(Member& member);
 
   const size_t max_threads_;
   std::mutex mutex_;

@@ -130,6 +130,25 @@ class DegradedReadTest {
     assertEquals(remembered, count("fell_back.remembered"));
   }
 
+  @Test
+  void stockGetsATrialAtShortReadsOfALostBlock() throws Exception {
+    write("/", STRIPE);
+    cluster.lose(path, 0);
+    Configuration conf = cluster.conf();
+    conf.unset("stripeline.client.stock.below.bytes");
+    long pipelined = pipelined();
+    long cheaper = count("fell_back.cheaper");
+    try (FileSystem racing = cluster.connect(conf);
+        var in = racing.open(path)) {
+      for (int i = 0; i < 131; i++) {
+        assertPositional(in, i, 100);
+        assertPositional(in, CELL + i, 100);
+      }
+    }
+    assertEquals(pipelined + 128, pipelined());
+    assertEquals(cheaper + 3, count("fell_back.cheaper"));
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {1, CELL - 1, CELL + 1, STRIPE})
   void shortFilesAreRebuiltToo(int bytes) throws Exception {

@@ -80,6 +80,7 @@ final class ReadCluster implements AutoCloseable {
     // So that a slow machine fails no test.
     conf.set("stripeline.client.helper.timeout", "60s");
     conf.set("stripeline.client.datanode.timeout", "60s");
+    conf.setInt("stripeline.client.stock.below.bytes", 0);
     return conf;
   }
 
