@@ -24,6 +24,7 @@ import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.datanode.FinalizedReplica;
 import org.apache.hadoop.hdfs.server.datanode.LocalReplica;
 import org.apache.hadoop.io.erasurecode.ECSchema;
 
@@ -165,6 +166,10 @@ final class ReadCluster implements AutoCloseable {
                   Files.write(
                       target.getMetaFile().toPath(),
                       Files.readAllBytes(source.getMetaFile().toPath()));
+                  // The DataNode serves this one from memory.
+                  ((FinalizedReplica) target)
+                      .setLastPartialChunkChecksum(
+                          ((FinalizedReplica) source).getLastPartialChunkChecksum());
                 }));
   }
 
