@@ -68,7 +68,7 @@ def test_tokens_and_certificates_each_get_their_own_refusal(
             foreign = other.blocks()
         for index, block in located.items():
             forged = bytearray(block.token)
-            forged[-30] ^= 1  # In its password.
+            forged[forged.index(b"HDFS_BLOCK_TOKEN") - 5] ^= 1  # In its password.
             assert outcome({index: b""}) == Status.TOKEN_MISSING
             assert outcome({index: bytes(forged)}) == Status.TOKEN_FORGED
             assert outcome({index: b"nonsense"}) == Status.TOKEN_FORGED
