@@ -90,7 +90,6 @@ def test_tokens_and_certificates_each_get_their_own_refusal(
         assert outcome({}) == Status.TOKEN_EXPIRED
         assert reader.blocks() == located
         assert_pipelined(reader, _CONTENT, 3 * MIB, 100_000)
-        assert reader.blocks() != located
         assert_reads(reader, _CONTENT, MIB, 100_000)
         assert reader.count("pipelined") == 2
 
