@@ -76,7 +76,7 @@ Result<ReadJob::Next> ReadJob::Attempt() {
   if (hold_.held()) SL_TRY(Dispute());
   const RepairTask task = NextTask();
   Result<Plan> plan = PlanRead(task, request_.topology);
-  if (plan.ok()) return Execute(task, *std::move(plan));
+  if (plan.ok()) return Execute(task, *plan);
   Error error = plan.error();
   if (met_busy_node_) error.code = ErrorCode::kBusy;
   if (!last_trouble_.empty()) error.message += ", after " + last_trouble_;
@@ -120,7 +120,7 @@ RepairTask ReadJob::NextTask() const {
   return goes_around ? around : task;
 }
 
-Result<ReadJob::Next> ReadJob::Execute(const RepairTask& task, Plan plan) {
+Result<ReadJob::Next> ReadJob::Execute(const RepairTask& task, const Plan& plan) {
   const int index = task.targets.front().index;
   const auto attempt = static_cast<uint32_t>(executions_.size() + 1);
   rebuilt_ = !Holds(task.survivors, index);

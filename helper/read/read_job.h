@@ -43,7 +43,7 @@ class ReadJob {
 
   Result<Next> Attempt();
   RepairTask NextTask() const;
-  Result<Next> Execute(const RepairTask& task, Plan plan);
+  Result<Next> Execute(const RepairTask& task, const Plan& plan);
   // Nothing if the plan should go on without them.
   Result<std::optional<Next>> HandleAbsent(const std::vector<Mishap>& absent,
                                            const RepairTask& task, const Plan& plan);

@@ -81,6 +81,7 @@ TEST_F(ReadTest, ALongRangeIsReadInPieces) {
 TEST_F(ReadTest, ManyThreadsShareAClientAndItsConnections) {
   const TestReader reader(cluster_, group_, {0});
   std::vector<std::jthread> threads;
+  threads.reserve(16);
   for (uint64_t seed = 0; seed < 16; ++seed) {
     threads.emplace_back([&reader, seed] {
       std::mt19937_64 random(seed);

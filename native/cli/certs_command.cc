@@ -77,7 +77,7 @@ Status Save(const Issued& issued, const TlsFiles& files) {
   const mode_t usual = ::umask(S_IRWXG | S_IRWXO);
   const Status key_saved = ReplaceFile(files.key, issued.key);
   ::umask(usual);
-  SL_TRY(key_saved);
+  if (!key_saved.ok()) return key_saved.error();
   return ReplaceFile(files.certificate, issued.certificate);
 }
 

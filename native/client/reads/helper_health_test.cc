@@ -7,12 +7,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const Error kRefused{ErrorCode::kUnavailable, "refused"};
+Error Refused() { return {ErrorCode::kUnavailable, "refused"}; }
 constexpr TimePoint kStart{1h};
 
 TEST(HelperHealthTest, AFailedHelperRestsLongerEachTimeUntilItAnswers) {
   HelperHealth health;
-  health.NoteFailure("a", kRefused, kStart);
+  health.NoteFailure("a", Refused(), kStart);
   EXPECT_FALSE(health.Admit("a", kStart + 999ms).ok());
   EXPECT_EQ(*health.Admit("b", kStart), std::nullopt);
   EXPECT_EQ(*health.Admit("a", kStart + 1s), 5ms);
@@ -24,7 +24,7 @@ TEST(HelperHealthTest, AFailedHelperRestsLongerEachTimeUntilItAnswers) {
 
 TEST(HelperHealthTest, PingsTakeAHalfPercentOfTheTimeHoweverManyHelpersAreSilent) {
   HelperHealth health;
-  health.NoteWaste(2s, kRefused, kStart);
+  health.NoteWaste(2s, Refused(), kStart);
   Millis waited{0};
   for (int second = 0; second < 3600; ++second) {
     const auto ping = health.Admit(std::to_string(second), kStart + second * 1s);
@@ -36,7 +36,7 @@ TEST(HelperHealthTest, PingsTakeAHalfPercentOfTheTimeHoweverManyHelpersAreSilent
 
 TEST(HelperHealthTest, SilentHelpersDoNotTakeEveryPing) {
   HelperHealth health;
-  health.NoteWaste(3s, kRefused, kStart);
+  health.NoteWaste(3s, Refused(), kStart);
   std::string pinged;
   for (TimePoint now = kStart; now < kStart + 200s; now += 1s) {
     std::vector<std::string> helpers = {"a", "b", "c"};
@@ -44,7 +44,7 @@ TEST(HelperHealthTest, SilentHelpersDoNotTakeEveryPing) {
     for (const std::string& helper : helpers) {
       if (!health.Admit(helper, now).ok()) continue;
       pinged += helper;
-      health.NoteFailure(helper, kRefused, now);
+      health.NoteFailure(helper, Refused(), now);
     }
   }
   EXPECT_EQ(pinged, "abc");
