@@ -56,6 +56,7 @@ class FaultyStagedBlock final : public StagedBlock {
 
   const std::string& volume() const override { return staged_->volume(); }
   Status Begin(ChecksumLayout layout) override { return staged_->Begin(layout); }
+  Status Seek(uint64_t offset) override { return staged_->Seek(offset); }
   Status Sync() override { return staged_->Sync(); }
   Status Seal() override { return staged_->Seal(); }
 

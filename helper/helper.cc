@@ -80,7 +80,10 @@ Helper::Helper(HelperSettings settings, Foundation foundation)
       objects_(settings_.plain_dir, session_host_, repairs_),
       reads_(settings_.reads, settings_.repair.slice_bytes,
              {session_host_, *peer_server_, *client_server_, identity_, coordinator_.directory(),
-              *ledger_, tallies_}) {}
+              *ledger_, tallies_}),
+      archives_(settings_.archive_slots, settings_.repair.slice_bytes,
+                {session_host_, driver_host_, *peer_server_, *client_server_, identity_,
+                 coordinator_.directory()}) {}
 
 Helper::~Helper() {
   // The DataNode hears first, so that it hands its tasks back to stock without delay.
@@ -114,6 +117,7 @@ Status Helper::StartServing() {
     return Route(std::move(channel), std::move(first));
   }));
   SL_TRY(client_server_->Start([this](ControlChannel channel, const wire::DriverMessage& first) {
+    if (first.has_encode_call()) return archives_.Handle(std::move(channel), first.encode_call());
     return reads_.service().Handle(std::move(channel), first);
   }));
   shim_host_.reset(new ShimHost{identity_, *hdfs_, repairs_, *ledger_, tallies_, coordinator_,
@@ -133,6 +137,8 @@ Status Helper::Route(ControlChannel channel, wire::DriverMessage first) {
     return allowed;
   }
   if (first.has_link_probe()) return probes_.Handle(std::move(channel), first.link_probe());
+  if (first.prepare().has_writer())
+    return archives_.participants().Handle(std::move(channel), std::move(first));
   ParticipantService& service =
       first.prepare().has_client() ? reads_.participants() : participants_;
   return service.Handle(std::move(channel), std::move(first));

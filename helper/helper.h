@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/daemon.h"
+#include "helper/archive/archive_service.h"
 #include "helper/helper_settings.h"
 #include "helper/objects/object_service.h"
 #include "helper/peer/participant_service.h"
@@ -72,6 +73,7 @@ class Helper final : public Service {
   RepairService repairs_;
   ObjectService objects_;
   ReadParts reads_;
+  ArchiveService archives_;
 
   HdfsStore* hdfs_ = nullptr;  // In `stores_`.
   std::unique_ptr<ShimHost> shim_host_;

@@ -50,6 +50,7 @@ HelperSettings HelperSettings::Read(SettingsFile& file) {
   settings.plain_dir = file.Path("plain_dir", "");
 
   settings.slots = file.Count("slots", settings.slots, 1, 1024);
+  settings.archive_slots = file.Count("archive_slots", settings.archive_slots, 1, 1024);
   settings.volume_streams = file.Count("volume_streams", settings.volume_streams, 1, 64);
   settings.bandwidth_bytes_per_second = file.Bytes("bandwidth", 0, 0, 1024 * kGiB);
   if (settings.bandwidth_bytes_per_second > 0 &&

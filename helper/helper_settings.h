@@ -25,6 +25,7 @@ struct HelperSettings {
   std::string plain_dir;
 
   size_t slots = 32;
+  size_t archive_slots = 8;
   size_t volume_streams = 2;
   uint64_t bandwidth_bytes_per_second = 0;
   Millis stall_timeout{5000};

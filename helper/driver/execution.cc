@@ -21,15 +21,19 @@ wire::DriverMessage AdmitMessage(bool wait) {
   return message;
 }
 
-wire::ClientTokens TokensAt(const std::string& node, const ExecutionOrder& order) {
+wire::ClientTokens TokensAt(const std::string& node, const Plan& plan, const Tokens& all) {
   wire::ClientTokens tokens;
-  for (const Step& step : order.plan.steps) {
+  const auto add = [&](const BlockRef& block) {
+    const auto token = all.find(block.id);
+    if (token != all.end()) (*tokens.mutable_by_block_id())[block.id] = token->second;
+  };
+  for (const Step& step : plan.steps) {
+    if (step.node != node) continue;
     for (const Input& input : step.inputs) {
-      const auto* read = std::get_if<BlockRead>(&input.from);
-      if (step.node != node || read == nullptr || !order.client) continue;
-      const auto token = order.client->find(read->block.id);
-      if (token != order.client->end())
-        (*tokens.mutable_by_block_id())[token->first] = token->second;
+      if (const auto* read = std::get_if<BlockRead>(&input.from)) add(read->block);
+    }
+    for (const Output& output : step.outputs) {
+      if (output.stages_block()) add(std::get<Sink>(output.to).block);
     }
   }
   return tokens;
@@ -58,6 +62,7 @@ void Execution::AddParticipants() {
 }
 
 Result<ExecutionReport> Execution::Run() {
+  if (order_.writer && order_.watch) next_watch_ = Clock::now();
   Prepare();
   SL_TRY(Admit());
   wire::DriverMessage open;
@@ -168,7 +173,10 @@ void Execution::Prepare() {
   for (Participant& participant : participants_) {
     prepare.set_node(participant.node());
     if (!participant.connected()) participant.Connect(host_.pool, order_.attempt);
-    if (order_.client) *prepare.mutable_client() = TokensAt(participant.node(), order_);
+    if (order_.client)
+      *prepare.mutable_client() = TokensAt(participant.node(), order_.plan, *order_.client);
+    if (order_.writer)
+      *prepare.mutable_writer() = TokensAt(participant.node(), order_.plan, *order_.writer);
     participant.Send(message, /*answered=*/order_.client.has_value());
   }
 }
@@ -204,6 +212,10 @@ Status Execution::Start() {
   wire::Start& start = *message.mutable_start();
   start.set_fingerprint_seed(fingerprint_seed_);
   start.set_position_limit(told_limit_.emplace(control_.position_limit()));
+  if (order_.layout) {
+    start.mutable_layout()->set_type(static_cast<uint32_t>(order_.layout->type));
+    start.mutable_layout()->set_chunk_bytes(order_.layout->chunk_bytes);
+  }
   for (const Step& step : order_.plan.steps) {
     const Participant& holder =
         *std::find_if(participants_.begin(), participants_.end(),
@@ -238,7 +250,7 @@ Status Execution::AwaitSteps() {
            std::none_of(participants_.begin(), participants_.end(),
                         [](const Participant& each) { return each.awaited() && !each.optional(); });
   });
-  if (!order_.client) next_watch_.reset();
+  if (!order_.client && !order_.writer) next_watch_.reset();
   return finished;
 }
 
@@ -335,6 +347,7 @@ std::vector<uint32_t> Execution::sealed_labels() const {
     labels.insert(labels.end(), sealed.begin(), sealed.end());
   }
   std::sort(labels.begin(), labels.end());
+  labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
   return labels;
 }
 

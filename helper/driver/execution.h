@@ -37,7 +37,9 @@ struct ExecutionOrder {
   // If set, it is called five times a second while required steps run, or a client waits.
   // An error stops the attempt.
   std::function<Status(const Activities& activities)> watch;
-  std::optional<Tokens> client;  // Set if the plan serves a client, who showed these.
+  std::optional<Tokens> client;          // Set if the plan serves a client, who showed these.
+  std::optional<Tokens> writer;          // Set if it archives a client's file.
+  std::optional<ChecksumLayout> layout;  // For staged blocks. By default, that of the first read.
 };
 
 // When a client's read stops waiting for nodes that are slow to open.

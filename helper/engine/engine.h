@@ -38,6 +38,7 @@ struct Assignment {
   Addresses addresses;  // Has every node of the plan.
   int priority = 0;
   std::optional<Tokens> client;  // Set if a client is to get the bytes.
+  std::optional<Tokens> writer;  // Set if a client has asked for the new blocks.
 };
 
 }  // namespace stripeline

@@ -15,7 +15,7 @@ constexpr uint64_t kTailBytes = 256 * kKiB;
 
 struct StagedOutput::Subject {
   Status Write(uint64_t offset, MutableByteView piece, bool last) {
-    if (offset == 0) SL_TRY(staged->Begin(layout));
+    if (!std::exchange(begun, true)) SL_TRY(staged->Begin(layout));
     fingerprinter->Absorb(offset, piece);
     if (base && offset < base_bytes) {
       SL_TRY(AddBase(offset, piece.first(std::min<uint64_t>(piece.size(), base_bytes - offset))));
@@ -38,6 +38,7 @@ struct StagedOutput::Subject {
   std::optional<Fingerprinter> fingerprinter;
   std::array<Buffer, 2> buffers;
   Buffer base_buffer;
+  bool begun = false;
 };
 
 StagedOutput::StagedOutput(const Sink& sink, std::unique_ptr<StagedBlock> staged,
@@ -51,10 +52,12 @@ StagedOutput::StagedOutput(const Sink& sink, std::unique_ptr<StagedBlock> staged
 StagedOutput::StagedOutput(const Sink& sink, std::shared_ptr<Subject> subject, size_t piece_bytes,
                            const DiskAccess& disks)
     : sink_(sink),
+      begin_(sink.kind == Sink::Kind::kBlockPart ? sink.ranges.front().offset : 0),
+      end_(sink.kind == Sink::Kind::kBlockPart ? EndOffset(sink.ranges) : sink.block.bytes),
       subject_(*subject),
       agent_(disks, subject_.staged->volume(), std::move(subject)),
       patience_(disks.patience.write),
-      piece_bytes_(std::min<uint64_t>(piece_bytes, sink.block.bytes)),
+      piece_bytes_(std::min<uint64_t>(piece_bytes, end_ - begin_)),
       cursor_(sink_.ranges) {
   for (Buffer& buffer : subject_.buffers) buffer = Buffer(piece_bytes_);
 }
@@ -80,7 +83,7 @@ void StagedOutput::Put(ByteView bytes) {
 
 Result<bool> StagedOutput::Flush() {
   SL_TRY(CatchUp());
-  if (piece_offset_ < sink_.block.bytes) return false;
+  if (piece_offset_ < end_) return false;
   SL_ASSIGN(const bool synced, agent_.Idle());
   waits_for_disk_ = !synced;
   return synced;
@@ -109,9 +112,9 @@ bool StagedOutput::IsContinuedBy(const Sink& sink) const {
 
 Result<bool> StagedOutput::CatchUp() {
   waits_for_disk_ = false;
-  while (piece_offset_ < sink_.block.bytes) {
+  while (piece_offset_ < end_) {
     const MutableByteView piece = Piece();
-    const uint64_t next_range = cursor_.done() ? sink_.block.bytes : cursor_.offset();
+    const uint64_t next_range = cursor_.done() ? end_ : cursor_.offset();
     const size_t padded_bytes = std::min<uint64_t>(next_range - piece_offset_, piece.size());
     std::fill(piece.data() + filled_bytes_, piece.data() + padded_bytes, 0);
     filled_bytes_ = padded_bytes;
@@ -121,7 +124,7 @@ Result<bool> StagedOutput::CatchUp() {
     waits_for_disk_ = !idle;
     if (!idle) return false;
     const uint64_t offset = std::exchange(piece_offset_, piece_offset_ + piece.size());
-    const bool last = piece_offset_ == sink_.block.bytes;
+    const bool last = piece_offset_ == end_;
     filled_bytes_ = 0;
     buffer_ ^= 1;
     // On a slow disk, large pieces would pile up where many repairs end together.
@@ -134,9 +137,9 @@ Result<bool> StagedOutput::CatchUp() {
 }
 
 MutableByteView StagedOutput::Piece() const {
-  const uint64_t left = sink_.block.bytes - piece_offset_;
+  const uint64_t left = end_ - piece_offset_;
   // The end of a long block goes by itself, so that the fsync has little left to wait for.
-  const bool sheds_tail = piece_offset_ > 0 && left >= 2 * kTailBytes;
+  const bool sheds_tail = piece_offset_ > begin_ && left >= 2 * kTailBytes;
   const uint64_t bytes = sheds_tail ? (left - kTailBytes) / kTailBytes * kTailBytes : left;
   return subject_.buffers[buffer_].View(0, std::min<uint64_t>(piece_bytes_, bytes));
 }

@@ -10,8 +10,8 @@
 
 namespace stripeline {
 
-// Writes a staged block from start to end in large pieces, one piece behind the step, and syncs it.
-// The fingerprint is taken from the very buffers that go to disk.
+// Writes a staged block, or a part, from start to end in large pieces, one piece behind the step,
+// and syncs it. The fingerprint is taken from the very buffers that go to disk.
 class StagedOutput final : public OutputPort {
  public:
   // `base` is null unless the sink adds to one.
@@ -39,7 +39,7 @@ class StagedOutput final : public OutputPort {
 
   const BlockRef& block() const { return sink_.block; }
   uint32_t label() const { return sink_.label; }
-  uint64_t staged_bytes() const { return piece_offset_; }
+  uint64_t staged_bytes() const { return piece_offset_ - begin_; }
   uint64_t write_nanos() const { return agent_.nanos(); }
 
  private:
@@ -52,6 +52,8 @@ class StagedOutput final : public OutputPort {
   MutableByteView Piece() const;
 
   const Sink sink_;
+  const uint64_t begin_;
+  const uint64_t end_;
   Subject& subject_;
   DiskAgent agent_;
   const Millis patience_;
@@ -59,7 +61,7 @@ class StagedOutput final : public OutputPort {
   RangeCursor cursor_;
   bool begun_ = false;
   size_t buffer_ = 0;
-  uint64_t piece_offset_ = 0;
+  uint64_t piece_offset_ = begin_;
   size_t filled_bytes_ = 0;
   bool waits_for_disk_ = false;
 };

@@ -10,6 +10,8 @@ namespace {
 
 // A plan's blocks on one node share this, twice over, so memory never depends on block size.
 constexpr size_t kPieceBytes = 2 * kMiB;
+// Archival reads and writes many runs at once, and each piece costs a seek.
+constexpr size_t kArchivePieceBytes = 16 * kMiB;
 constexpr size_t kMinPieceBytes = 128 * kKiB;
 constexpr size_t kSlicesPerPipe = 4;
 
@@ -41,7 +43,8 @@ StepOpener::StepOpener(const Engine& engine, const Assignment& assignment, DiskA
       if (output.stages_block() && here) ++blocks_here;
     }
   }
-  piece_bytes_ = std::max(kPieceBytes / std::bit_ceil(blocks_here), kMinPieceBytes);
+  const size_t shared_bytes = assignment.writer ? kArchivePieceBytes : kPieceBytes;
+  piece_bytes_ = std::clamp(shared_bytes / std::bit_ceil(blocks_here), kMinPieceBytes, kPieceBytes);
 }
 
 Result<OpenStep> StepOpener::Open(const Step& step) {
@@ -138,7 +141,7 @@ Result<std::unique_ptr<OutputPort>> StepOpener::OpenSend(StreamSpec spec, OpenSt
 Result<std::unique_ptr<OutputPort>> StepOpener::OpenStaged(const Sink& sink, OpenStep& step) {
   const auto kept = std::find_if(staged_.begin(), staged_.end(),
                                  [&sink](const auto& each) { return each->block() == sink.block; });
-  if (kept == staged_.end()) {
+  if (kept == staged_.end() || sink.kind == Sink::Kind::kBlockPart) {
     SL_ASSIGN(const std::shared_ptr<StagedOutput> block, Stage(sink));
     step.staged.push_back(staged_.emplace_back(block).get());
     return {std::make_unique<StagedPort>(block, 0)};
@@ -159,17 +162,40 @@ Result<std::shared_ptr<StagedOutput>> StepOpener::Stage(const Sink& sink) {
   if (sink.kind == Sink::Kind::kAddToBase) {
     SL_ASSIGN(base, OpenBlock(sink.base));
   }
+  SL_ASSIGN(auto staged, sink.kind == Sink::Kind::kBlockPart ? StagePart(sink) : StageBlock(sink));
+  return std::make_shared<StagedOutput>(sink, std::move(staged), std::move(base), piece_bytes_,
+                                        disks_);
+}
+
+Result<std::unique_ptr<StagedBlock>> StepOpener::StageBlock(const Sink& sink) {
   SL_ASSIGN(Store* const store, StoreOf(sink.block));
-  SL_ASSIGN(auto staged, store->Stage(sink.block, sink.placement));
-  return std::make_shared<StagedOutput>(sink, WithFaults(std::move(staged), engine_.faults),
-                                        std::move(base), piece_bytes_, disks_);
+  const std::optional<Tokens>& tokens = assignment_.writer;
+  SL_ASSIGN(auto staged, tokens ? store->StageForWriter(sink.block, sink.placement,
+                                                        TokenFor(*tokens, sink.block))
+                                : store->Stage(sink.block, sink.placement));
+  return WithFaults(std::move(staged), engine_.faults);
+}
+
+Result<std::unique_ptr<StagedBlock>> StepOpener::StagePart(const Sink& sink) {
+  const uint64_t offset = sink.ranges.front().offset;
+  for (const auto& [block, parts] : parted_) {
+    if (block == sink.block) return parts.PartAt(offset);
+  }
+  SL_ASSIGN(auto staged, StageBlock(sink));
+  return parted_.emplace_back(sink.block, BlockParts(std::move(staged), sink.block.bytes))
+      .second.PartAt(offset);
 }
 
 Result<std::unique_ptr<BlockReader>> StepOpener::OpenBlock(const BlockRef& block) {
   SL_ASSIGN(Store* const store, StoreOf(block));
-  SL_ASSIGN(auto reader, assignment_.client
-                             ? store->OpenForClient(block, TokenFor(*assignment_.client, block))
-                             : store->Open(block));
+  const auto open = [&] {
+    if (assignment_.client)
+      return store->OpenForClient(block, TokenFor(*assignment_.client, block));
+    if (assignment_.writer)
+      return store->OpenForWriter(block, TokenFor(*assignment_.writer, block));
+    return store->Open(block);
+  };
+  SL_ASSIGN(auto reader, open());
   return WithFaults(std::move(reader), engine_.faults);
 }
 

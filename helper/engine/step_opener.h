@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "helper/engine/block_input.h"
+#include "helper/engine/block_parts.h"
 #include "helper/engine/engine.h"
 #include "helper/engine/fingerprint_output.h"
 #include "helper/engine/local_pipe.h"
@@ -54,6 +55,8 @@ class StepOpener {
   Result<std::unique_ptr<OutputPort>> OpenSend(StreamSpec spec, OpenStep& step);
   Result<std::unique_ptr<OutputPort>> OpenStaged(const Sink& sink, OpenStep& step);
   Result<std::shared_ptr<StagedOutput>> Stage(const Sink& sink);
+  Result<std::unique_ptr<StagedBlock>> StageBlock(const Sink& sink);
+  Result<std::unique_ptr<StagedBlock>> StagePart(const Sink& sink);
   Result<std::unique_ptr<BlockReader>> OpenBlock(const BlockRef& block);
   Result<Store*> StoreOf(const BlockRef& block);
   std::shared_ptr<LocalPipe> PipeOf(Stream stream);
@@ -66,6 +69,7 @@ class StepOpener {
   size_t piece_bytes_;
   std::map<uint32_t, Ends> ends_;
   std::map<uint32_t, std::shared_ptr<LocalPipe>> pipes_;
+  std::vector<std::pair<BlockRef, BlockParts>> parted_;
   Blame blame_;
 };
 

@@ -21,6 +21,7 @@ constexpr Metrics::Series kFailures = {"stripeline_step_failures_total",
 
 // A driver is silent while it asks the coordinator for the next plan.
 constexpr Millis kPlanningPatience{2000};
+constexpr Millis kTrickleInterval{500};
 
 uint64_t ResumableBytes(const StagedOutputs& blocks) {
   uint64_t least = blocks.empty() ? 0 : std::numeric_limits<uint64_t>::max();
@@ -139,6 +140,10 @@ Status Session::Accept(const wire::Prepare& prepare) {
   if (prepare.has_client()) {
     const auto& tokens = prepare.client().by_block_id();
     assignment_.client.emplace(tokens.begin(), tokens.end());
+  }
+  if (prepare.has_writer()) {
+    const auto& tokens = prepare.writer().by_block_id();
+    assignment_.writer.emplace(tokens.begin(), tokens.end());
   }
   for (const std::string& node : NodesOf(assignment_.plan)) {
     const auto address = prepare.addresses().find(node);
@@ -280,6 +285,13 @@ Status Session::FinishOpening() {
 Status Session::RunSteps(Stall& stall) {
   const TimePoint turn_end = Clock::now() + kPeerHeartbeat / 10;
   while (!work_->done()) {
+    if (host_.gives_way_to != nullptr && host_.gives_way_to->in_use() > 0) {
+      if (Clock::now() < next_trickle_) {
+        stall.busy = true;
+        return {};
+      }
+      next_trickle_ = Clock::now() + kTrickleInterval;
+    }
     const Result<bool> advanced = work_->Advance(position_limit_);
     if (!advanced.ok()) return Fail(advanced.error(), work_->blame());
     if (!*advanced) {
@@ -343,8 +355,8 @@ Status Session::SendProgress(const Stall& stall) {
 Status Session::Fail(const Error& error, const Blame& blame) {
   phase_ = Phase::kSpent;
   // A client can ask for anything, and must not be able to fill the log.
-  const bool expected =
-      error.code == ErrorCode::kAlreadyExists || !blame.peer.empty() || assignment_.client;
+  const bool expected = error.code == ErrorCode::kAlreadyExists || !blame.peer.empty() ||
+                        assignment_.client || assignment_.writer;
   Log(expected ? LogLevel::kDebug : LogLevel::kWarning, "plan {:016x} failed here: {}{}",
       channel_.attempt().plan, blame.block ? blame.block->ToString() + ": " : "", error.message);
   host_.metrics.Count(kFailures, 1, {{"reason", std::string(ErrorName(error.code))}});

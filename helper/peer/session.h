@@ -23,6 +23,7 @@ struct SessionHost {
   std::function<bool(const std::string& node)> answers_to;
   Millis stall_timeout;
   uint64_t rank = 0;
+  const Slots* gives_way_to = nullptr;  // While any of these is in use, steps here only trickle.
   std::atomic<bool> stopping = false;
 };
 
@@ -83,6 +84,7 @@ class Session {
   TimePoint last_heard_ = Clock::now();
   Assignment assignment_;
   uint64_t position_limit_ = 0;
+  TimePoint next_trickle_;
   std::optional<Slots::Ticket> ticket_;
   std::optional<NodeWork> work_;
   StagedOutputs kept_;                           // Between two attempts.

@@ -22,10 +22,12 @@ Status ClientStream::KeepInTouch(const wire::ReadReply& reply) {
   return Clock::now() - last_queued_ < kPeerHeartbeat / 2 ? Flush() : Send(reply);
 }
 
-std::optional<Socket> ClientStream::Finish(TimePoint deadline) && {
+std::optional<Socket> ClientStream::Finish(const wire::ReadReply& reply, TimePoint deadline) && {
+  if (!Send(reply).ok()) return std::nullopt;
   TimePoint give_up = std::min(deadline, Clock::now() + kLongestStandstill);
   for (size_t sent_before = sent_bytes_; Flush().ok();) {
-    if (frames_.empty()) return std::move(socket_);
+    if (frames_.empty())
+      return reply.has_error() ? std::nullopt : std::optional(std::move(socket_));
     if (std::exchange(sent_before, sent_bytes_) != sent_bytes_) {
       give_up = std::min(deadline, Clock::now() + kLongestStandstill);
     }

@@ -9,7 +9,7 @@
 
 namespace stripeline {
 
-// The answer to one ReadCall. It keeps what the client has not yet taken, so that a slow client
+// The answer to one call. It keeps what the client has not yet taken, so that a slow client
 // holds up no other node. An error means that the client is gone.
 class ClientStream {
  public:
@@ -21,8 +21,9 @@ class ClientStream {
   // Sends `reply` only if the client would otherwise have heard nothing for a while.
   Status KeepInTouch(const wire::ReadReply& reply);
 
-  // Gives the connection back once the client has taken everything, if it does so in time.
-  std::optional<Socket> Finish(TimePoint deadline) &&;
+  // Sends the last reply, and gives the connection back once the client has taken everything, if it
+  // does so in time. After an error it must connect again, which the server paces.
+  std::optional<Socket> Finish(const wire::ReadReply& reply, TimePoint deadline) &&;
 
  private:
   Status Queue(const FrameHeader& header, ByteView payload);

@@ -79,10 +79,8 @@ void ReadService::Refuse(const Error& error, ClientStream client) {
 }
 
 void ReadService::Finish(const wire::ReadReply& reply, ClientStream client, TimePoint deadline) {
-  if (!client.Send(reply).ok()) return;
-  std::optional<Socket> socket = std::move(client).Finish(deadline);
-  // After an error the client must connect again, which the server paces.
-  if (socket && !reply.has_error()) server_.Park(*std::move(socket));
+  std::optional<Socket> socket = std::move(client).Finish(reply, deadline);
+  if (socket) server_.Park(*std::move(socket));
 }
 
 void ReadService::Count(const wire::ReadReply& reply, const ReadJob& job,

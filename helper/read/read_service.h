@@ -7,7 +7,7 @@
 
 namespace stripeline {
 
-// Serves the clients' port, which takes nothing but the calls of read.proto.
+// Serves the calls of read.proto.
 class ReadService {
  public:
   ReadService(ReadHost& host, PeerServer& server, const Identity& identity,

@@ -68,8 +68,19 @@ void HdfsStore::CloseIdleBlocks(TimePoint now) {
 }
 
 Result<std::unique_ptr<BlockReader>> HdfsStore::Open(const BlockRef& block) {
+  return OpenInBackground(block, nullptr);
+}
+
+Result<std::unique_ptr<BlockReader>> HdfsStore::OpenForWriter(const BlockRef& block,
+                                                              const std::string& token) {
+  return OpenInBackground(block, &token);
+}
+
+Result<std::unique_ptr<BlockReader>> HdfsStore::OpenInBackground(const BlockRef& block,
+                                                                 const std::string* token) {
   wire::HelperMessage request;
   *request.mutable_open()->mutable_block() = Encode(block);
+  if (token != nullptr) request.mutable_open()->mutable_client()->set_token(*token);
   SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.read));
   const std::string volume = loan.files.volume;
   return volumes_.Run<Result<std::unique_ptr<BlockReader>>>(
@@ -95,7 +106,20 @@ Result<std::unique_ptr<BlockReader>> HdfsStore::OpenForClient(const BlockRef& bl
 
 Result<std::unique_ptr<StagedBlock>> HdfsStore::Stage(const BlockRef& block,
                                                       const Placement& placement) {
+  return StageWith(block, placement, nullptr);
+}
+
+Result<std::unique_ptr<StagedBlock>> HdfsStore::StageForWriter(const BlockRef& block,
+                                                               const Placement& placement,
+                                                               const std::string& token) {
+  return StageWith(block, placement, &token);
+}
+
+Result<std::unique_ptr<StagedBlock>> HdfsStore::StageWith(const BlockRef& block,
+                                                          const Placement& placement,
+                                                          const std::string* token) {
   wire::HelperMessage request;
+  if (token != nullptr) request.mutable_stage()->mutable_client()->set_token(*token);
   *request.mutable_stage()->mutable_block() = Encode(block);
   *request.mutable_stage()->mutable_placement() = Encode(placement);
   SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.write));

@@ -27,9 +27,19 @@ class HdfsStore final : public Store {
                                                      const std::string& token) override;
   Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block,
                                              const Placement& placement) override;
+  Result<std::unique_ptr<BlockReader>> OpenForWriter(const BlockRef& block,
+                                                     const std::string& token) override;
+  Result<std::unique_ptr<StagedBlock>> StageForWriter(const BlockRef& block,
+                                                      const Placement& placement,
+                                                      const std::string& token) override;
 
  private:
   struct Loan;
+  // `token` is null for the helper's own work.
+  Result<std::unique_ptr<BlockReader>> OpenInBackground(const BlockRef& block,
+                                                        const std::string* token);
+  Result<std::unique_ptr<StagedBlock>> StageWith(const BlockRef& block, const Placement& placement,
+                                                 const std::string* token);
   Result<Loan> Borrow(wire::HelperMessage request, const BlockRef& block, Millis timeout);
 
   VolumeQueues& volumes_;

@@ -7,18 +7,25 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "client/stripeline.h"
+#include "client/reads/reader.h"
 
 namespace {
+
+// Null with an exception pending.
+jbyteArray ArrayOf(JNIEnv* env, std::string_view bytes) {
+  const auto length = static_cast<jsize>(bytes.size());
+  jbyteArray array = env->NewByteArray(length);
+  if (array != nullptr)
+    env->SetByteArrayRegion(array, 0, length, reinterpret_cast<const jbyte*>(bytes.data()));
+  return array;
+}
 
 // Leaves a CallException pending.
 void Throw(JNIEnv* env, jclass reads, stripeline_status status, std::string_view message) {
   jmethodID make =
       env->GetStaticMethodID(reads, "failure", "(I[B)Lio/stripeline/client/CallException;");
-  const auto length = static_cast<jsize>(message.size());
-  jbyteArray text = make == nullptr ? nullptr : env->NewByteArray(length);
+  jbyteArray text = make == nullptr ? nullptr : ArrayOf(env, message);
   if (text == nullptr) return;
-  env->SetByteArrayRegion(text, 0, length, reinterpret_cast<const jbyte*>(message.data()));
   jobject failure = env->CallStaticObjectMethod(reads, make, static_cast<jint>(status), text);
   if (env->ExceptionCheck() == JNI_FALSE) env->Throw(static_cast<jthrowable>(failure));
 }
@@ -146,6 +153,25 @@ JNIEXPORT void JNICALL Java_io_stripeline_client_BlockReads_readBlock(
     env->SetByteArrayRegion(array, start, length, reinterpret_cast<const jbyte*>(out));
 } catch (const std::exception& error) {
   Throw(env, reads, STRIPELINE_BUSY, error.what());
+}
+
+JNIEXPORT jbyteArray JNICALL Java_io_stripeline_client_BlockReads_callEncode(
+    JNIEnv* env, jclass reads, jlong client, jbyteArray helper, jbyteArray call,
+    jbyteArray out) try {
+  const jsize length = env->GetArrayLength(out);
+  const stripeline::Buffer scratch(length);
+  const auto reply =
+      ClientOf(client)->Encode(CopyOf(env, helper), CopyOf(env, call), scratch.View(0, length));
+  if (!reply.ok()) {
+    Throw(env, reads, static_cast<stripeline_status>(reply.error().code), reply.error().message);
+    return nullptr;
+  }
+  if (!reply->error)
+    env->SetByteArrayRegion(out, 0, length, reinterpret_cast<const jbyte*>(scratch.data()));
+  return ArrayOf(env, reply->message);
+} catch (const std::exception& error) {
+  Throw(env, reads, STRIPELINE_BUSY, error.what());
+  return nullptr;
 }
 
 JNIEXPORT jboolean JNICALL Java_io_stripeline_client_BlockReads_lastReadMetDispute(JNIEnv*,

@@ -72,6 +72,8 @@ double Deliver(Ledger& ledger, const std::string& node, const Sink& sink, uint64
   switch (sink.kind) {
     case Sink::Kind::kStagedBlock:
       return ledger.UseDisk(node, sink.block.bytes);
+    case Sink::Kind::kBlockPart:
+      return ledger.UseDisk(node, bytes);
     case Sink::Kind::kAddToBase:
       return ledger.UseDisk(node, sink.base.bytes + sink.block.bytes);
     case Sink::Kind::kOrderedStream:

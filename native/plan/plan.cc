@@ -54,6 +54,16 @@ class StepChecker {
     for (const auto& [id, stream] : streams_) {
       if (!stream.received) return Invalid("stream {} has no receiver", id);
     }
+    for (const auto& [key, parted] : parted_) {
+      uint64_t end = 0;
+      for (const auto& [offset, bytes] : parted.parts) {
+        if (offset != end)
+          return Invalid("the parts of {} do not meet at byte {}", std::get<2>(key), end);
+        end += bytes;
+      }
+      if (end != parted.first.block.bytes)
+        return Invalid("the parts of {} end at byte {}", std::get<2>(key), end);
+    }
     return {};
   }
 
@@ -62,6 +72,12 @@ class StepChecker {
     uint64_t bytes = 0;
     bool received = false;
   };
+
+  struct PartedBlock {
+    Sink first;  // Without its ranges.
+    std::multimap<uint64_t, uint64_t> parts;
+  };
+  using BlockKey = std::tuple<std::string, std::string, std::string>;  // Node, store, block.
 
   Status CheckInput(const Step& step, const Input& input) {
     SL_TRY(ValidateRanges(input.at));
@@ -125,8 +141,24 @@ class StepChecker {
         return CheckNewBlock(node, sink);
       case Sink::Kind::kStagedBlock:
         return CheckNewBlock(node, sink);
+      case Sink::Kind::kBlockPart:
+        return CheckPart(node, sink);
     }
     return Invalid("its sink is of an unknown kind");
+  }
+
+  Status CheckPart(const std::string& node, const Sink& sink) {
+    if (sink.ranges.size() != 1 || sink.ranges.front().count != 1)
+      return Invalid("a part must be one run");
+    Sink whole = sink;
+    whole.ranges.clear();
+    const auto [parted, is_new] =
+        parted_.try_emplace({node, sink.block.store, sink.block.ToString()}, PartedBlock{whole});
+    if (is_new) SL_TRY(CheckNewBlock(node, sink));
+    if (parted->second.first != whole)
+      return Invalid("the parts of {} differ in more than their ranges", sink.block.ToString());
+    parted->second.parts.emplace(sink.ranges.front().offset, sink.ranges.front().bytes);
+    return {};
   }
 
   Status CheckNewBlock(const std::string& node, const Sink& sink) {
@@ -145,7 +177,8 @@ class StepChecker {
   std::map<std::string, size_t> ports_by_node_;
   std::map<uint32_t, SentStream> streams_;
   std::map<uint32_t, bool> label_is_ordered_;
-  std::set<std::tuple<std::string, std::string, std::string>> staged_;  // Node, store, block.
+  std::set<BlockKey> staged_;
+  std::map<BlockKey, PartedBlock> parted_;
 };
 
 }  // namespace

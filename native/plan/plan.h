@@ -41,6 +41,9 @@ struct Sink {
     // Only the digest of the checksums that a store would keep for the output, which is a whole
     // block. An optional step that passes one block straight to this reads its stored checksums.
     kChecksums,
+    // One run of a new `block`, starting on a checksum chunk. Other steps on this node write the
+    // rest at the same time, under the same label.
+    kBlockPart,
   };
 
   Kind kind = Kind::kFingerprint;
@@ -52,7 +55,9 @@ struct Sink {
   Placement placement;
   BlockRef base;
 
-  bool stages_block() const { return kind == Kind::kStagedBlock || kind == Kind::kAddToBase; }
+  bool stages_block() const {
+    return kind == Kind::kStagedBlock || kind == Kind::kAddToBase || kind == Kind::kBlockPart;
+  }
   bool operator==(const Sink&) const = default;
 };
 
@@ -102,7 +107,8 @@ struct Plan {
 };
 
 // Checks the limits and every rule stated above, that both ends of each port agree on its length,
-// that a staged block's ranges lie within it, and that no node stages one block twice.
+// that a staged block's ranges lie within it, that parts fill their block exactly, and that no node
+// stages one block twice.
 Status ValidatePlan(const Plan& plan);
 
 // The nodes that hold steps, sorted, each once.

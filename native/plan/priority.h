@@ -8,6 +8,7 @@ namespace stripeline {
 
 // A client is waiting, so its reads go before every repair.
 inline constexpr int kClientPriority = -100;
+inline constexpr int kArchivePriority = 1000;
 
 // Background work obeys the racks' caps and gives way to slow disks. The rest cannot wait.
 constexpr bool IsBackground(int priority) { return priority > 0; }

@@ -21,8 +21,8 @@ class FileBlockWriter final : public StagedBlock {
 
   // Not in Sync, which a whole repair is waiting for.
   ~FileBlockWriter() override {
-    DropPages(held_.files.data, 0, data_bytes_);
-    DropPages(held_.files.meta, 0, meta_bytes_);
+    DropPages(held_.files.data, 0, block_bytes_);
+    DropPages(held_.files.meta, 0, ChecksumFileBytes(layout_, block_bytes_));
   }
 
   const std::string& volume() const override { return held_.files.volume; }
@@ -30,25 +30,40 @@ class FileBlockWriter final : public StagedBlock {
   Status Begin(ChecksumLayout layout) override {
     SL_TRY(Require(Phase::kNew, "begin"));
     SL_TRY(ValidateLayout(layout));
+    layout_ = layout;
     checksummer_ = {layout, block_bytes_};
     return Enter(Phase::kWriting, AppendToMeta(EncodeChecksumHeader(layout)));
   }
 
   Status Append(ByteView bytes) override {
     SL_TRY(Require(Phase::kWriting, "append to"));
-    if (bytes.size() > block_bytes_ - data_bytes_) {
+    if (bytes.size() > block_bytes_ - data_offset_) {
       return MakeError(ErrorCode::kInvalidArgument, "{} bytes are too many for a block of {}",
-                       data_bytes_ + bytes.size(), block_bytes_);
+                       data_offset_ + bytes.size(), block_bytes_);
     }
     return Enter(Phase::kWriting, Write(bytes));
+  }
+
+  Status Seek(uint64_t offset) override {
+    SL_TRY(Require(Phase::kWriting, "seek in"));
+    if (offset == data_offset_) return {};
+    if (!IsBetweenChunks(offset) || !IsBetweenChunks(data_offset_)) {
+      return MakeError(ErrorCode::kInvalidArgument,
+                       "cannot go from byte {} to byte {} in chunks of {}", data_offset_, offset,
+                       layout_.chunk_bytes);
+    }
+    data_offset_ = offset;
+    meta_offset_ = ChecksumFileBytes(layout_, offset);
+    checksummer_ = {layout_, block_bytes_ - offset};
+    return {};
   }
 
   Status Sync() override {
     if (phase_ == Phase::kSynced) return {};
     SL_TRY(Require(Phase::kWriting, "sync"));
-    if (data_bytes_ != block_bytes_) {
+    if (written_bytes_ != block_bytes_) {
       return MakeError(ErrorCode::kInvalidArgument, "only {} of the block's {} bytes were written",
-                       data_bytes_, block_bytes_);
+                       written_bytes_, block_bytes_);
     }
     return Enter(Phase::kSynced, Flush());
   }
@@ -56,8 +71,8 @@ class FileBlockWriter final : public StagedBlock {
   Status Seal() override {
     SL_TRY(Require(Phase::kSynced, "seal"));
     std::array<uint8_t, kChecksumBytes> last{};
-    StoreBigEndian(last.data(), checksummer_.latest());
-    const bool has_checksums = meta_bytes_ > kChecksumHeaderBytes;
+    StoreBigEndian(last.data(), last_checksum_);
+    const bool has_checksums = ChecksumFileBytes(layout_, block_bytes_) > kChecksumHeaderBytes;
     return Enter(Phase::kSealed, held_.lease->Seal(has_checksums ? last : ByteView()));
   }
 
@@ -79,37 +94,46 @@ class FileBlockWriter final : public StagedBlock {
     return held_.Report(std::move(outcome));
   }
 
+  bool IsBetweenChunks(uint64_t offset) const {
+    return offset == block_bytes_ || (offset < block_bytes_ && offset % layout_.chunk_bytes == 0);
+  }
+
   Status Write(ByteView bytes) {
     const Fd& data = held_.files.data;
-    SL_TRY(WriteAt(data, data_bytes_, bytes));
-    StartWriteback(data, data_bytes_, bytes.size());
-    if (data_bytes_ >= kDropLagBytes) {
-      DropPages(data, data_bytes_ - kDropLagBytes, std::min(bytes.size(), kDropLagBytes));
+    SL_TRY(WriteAt(data, data_offset_, bytes));
+    StartWriteback(data, data_offset_, bytes.size());
+    if (data_offset_ >= kDropLagBytes) {
+      DropPages(data, data_offset_ - kDropLagBytes, std::min(bytes.size(), kDropLagBytes));
     }
     SL_TRY(AppendToMeta(checksummer_.Add(bytes)));
-    data_bytes_ += bytes.size();
+    data_offset_ += bytes.size();
+    written_bytes_ += bytes.size();
+    if (data_offset_ == block_bytes_) last_checksum_ = checksummer_.latest();
     return {};
   }
 
   Status AppendToMeta(ByteView bytes) {
-    SL_TRY(WriteAt(held_.files.meta, meta_bytes_, bytes));
-    meta_bytes_ += bytes.size();
+    SL_TRY(WriteAt(held_.files.meta, meta_offset_, bytes));
+    meta_offset_ += bytes.size();
     return {};
   }
 
   Status Flush() {
-    StartWriteback(held_.files.meta, 0, meta_bytes_);
+    StartWriteback(held_.files.meta, 0, ChecksumFileBytes(layout_, block_bytes_));
     SL_TRY(SyncFile(held_.files.data));
     return SyncFile(held_.files.meta);
   }
 
   LeasedFiles held_;
   uint64_t block_bytes_;
+  ChecksumLayout layout_;
   ChunkChecksummer checksummer_{{}, 0};
   Phase phase_ = Phase::kNew;
   Status failure_;
-  uint64_t data_bytes_ = 0;
-  uint64_t meta_bytes_ = 0;
+  uint64_t data_offset_ = 0;
+  uint64_t meta_offset_ = 0;
+  uint64_t written_bytes_ = 0;
+  uint32_t last_checksum_ = 0;
 };
 
 }  // namespace

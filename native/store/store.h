@@ -56,6 +56,9 @@ class StagedBlock {
   virtual Status Begin(ChecksumLayout layout) = 0;
   // Any length will do, but large ones are best.
   virtual Status Append(ByteView bytes) = 0;
+  // Sets where the next Append goes. Both that place and the present one must lie between two
+  // chunks, or at the end. The caller sees to it that no byte is written twice.
+  virtual Status Seek(uint64_t offset) = 0;
   // Makes bytes and checksums durable. Fails unless exactly the block's length was appended.
   virtual Status Sync() = 0;
   // Installs the block, never over another. Fails unless Sync succeeded.
@@ -80,6 +83,17 @@ class Store {
   // kAlreadyExists if the finished block is here. kBusy if someone else is staging it.
   virtual Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block,
                                                      const Placement& placement) = 0;
+
+  // Open and Stage, for a client who archives a file. Tokens count as in OpenForClient.
+  virtual Result<std::unique_ptr<BlockReader>> OpenForWriter(const BlockRef& block,
+                                                             const std::string& /*token*/) {
+    return Open(block);
+  }
+  virtual Result<std::unique_ptr<StagedBlock>> StageForWriter(const BlockRef& block,
+                                                              const Placement& placement,
+                                                              const std::string& /*token*/) {
+    return Stage(block, placement);
+  }
 };
 
 }  // namespace stripeline

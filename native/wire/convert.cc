@@ -42,6 +42,7 @@ constexpr std::pair<Sink::Kind, wire::Sink::Kind> kSinkKinds[] = {
     {Sink::Kind::kOrderedStream, wire::Sink::KIND_ORDERED_STREAM},
     {Sink::Kind::kFingerprint, wire::Sink::KIND_FINGERPRINT},
     {Sink::Kind::kChecksums, wire::Sink::KIND_CHECKSUMS},
+    {Sink::Kind::kBlockPart, wire::Sink::KIND_BLOCK_PART},
 };
 
 void EncodeRanges(const Ranges& ranges, ExtentList& list) {

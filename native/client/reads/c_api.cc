@@ -7,11 +7,6 @@
 #include "client/reads/reader.h"
 #include "wire/reads.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-struct stripeline_client : stripeline::client::Reader {
-  using Reader::Reader;
-};
-
 namespace stripeline::client {
 namespace {
 

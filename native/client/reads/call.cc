@@ -64,7 +64,8 @@ Result<std::optional<ReadReply>> Call::Take(const Frame& frame) {
   SL_ASSIGN(ReadReply reply, DecodeReply(frame.payload));
   disputed_ |= reply.disputed;
   if (!reply.done) return std::optional<ReadReply>();
-  if (!reply.error && (reply.attempt != attempt_ || attempt_bytes_ != out_.size())) {
+  if (!reply.error && !out_.empty() &&
+      (reply.attempt != attempt_ || attempt_bytes_ != out_.size())) {
     return MakeError(ErrorCode::kProtocol, "{} vouched for bytes that it has not sent",
                      socket_.peer());
   }

@@ -13,7 +13,7 @@ using protozero::pbf_wire_type;
 using protozero::tag_and_type;
 
 // The numbers of the fields. The helper's tests hold them to the .proto files.
-enum DriverMessageField : uint8_t { kReadCall = 14 };
+enum DriverMessageField : uint8_t { kReadCall = 14, kEncodeCall };
 enum CallField : uint8_t { kVersion = 1, kGroup, kSources, kIndex, kOffset, kBytes, kDeadline };
 enum GroupField : uint8_t { kStore = 1, kPool, kId, kGeneration, kCode, kCellBytes, kDataBytes };
 enum SourceField : uint8_t { kSourceIndex = 1, kNode, kRack, kToken };
@@ -88,8 +88,14 @@ std::string EncodeRead(const stripeline_group& group, uint32_t index, uint64_t o
   });
 }
 
+std::string WrapEncodeCall(const std::string& call) {
+  std::string bytes;
+  protozero::pbf_writer(bytes).add_bytes(kEncodeCall, call);
+  return bytes;
+}
+
 Result<ReadReply> DecodeReply(ByteView message) {
-  ReadReply reply;
+  ReadReply reply{.message = {message.begin(), message.end()}};
   try {
     protozero::pbf_reader fields(reinterpret_cast<const char*>(message.data()), message.size());
     while (fields.next()) {

@@ -17,12 +17,15 @@ struct ReadReply {
   uint32_t attempt = 0;
   std::optional<Error> error;
   bool disputed = false;
+  std::string message;  // As it came.
 };
 
 // These give a DriverMessage. The texts of `group` are not null, but for the racks.
 std::string EncodePing();
 std::string EncodeRead(const stripeline_group& group, uint32_t index, uint64_t offset,
                        uint64_t bytes, Millis deadline);
+// `call` is an EncodeCall of archive.proto.
+std::string WrapEncodeCall(const std::string& call);
 
 Result<ReadReply> DecodeReply(ByteView message);
 

@@ -53,6 +53,12 @@ Status Reader::Read(const stripeline_group& group, uint32_t index, uint64_t offs
   return {};
 }
 
+Result<ReadReply> Reader::Encode(const std::string& helper, const std::string& call,
+                                 MutableByteView out) {
+  Piece piece{WrapEncodeCall(call), out};
+  return Ask(helper, piece, {patience_, TimePoint::max()});
+}
+
 Status Reader::ReadPiece(const std::vector<std::string>& helpers, Piece& piece) {
   const TimePoint start = Clock::now();
   Error failure = MakeError(ErrorCode::kUnrecoverable, "the group lists no block");

@@ -16,6 +16,10 @@ class Reader {
   Status Read(const stripeline_group& group, uint32_t index, uint64_t offset, MutableByteView out,
               bool& disputed);
 
+  // Makes one call of archive.proto, whose own deadline bounds it, and returns the last reply. Any
+  // data fills `out`. An error means that the helper has not answered as one should.
+  Result<ReadReply> Encode(const std::string& helper, const std::string& call, MutableByteView out);
+
  private:
   // One call's range, and what its calls to several helpers have left behind.
   struct Piece {
@@ -36,3 +40,8 @@ class Reader {
 };
 
 }  // namespace stripeline::client
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+struct stripeline_client : stripeline::client::Reader {
+  using Reader::Reader;
+};

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "helper/archive/encode_job.h"
+#include "helper/peer/participant_service.h"
+
+namespace stripeline {
+
+// A helper's part in archival, as a driver and as a node of others' plans. It has slots and threads
+// of its own, so no repair waits for it, and it all but stops while one runs here.
+class ArchiveService {
+ public:
+  struct Surroundings {
+    const SessionHost& plans;  // That of repairs.
+    const DriverHost& driver;
+    PeerServer& peer_server;
+    PeerServer& client_server;
+    const Identity& identity;
+    const Directory& directory;
+  };
+
+  ArchiveService(size_t slots, uint32_t slice_bytes, const Surroundings& around);
+  ~ArchiveService() { session_host_.stopping = true; }
+
+  ParticipantService& participants() { return participants_; }
+  // Takes a call of archive.proto. Never waits. Stop the servers before destroying this.
+  Status Handle(ControlChannel channel, const std::string& message);
+
+ private:
+  wire::ReadReply Serve(const wire::EncodeCall& call, ClientStream& client);
+  void Finish(wire::ReadReply reply, ClientStream client, TimePoint deadline) const;
+
+  const Surroundings around_;
+  Slots slots_;
+  SessionHost session_host_;
+  ParticipantService participants_;
+  EncodeHost encode_host_;
+  ThreadGroup drivers_;
+};
+
+}  // namespace stripeline

@@ -1,0 +1,180 @@
+#include "helper/archive/encode_job.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "plan/priority.h"
+#include "wire/convert.h"
+#include "wire/reads.h"
+
+namespace stripeline {
+namespace {
+
+constexpr Metrics::Series kRetries = {"stripeline_archive_retries_total",
+                                      "Attempts at making a group that were given up, by cause."};
+constexpr Metrics::Series kBlocks = {
+    "stripeline_archive_blocks_total",
+    "Blocks that plans driven from here have stored for archival."};
+constexpr uint32_t kMaxAttempts = 24;
+constexpr int kMaxMismatches = 3;
+
+}  // namespace
+
+EncodeJob::EncodeJob(EncodeHost& host, EncodeRequest request, ClientStream& client,
+                     TimePoint deadline)
+    : host_(host),
+      request_(std::move(request)),
+      client_(client),
+      control_(deadline, JobControl::kNoLimit) {
+  task_.slice_bytes = host.slice_bytes;
+}
+
+wire::ReadReply EncodeJob::Run() {
+  PassOverSilentReplicas();
+  Status outcome = control_.Begin();
+  if (outcome.ok()) outcome = CheckTargets();
+  while (outcome.ok() && !task_.targets.empty()) {
+    const Result<Next> next = Attempt();
+    if (next.ok() && *next == Next::kDone) break;
+    if (!next.ok()) {
+      outcome = next.error();
+    } else if (reply_.attempt() >= kMaxAttempts) {
+      outcome =
+          MakeError(ErrorCode::kUnavailable, "{} attempts failed: {}", kMaxAttempts, last_trouble_);
+    }
+  }
+  reply_.set_done(true);
+  if (!outcome.ok()) *reply_.mutable_error() = Encode(outcome.error());
+  return reply_;
+}
+
+Status EncodeJob::CheckTargets() {
+  if (task_.streamed) return {};
+  for (const Target& target : task_.targets) {
+    if (!request_.addresses.contains(target.node) || host_.silent_nodes.Contains(target.node)) {
+      reply_.add_unreachable(target.index);
+    }
+  }
+  if (reply_.unreachable().empty()) return {};
+  return MakeError(ErrorCode::kUnavailable,
+                   "{} of the targets have no helper that is registered and answers",
+                   reply_.unreachable_size());
+}
+
+void EncodeJob::PassOverSilentReplicas() {
+  const auto is_silent = [this](const std::string& node) {
+    return host_.silent_nodes.Contains(node);
+  };
+  for (ReplicatedBlock& source : task_.sources) {
+    if (!std::ranges::all_of(source.nodes, is_silent)) std::erase_if(source.nodes, is_silent);
+  }
+}
+
+Result<EncodeJob::Next> EncodeJob::Attempt() {
+  SL_TRY(control_.Check());
+  Result<Plan> plan = PlanEncode(task_, request_.topology);
+  if (!plan.ok()) {
+    Error error = plan.error();
+    if (!last_trouble_.empty()) error.message += ", after " + last_trouble_;
+    return error;
+  }
+  SetPace(*plan);
+  reply_.set_attempt(reply_.attempt() + 1);
+  std::optional<Fingerprinter> streamed;
+  uint64_t streamed_bytes = 0;
+  ExecutionOrder order{{control_.ticket(), reply_.attempt()},
+                       *std::move(plan),
+                       request_.addresses,
+                       kArchivePriority};
+  order.staging_lease = 2 * host_.driver.stall_timeout;
+  order.writer = request_.tokens;
+  order.layout = request_.layout;
+  order.watch = [this](const Activities& /*unused*/) -> Status {
+    if (host_.stopping) return MakeError(ErrorCode::kBusy, "this helper is stopping");
+    return client_.KeepInTouch({});
+  };
+  order.on_ordered_bytes = [&](uint32_t /*label*/, ByteView bytes) {
+    streamed->Absorb(task_.streamed->offset + streamed_bytes, bytes);
+    return client_.SendData(reply_.attempt(),
+                            std::exchange(streamed_bytes, streamed_bytes + bytes.size()), bytes);
+  };
+  Execution execution(host_.driver, std::move(order), control_);
+  streamed.emplace(execution.fingerprint_seed());
+
+  const Result<ExecutionReport> report = execution.Run();
+  if (!report.ok())
+    return execution.mishap().node.empty() ? report.error() : Avoid(execution.mishap());
+  if (!AddsUp(*report, *streamed)) {
+    last_trouble_ = "the parity does not match the data's fingerprints; do the replicas differ?";
+    host_.metrics.Count(kRetries, 1, {{"cause", "result_mismatch"}});
+    if (++mismatches_ == kMaxMismatches) return Error{ErrorCode::kDisputed, last_trouble_};
+    return Next::kRetry;
+  }
+  if (task_.streamed) return Next::kDone;
+  const Status sealed = execution.Seal();
+  for (const uint32_t label : execution.sealed_labels()) {
+    reply_.add_stored(label);
+    host_.metrics.Count(kBlocks, 1);
+    std::erase_if(task_.targets,
+                  [label](const Target& each) { return std::cmp_equal(each.index, label); });
+  }
+  if (sealed.ok()) return Next::kDone;
+  return execution.mishap().node.empty() ? sealed.error() : Avoid(execution.mishap());
+}
+
+// All steps walk together from 0, so the longest must take as long as the whole group may.
+void EncodeJob::SetPace(const Plan& plan) {
+  if (request_.bytes_per_second == 0 || task_.streamed) return;
+  uint64_t longest = 0;
+  for (const Step& step : plan.steps) {
+    for (const Output& output : step.outputs) longest = std::max(longest, EndOffset(output.at));
+  }
+  const double share =
+      static_cast<double>(longest) / static_cast<double>(task_.group.stripe.data_bytes());
+  control_.SetPace(
+      1 + static_cast<uint64_t>(share * static_cast<double>(request_.bytes_per_second)), 0);
+}
+
+// A stored data block stands for itself here. The job compares its checksums with the source's.
+bool EncodeJob::AddsUp(const ExecutionReport& report, const Fingerprinter& streamed) const {
+  const Stripe& stripe = task_.group.stripe;
+  return std::ranges::all_of(task_.targets, [&](const Target& target) {
+    const auto digest_of = [&](int index) {
+      const auto found = report.digests.find(index);
+      return found == report.digests.end() ? Digest{} : found->second;
+    };
+    Digest expected{};
+    for (int data = 0; data < stripe.stored_data_units(); ++data) {
+      AddMultiple(expected, stripe.code().row(target.index)[data], digest_of(data));
+    }
+    return expected == (task_.streamed ? streamed.Finish() : digest_of(target.index));
+  });
+}
+
+Result<EncodeJob::Next> EncodeJob::Avoid(const Mishap& mishap) {
+  const ErrorCode code = mishap.error.code;
+  last_trouble_ = mishap.error.message;
+  host_.metrics.Count(kRetries, 1, {{"cause", std::string(ErrorName(code))}});
+  if (IsTokenRefusal(code) || code == ErrorCode::kInvalidArgument || code == ErrorCode::kBusy)
+    return mishap.error;
+  if (code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
+  for (ReplicatedBlock& source : task_.sources) {
+    if (mishap.block.value_or(source.block.id) == source.block.id)
+      std::erase(source.nodes, mishap.node);
+  }
+  const auto target = std::ranges::find_if(task_.targets, [&](const Target& each) {
+    const int64_t id = task_.group.id + each.index;
+    return !task_.streamed && each.node == mishap.node && mishap.block.value_or(id) == id;
+  });
+  if (target == task_.targets.end()) return Next::kRetry;
+  if (code != ErrorCode::kAlreadyExists || !mishap.block) {
+    reply_.add_unreachable(target->index);
+    return mishap.error;
+  }
+  // An earlier call has installed it, and so has checked it.
+  reply_.add_stored(target->index);
+  task_.targets.erase(target);
+  return Next::kRetry;
+}
+
+}  // namespace stripeline
