@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/version.h"
+#include "cli/archive_command.h"
 #include "cli/certs_command.h"
 #include "cli/cluster_commands.h"
 #include "cli/exit_status.h"
@@ -76,6 +77,7 @@ int Run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   AddClusterCommands(app, arguments, exit_status);
   AddObjectCommands(app, arguments, exit_status);
+  AddArchiveCommands(app, exit_status);
   AddCertsCommand(app, exit_status);
   AddPlanCommand(app, exit_status);
   AddRebuildCommand(app, exit_status);

@@ -1,5 +1,7 @@
 package io.stripeline.client;
 
+import io.stripeline.wire.EncodeCall;
+import io.stripeline.wire.ReadReply;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ReadOnlyBufferException;
@@ -75,7 +77,28 @@ public final class BlockReads implements AutoCloseable {
     out.position(out.position() + length);
   }
 
-  /** Waits for the reads that are running. */
+  /**
+   * Has one helper drive a call of archive.proto, and returns its last reply. Unless that has an
+   * error, a streamed range has filled {@code out}.
+   *
+   * @throws CallException if the helper does not answer as one should
+   */
+  public ReadReply encode(String helper, EncodeCall call, byte[] out) throws CallException {
+    closing.readLock().lock();
+    try {
+      if (client == 0) {
+        throw new CallException(ErrorCode.CANCELLED, "the client is closed");
+      }
+      return ReadReply.parseFrom(
+          callEncode(client, helper.getBytes(StandardCharsets.UTF_8), call.toByteArray(), out));
+    } catch (IOException e) {
+      throw new CallException(ErrorCode.PROTOCOL, helper + " sent a malformed reply", e);
+    } finally {
+      closing.readLock().unlock();
+    }
+  }
+
+  /** Waits for the calls that are running. */
   @Override
   public void close() {
     closing.writeLock().lock();
@@ -103,6 +126,9 @@ public final class BlockReads implements AutoCloseable {
       byte[] array,
       int start,
       int length)
+      throws CallException;
+
+  private static native byte[] callEncode(long client, byte[] helper, byte[] call, byte[] out)
       throws CallException;
 
   private static native boolean lastReadMetDispute();

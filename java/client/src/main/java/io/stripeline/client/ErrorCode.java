@@ -36,7 +36,7 @@ public enum ErrorCode {
   }
 
   /** A number that this release does not know counts as {@link #PROTOCOL}. */
-  static ErrorCode of(int number) {
+  public static ErrorCode of(int number) {
     for (ErrorCode code : values()) {
       if (code.number == number) {
         return code;

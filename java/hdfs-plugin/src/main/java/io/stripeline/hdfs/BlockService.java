@@ -7,8 +7,10 @@ import io.stripeline.wire.BlockRef;
 import io.stripeline.wire.HelperMessage;
 import io.stripeline.wire.OpenBlock;
 import io.stripeline.wire.ReleaseBlock;
+import io.stripeline.wire.StageBlock;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.security.token.block.BlockTokenIdentifier.AccessMode;
 
 /** Serves the helper's calls to open, stage, seal and release blocks, without waiting for any. */
 final class BlockService implements AutoCloseable {
@@ -34,7 +36,7 @@ final class BlockService implements AutoCloseable {
           open(call, message.getOpen());
           break;
         case STAGE:
-          staging.stage(call, lastHandle.incrementAndGet(), admit(message.getStage().getBlock()));
+          stage(call, message.getStage());
           break;
         case SEAL:
           staging.seal(call, message.getSeal().getHandle());
@@ -51,13 +53,26 @@ final class BlockService implements AutoCloseable {
   }
 
   private void open(IncomingCall call, OpenBlock request) throws CallException {
-    BlockRef block = request.getBlock();
-    // First, so that a client without a token learns nothing about what is here.
-    if (request.hasClient() && node.usesBlockTokens()) {
-      byte[] token = request.getClient().getToken().toByteArray();
-      tokens.checkRead(token, new ExtendedBlock(block.getPool(), block.getId()));
+    if (request.hasClient()) {
+      checkToken(request.getClient(), request.getBlock(), AccessMode.READ);
     }
-    sources.open(call, lastHandle.incrementAndGet(), admit(block));
+    sources.open(call, lastHandle.incrementAndGet(), admit(request.getBlock()));
+  }
+
+  private void stage(IncomingCall call, StageBlock request) throws CallException {
+    if (request.hasClient()) {
+      checkToken(request.getClient(), request.getBlock(), AccessMode.WRITE);
+    }
+    staging.stage(call, lastHandle.incrementAndGet(), admit(request.getBlock()));
+  }
+
+  /** It comes first, so that a client without a token learns nothing about what is here. */
+  private void checkToken(OpenBlock.Client client, BlockRef block, AccessMode mode)
+      throws CallException {
+    if (node.usesBlockTokens()) {
+      tokens.check(
+          client.getToken().toByteArray(), new ExtendedBlock(block.getPool(), block.getId()), mode);
+    }
   }
 
   private ExtendedBlock admit(BlockRef block) throws CallException {

@@ -50,7 +50,7 @@ final class ReplicaWriter {
     IncomingCall unanswered = stageCall;
     CallException failure = null;
     try (StagedReplica replica =
-        new StagedReplica(datanode, block, stageCall.message().getStage().getPlacement())) {
+        new StagedReplica(datanode, block, stageCall.message().getStage())) {
       boolean lent = replica.lend(stageCall, handle);
       unanswered = lent ? awaitDecision() : null;
       if (unanswered != null) {

@@ -4,6 +4,7 @@ import io.stripeline.client.CallException;
 import io.stripeline.client.ErrorCode;
 import io.stripeline.client.IncomingCall;
 import io.stripeline.wire.Placement;
+import io.stripeline.wire.StageBlock;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.apache.hadoop.fs.StorageType;
@@ -12,6 +13,7 @@ import org.apache.hadoop.hdfs.server.datanode.CorruptMetaHeaderException;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.datanode.FileIoProvider;
 import org.apache.hadoop.hdfs.server.datanode.LocalReplica;
+import org.apache.hadoop.hdfs.server.datanode.Replica;
 import org.apache.hadoop.hdfs.server.datanode.ReplicaAlreadyExistsException;
 import org.apache.hadoop.hdfs.server.datanode.ReplicaHandler;
 import org.apache.hadoop.hdfs.server.datanode.ReplicaInPipeline;
@@ -35,10 +37,14 @@ final class StagedReplica implements AutoCloseable {
   private StagedFile data;
   private StagedFile meta;
 
-  StagedReplica(DataNode datanode, ExtendedBlock block, Placement placement) throws CallException {
+  StagedReplica(DataNode datanode, ExtendedBlock block, StageBlock request) throws CallException {
     this.datanode = datanode;
     this.block = block;
     Blocks.checkPool(datanode, block);
+    if (request.hasClient()) {
+      checkClientMayWrite();
+    }
+    Placement placement = request.getPlacement();
     String storageId = placement.getStorageId().isEmpty() ? null : placement.getStorageId();
     try {
       handler =
@@ -52,6 +58,19 @@ final class StagedReplica implements AutoCloseable {
     }
     replica = handler.getReplica();
     volume = replica.getReplicaInfo().getVolume();
+  }
+
+  private void checkClientMayWrite() throws CallException {
+    // A token names no generation, and the dataset would drop its replica for a later one.
+    Replica present = Blocks.replicaOf(datanode, block);
+    if (present != null && present.getGenerationStamp() != block.getGenerationStamp()) {
+      throw new CallException(ErrorCode.INVALID_ARGUMENT, block + " is here in another generation");
+    }
+    if (datanode.getFSDataset().trashEnabled(block.getBlockPoolId())) {
+      throw new CallException(
+          ErrorCode.INVALID_ARGUMENT,
+          "a rolling upgrade keeps deleted replicas on the disks; finalize it first");
+    }
   }
 
   private static StorageType storageType(Placement placement) throws CallException {

@@ -23,8 +23,8 @@ final class TokenCheck {
     this.datanode = datanode;
   }
 
-  /** Returns only if the DataNode would let the bearer of {@code writable} read the block. */
-  void checkRead(byte[] writable, ExtendedBlock block) throws CallException {
+  /** Returns only if the DataNode would let the bearer of {@code writable} use the block so. */
+  void check(byte[] writable, ExtendedBlock block, AccessMode mode) throws CallException {
     BlockPoolTokenSecretManager keys = datanode.getBlockPoolTokenSecretManager();
     Token<BlockTokenIdentifier> token;
     BlockTokenIdentifier grant;
@@ -43,21 +43,23 @@ final class TokenCheck {
       throw forged(block);
     }
     try {
-      keys.checkAccess(token, null, block, AccessMode.READ, null, null);
+      keys.checkAccess(token, null, block, mode, null, null);
     } catch (InvalidToken | IllegalArgumentException e) { // The second is for an unknown pool.
-      throw allowsReading(grant, block)
+      throw allows(grant, block, mode)
           ? refusal(ErrorCode.TOKEN_EXPIRED, block, "has expired; get a new one from the NameNode")
           : refusal(
               ErrorCode.TOKEN_MISMATCHED,
               block,
-              "is for another block, pool or kind of access; send this block's read token");
+              "is for another block, pool or kind of access; send this block's "
+                  + (mode == AccessMode.READ ? "read" : "write")
+                  + " token");
     }
   }
 
-  private static boolean allowsReading(BlockTokenIdentifier grant, ExtendedBlock block) {
+  private static boolean allows(BlockTokenIdentifier grant, ExtendedBlock block, AccessMode mode) {
     return grant.getBlockPoolId().equals(block.getBlockPoolId())
         && grant.getBlockId() == block.getBlockId()
-        && grant.getAccessModes().contains(AccessMode.READ);
+        && grant.getAccessModes().contains(mode);
   }
 
   private static CallException forged(ExtendedBlock block) {

@@ -1,10 +1,14 @@
 package io.stripeline.hdfs;
 
+import static org.apache.hadoop.test.MetricsAsserts.getLongCounter;
+import static org.apache.hadoop.test.MetricsAsserts.getMetrics;
+
 import io.stripeline.hdfs.client.StripelineFileSystem;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -171,6 +175,35 @@ final class ReadCluster implements AutoCloseable {
                       .setLastPartialChunkChecksum(
                           ((FinalizedReplica) source).getLastPartialChunkChecksum());
                 }));
+  }
+
+  /** The bytes of each block and of its checksum file, in the order of groups and indices. */
+  List<byte[]> blockFiles(Path path) throws Exception {
+    List<byte[]> files = new ArrayList<>();
+    forEachReplica(
+        path,
+        IntStream.range(0, 9).toArray(),
+        (datanode, block) -> {
+          files.add(Files.readAllBytes(replica(datanode, block).getBlockFile().toPath()));
+          files.add(Files.readAllBytes(replica(datanode, block).getMetaFile().toPath()));
+        });
+    return files;
+  }
+
+  /** As if a one-group file had been closed with this length. */
+  void setRecordedLength(Path path, long bytes) {
+    cluster
+        .hdfs
+        .getNamesystem()
+        .getBlockManager()
+        .getStoredBlock(groups(path).get(0).getBlock().getLocalBlock())
+        .setNumBytes(bytes);
+  }
+
+  long blocksWritten() {
+    return cluster.datanodes().stream()
+        .mapToLong(node -> getLongCounter("BlocksWritten", getMetrics(node.getMetrics().name())))
+        .sum();
   }
 
   boolean isListed(Path path, int index) {

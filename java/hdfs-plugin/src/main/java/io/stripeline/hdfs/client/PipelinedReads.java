@@ -19,8 +19,6 @@ import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
-import org.apache.hadoop.io.WritableUtils;
-import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.util.Time;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -134,7 +132,7 @@ final class PipelinedReads {
                 node.getDatanodeUuid(),
                 node.getNetworkLocation() == null ? "" : node.getNetworkLocation(),
                 settings.helperOf(node),
-                bytesOf(group.getBlockTokens()[i])));
+                WireForms.bytesOf(group.getBlockTokens()[i])));
       }
     }
     ExtendedBlock block = group.getBlock();
@@ -145,14 +143,10 @@ final class PipelinedReads {
         block.getBlockPoolId(),
         block.getBlockId(),
         block.getGenerationStamp(),
-        policy.getCodecName() + "-" + policy.getNumDataUnits() + "-" + policy.getNumParityUnits(),
+        WireForms.codeOf(policy),
         policy.getCellSize(),
         block.getNumBytes(),
         blocks);
-  }
-
-  private static byte[] bytesOf(Token<?> token) {
-    return token.getIdentifier().length == 0 ? new byte[0] : WritableUtils.toByteArray(token);
   }
 
   private static synchronized Optional<BlockReads> open(ClientSettings settings) {

@@ -39,6 +39,7 @@ final class StockStream {
   final DFSInputStream in;
   final String path;
   final boolean verifiesChecksums;
+  final boolean isFinishedAndReplicated;
 
   /** Null for a file that is replicated, or still being written. */
   final ErasureCodingPolicy policy;
@@ -60,6 +61,8 @@ final class StockStream {
     caching = client.getDefaultReadCachingStrategy();
     path = (String) call(members.path);
     LocatedBlocks blocks = (LocatedBlocks) call(members.locatedBlocks);
+    isFinishedAndReplicated =
+        !blocks.isUnderConstruction() && blocks.getErasureCodingPolicy() == null;
     policy = blocks.isUnderConstruction() ? null : blocks.getErasureCodingPolicy();
     try {
       verifiesChecksums = members.verifiesChecksums.getBoolean(in);

@@ -27,7 +27,7 @@ final class StripedStream extends FSInputStream
         CanUnbuffer,
         StreamCapabilities {
   private final StockStream file;
-  private final DFSInputStream stock;
+  final DFSInputStream stock;
   private final RangeReader ranges;
   private final Cursor cursor;
   private volatile boolean closed;

@@ -3,20 +3,35 @@ package io.stripeline.hdfs.client;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileEncryptionInfo;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hdfs.DFSClient;
 import org.apache.hadoop.hdfs.DFSInputStream;
+import org.apache.hadoop.hdfs.DFSStripedInputStream;
 import org.apache.hadoop.hdfs.HdfsKMSUtil;
 import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
+import org.apache.hadoop.thirdparty.com.google.common.collect.MapMaker;
 
-/** Puts a {@link StripedStream} over each stream of a striped file, beneath any decryption. */
+/**
+ * Puts a {@link StripedStream} or a {@link FollowingStream} over each stream, beneath any
+ * decryption.
+ */
 final class StripelineClient extends DFSClient {
   private final Configuration configuration;
   private final FileSystem.Statistics statistics;
   private final DirectReads direct;
   private final PipelinedReads pipelined;
+  private final int followFromBytes;
+
+  /**
+   * Keys are compared by identity, and so name streams: each asks with its own copy of the path.
+   */
+  private final Map<String, Boolean> openedAsStriped = new MapMaker().weakKeys().makeMap();
 
   StripelineClient(
       URI uri, Configuration conf, FileSystem.Statistics statistics, ClientSettings settings)
@@ -25,23 +40,95 @@ final class StripelineClient extends DFSClient {
     this.configuration = conf;
     this.statistics = statistics;
     direct = new DirectReads(this, conf, settings.datanodeTimeoutMs);
+    followFromBytes = settings.followFromBytes;
     pipelined = new PipelinedReads(settings);
+  }
+
+  @Override
+  public DFSInputStream open(String path, int bufferBytes, boolean verifyChecksum)
+      throws IOException {
+    String ownCopy = new String(path.toCharArray());
+    DFSInputStream in = super.open(ownCopy, bufferBytes, verifyChecksum);
+    openedAsStriped.put(ownCopy, in instanceof DFSStripedInputStream);
+    return in;
+  }
+
+  /** Hadoop's stream would take a group's first block for a replica, and return wrong bytes. */
+  @Override
+  public LocatedBlocks getLocatedBlocks(String path, long start, long length) throws IOException {
+    LocatedBlocks found = super.getLocatedBlocks(path, start, length);
+    Boolean striped = openedAsStriped.get(path);
+    if (striped != null && found != null && striped != (found.getErasureCodingPolicy() != null)) {
+      throw new IOException(path + " has been replaced since it was opened");
+    }
+    return found;
   }
 
   @Override
   public HdfsDataInputStream createWrappedInputStream(DFSInputStream in) throws IOException {
     StockStream stock = new StockStream(this, in);
+    HdfsFileStatus followed = statusToFollow(stock);
+    if (followed != null) {
+      FollowingStream following = new FollowingStream(in, () -> openArchived(stock, followed));
+      return decrypt(following, following::stock);
+    }
     if (stock.policy == null || pipelined.lacksLibrary()) {
       return super.createWrappedInputStream(in);
     }
-    InputStream ours =
-        new StripedStream(stock, new RangeReader(stock, direct, pipelined, statistics));
-    FileEncryptionInfo encryption = in.getFileEncryptionInfo();
+    return decrypt(pipeline(stock), () -> in);
+  }
+
+  private StripedStream pipeline(StockStream stock) {
+    return new StripedStream(stock, new RangeReader(stock, direct, pipelined, statistics));
+  }
+
+  private HdfsDataInputStream decrypt(InputStream ours, Supplier<DFSInputStream> stock)
+      throws IOException {
+    FileEncryptionInfo encryption = stock.get().getFileEncryptionInfo();
     if (encryption == null) {
-      return new StripedDataStream(in, ours, in);
+      return new StockLikeStream(stock, ours, false);
     }
     InputStream plain =
         HdfsKMSUtil.createWrappedInputStream(ours, getKeyProvider(), encryption, configuration);
-    return new StripedDataStream(in, plain, plain);
+    return new StockLikeStream(stock, plain, true);
+  }
+
+  /** Null unless the file could be archived. Only its time will tell its copy from another file. */
+  private HdfsFileStatus statusToFollow(StockStream stock) {
+    if (followFromBytes < 0
+        || !stock.isFinishedAndReplicated
+        || stock.in.getFileLength() < followFromBytes) {
+      return null;
+    }
+    try {
+      HdfsFileStatus status = getFileInfo(stock.path);
+      return status != null
+              && status.getLen() == stock.in.getFileLength()
+              && status.getErasureCodingPolicy() == null
+          ? status
+          : null;
+    } catch (IOException e) {
+      return null;
+    }
+  }
+
+  private StripedStream openArchived(StockStream replicated, HdfsFileStatus opened)
+      throws IOException {
+    HdfsFileStatus now = getFileInfo(replicated.path);
+    if (now == null
+        || now.getErasureCodingPolicy() == null
+        || now.getFileId() < opened.getFileId()
+        || now.getLen() != opened.getLen()
+        || now.getModificationTime() != opened.getModificationTime()) {
+      return null;
+    }
+    StockStream striped =
+        new StockStream(this, open(replicated.path, 0, replicated.verifiesChecksums));
+    HdfsFileStatus after = getFileInfo(replicated.path);
+    if (striped.policy == null || after == null || after.getFileId() != now.getFileId()) {
+      striped.in.close();
+      return null;
+    }
+    return pipeline(striped);
   }
 }

@@ -3,6 +3,7 @@ package io.stripeline.hdfs.client;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.hadoop.hdfs.DFSInputStream;
 import org.apache.hadoop.hdfs.ReadStatistics;
 import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
@@ -11,50 +12,50 @@ import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 
 /** Lets programs that expect HDFS's own stream classes go on finding them. */
-final class StripedDataStream extends HdfsDataInputStream {
-  private final DFSInputStream stock;
-  private final InputStream shown;
+final class StockLikeStream extends HdfsDataInputStream {
+  private final Supplier<DFSInputStream> stock;
+  private final InputStream decrypting;
 
-  /** Reads come from {@code source}. {@code shown} is of the class that stock would wrap. */
-  StripedDataStream(DFSInputStream stock, InputStream source, InputStream shown) {
-    super(stock);
+  /** Reads come from {@code source}. That {@code decrypts} if the file is encrypted. */
+  StockLikeStream(Supplier<DFSInputStream> stock, InputStream source, boolean decrypts) {
+    super(stock.get());
     this.stock = stock;
-    this.shown = shown;
+    decrypting = decrypts ? source : null;
     in = source;
   }
 
   @Override
   public InputStream getWrappedStream() {
-    return shown;
+    return decrypting == null ? stock.get() : decrypting;
   }
 
   @Override
   public DatanodeInfo getCurrentDatanode() {
-    return stock.getCurrentDatanode();
+    return stock.get().getCurrentDatanode();
   }
 
   @Override
   public ExtendedBlock getCurrentBlock() {
-    return stock.getCurrentBlock();
+    return stock.get().getCurrentBlock();
   }
 
   @Override
   public List<LocatedBlock> getAllBlocks() throws IOException {
-    return stock.getAllBlocks();
+    return stock.get().getAllBlocks();
   }
 
   @Override
   public long getVisibleLength() {
-    return stock.getFileLength();
+    return stock.get().getFileLength();
   }
 
   @Override
   public ReadStatistics getReadStatistics() {
-    return stock.getReadStatistics();
+    return stock.get().getReadStatistics();
   }
 
   @Override
   public void clearReadStatistics() {
-    stock.clearReadStatistics();
+    stock.get().clearReadStatistics();
   }
 }

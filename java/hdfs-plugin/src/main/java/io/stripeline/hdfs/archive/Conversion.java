@@ -1,0 +1,169 @@
+package io.stripeline.hdfs.archive;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
+import org.apache.hadoop.fs.FileChecksum;
+import org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.RecoveryInProgressException;
+
+/** Takes one file from its old layout to its new one. Safe on any thread. */
+final class Conversion {
+  private static final int MAX_STARTS = 3;
+  private static final long RESTART_PAUSE_MS = 1000;
+  private static final long LISTING_PATIENCE_MS = TimeUnit.MINUTES.toMillis(1);
+
+  private final Hdfs hdfs;
+  private final Layout layout;
+  private final Rules rules;
+  private final Report report;
+  private final Deadline deadline;
+  private final Preflight preflight;
+
+  Conversion(
+      Hdfs hdfs,
+      Layout layout,
+      Rules rules,
+      Report report,
+      Deadline deadline,
+      Preflight preflight) {
+    this.hdfs = hdfs;
+    this.layout = layout;
+    this.rules = rules;
+    this.report = report;
+    this.deadline = deadline;
+    this.preflight = preflight;
+  }
+
+  static HdfsLocatedFileStatus locate(Hdfs hdfs, String path) throws IOException {
+    try {
+      return Hdfs.locate(hdfs.paced, path);
+    } catch (FileNotFoundException e) {
+      throw Skip.changed();
+    }
+  }
+
+  /**
+   * Reports the outcome, and throws only if that fails. It had {@code length} when it was found.
+   */
+  void run(String path, String destination, long length) throws IOException {
+    AtomicLong counted = new AtomicLong();
+    LongConsumer progress =
+        bytes -> {
+          counted.addAndGet(bytes);
+          report.progress.advance(bytes);
+        };
+    HdfsLocatedFileStatus source;
+    try {
+      source = convertWithRestarts(path, destination, progress);
+    } catch (IOException | RuntimeException e) {
+      report.leftAlone(path, e);
+      return;
+    } finally {
+      progress.accept(length - counted.get());
+    }
+    report.converted(path, source, layout.footprintOf(source));
+  }
+
+  private HdfsLocatedFileStatus convertWithRestarts(
+      String path, String destination, LongConsumer progress) throws IOException {
+    for (int start = 1; ; start++) {
+      deadline.check();
+      HdfsLocatedFileStatus source = locate(hdfs, path);
+      rules.checkLocated(path, source);
+      try {
+        convert(path, destination, source, progress);
+        return source;
+      } catch (Skip e) {
+        throw e;
+      } catch (IOException e) {
+        // A source that changes under the work makes it fail in many ways.
+        if (!Swap.isSame(source, locate(hdfs, path))) {
+          throw Skip.changed();
+        }
+        if (!(e instanceof BadPlacement) || start == MAX_STARTS) {
+          throw e;
+        }
+        Deadline.sleep(RESTART_PAUSE_MS);
+      }
+    }
+  }
+
+  private void convert(
+      String path, String destination, HdfsLocatedFileStatus source, LongConsumer progress)
+      throws IOException {
+    boolean swaps = destination.equals(path);
+    preflight.checkAccess(path, destination, source);
+    FileChecksum checksum = hdfs.compositeCrc(source);
+    String name =
+        new DraftName(swaps, source.getFileId(), source.getLen(), source.getModificationTime())
+            .toString();
+    try (Draft draft =
+        createDraft(Names.child(Names.parent(destination), name), source, checksum)) {
+      Step.CREATED.reached();
+      preflight.checkDraft(draft, source);
+      draft.writer.fill(source, progress);
+      Step.COMPLETED.reached();
+      verify(draft, source, checksum);
+      Step.VERIFIED.reached();
+      Swap swap = new Swap(hdfs, path, source, draft, rules);
+      if (swaps) {
+        swap.replaceSource();
+      } else {
+        swap.publishAs(destination);
+      }
+    }
+  }
+
+  private Draft createDraft(String path, HdfsFileStatus source, FileChecksum checksum)
+      throws IOException {
+    // Under a raw path the file gets no key of its own, and can take the source's.
+    String created = source.getFileEncryptionInfo() == null ? path : Names.raw(path);
+    try {
+      preflight.checkQuota(created, source, layout.quotaToProve(source));
+      return new Draft(
+          hdfs, path, layout.create(created, source, checksum.getChecksumOpt().getChecksumType()));
+    } catch (FileAlreadyExistsException
+        | AlreadyBeingCreatedException
+        | RecoveryInProgressException e) {
+      throw new Skip("busy", "another job is converting it");
+    }
+  }
+
+  private void verify(Draft draft, HdfsFileStatus source, FileChecksum expected)
+      throws IOException {
+    HdfsLocatedFileStatus[] copy = new HdfsLocatedFileStatus[1];
+    boolean listed =
+        Deadline.await(
+            LISTING_PATIENCE_MS,
+            () -> {
+              copy[0] = Hdfs.locate(hdfs.paced, draft.inode());
+              if (copy[0].getLen() != source.getLen()
+                  || copy[0].getLocatedBlocks().isUnderConstruction()) {
+                throw new IOException(
+                    "the copy is open, or has "
+                        + copy[0].getLen()
+                        + " bytes and not "
+                        + source.getLen());
+              }
+              return layout.flawOf(copy[0]) == null;
+            });
+    if (!listed) {
+      throw new IOException(layout.flawOf(copy[0]));
+    }
+    FileChecksum found = hdfs.compositeCrc(copy[0]);
+    if (!expected.equals(found)) {
+      throw new IOException(
+          "the copy's COMPOSITE_CRC is "
+              + found
+              + ", and the source's "
+              + expected
+              + "; do its replicas differ?");
+    }
+  }
+}

@@ -1,0 +1,225 @@
+package io.stripeline.hdfs.archive;
+
+import io.stripeline.client.ErrorCode;
+import io.stripeline.hdfs.client.WireForms;
+import io.stripeline.shaded.protobuf.ByteString;
+import io.stripeline.wire.BlockRef;
+import io.stripeline.wire.EncodeCall;
+import io.stripeline.wire.EncodeSource;
+import io.stripeline.wire.EncodeTarget;
+import io.stripeline.wire.Group;
+import io.stripeline.wire.NamedNode;
+import io.stripeline.wire.Placement;
+import io.stripeline.wire.ReadReply;
+import java.io.IOException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.util.DataChecksum;
+
+/**
+ * Gets every block of one group onto its node: through helpers or, where a node has none, by the
+ * stock write.
+ */
+final class GroupMaker {
+  private static final int PROTOCOL_VERSION = 1;
+  private static final int MAX_FRUITLESS_CALLS = 4;
+  private static final long RETRY_PAUSE_MS = 1000;
+  private static final int MAX_STREAMED_BYTES = 2 << 20;
+
+  private final StripedLayout layout;
+  private final long start;
+  private final ExtendedBlock group;
+  private final DataChecksum checksum;
+  private final Map<Integer, LocatedBlock> missing = new TreeMap<>();
+  private final List<DatanodeInfo> drivers = new ArrayList<>();
+  private HdfsLocatedFileStatus source;
+
+  /** {@code group} has its data's length, which starts at {@code start} in the source. */
+  GroupMaker(
+      StripedLayout layout,
+      HdfsLocatedFileStatus source,
+      long start,
+      ExtendedBlock group,
+      List<LocatedBlock> blocks,
+      DataChecksum checksum) {
+    this.layout = layout;
+    this.source = source;
+    this.start = start;
+    this.group = group;
+    this.checksum = checksum;
+    for (LocatedBlock block : blocks) {
+      missing.put(indexOf(block), block);
+      drivers.add(block.getLocations()[0]);
+    }
+    Collections.shuffle(drivers);
+    sourceBlocks().forEach(block -> Collections.addAll(drivers, block.getLocations()));
+  }
+
+  /** Returns the length of the group's data. */
+  long make() throws IOException {
+    for (int fruitless = 0; !missing.isEmpty(); ) {
+      ReadReply reply = layout.helpers.call(drivers, describe(missing.values()), new byte[0]);
+      int before = missing.size();
+      missing.keySet().removeAll(reply.getStoredList());
+      for (int index : reply.getUnreachableList()) {
+        writeAsStock(missing.remove(index));
+      }
+      if (missing.size() == before) {
+        prepareRetry(reply, ++fruitless);
+      }
+    }
+    return group.getNumBytes();
+  }
+
+  /** The replicas may have moved, their tokens expired, or the driver only just started. */
+  private void prepareRetry(ReadReply reply, int fruitless) throws IOException {
+    layout.deadline.check();
+    HdfsLocatedFileStatus now = Hdfs.locate(layout.hdfs.paced, Names.inode(source.getFileId()));
+    if (!Swap.isSame(source, now)) {
+      throw Skip.changed();
+    }
+    ErrorCode code = ErrorCode.of(reply.getError().getCode());
+    if (fruitless == MAX_FRUITLESS_CALLS
+        || code == ErrorCode.INVALID_ARGUMENT
+        || code == ErrorCode.DISPUTED) {
+      throw new IOException(reply.getError().getMessage());
+    }
+    source = now;
+    Collections.rotate(drivers, -1);
+    Deadline.sleep(RETRY_PAUSE_MS);
+  }
+
+  private void writeAsStock(LocatedBlock block) throws IOException {
+    DatanodeInfo node = block.getLocations()[0];
+    drivers.removeIf(node::equals);
+    StockWrite write = dial(block);
+    try {
+      int cellBytes = layout.policy.getCellSize();
+      for (long offset = 0; offset < block.getBlockSize(); ) {
+        long bytes =
+            Math.min(
+                Math.min(cellBytes - offset % cellBytes, MAX_STREAMED_BYTES),
+                block.getBlockSize() - offset);
+        write.append(stream(block, offset, (int) bytes));
+        offset += bytes;
+      }
+      write.finish();
+    } finally {
+      write.close();
+    }
+  }
+
+  private StockWrite dial(LocatedBlock block) throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return new StockWrite(layout.hdfs, block, checksum);
+      } catch (IOException e) {
+        // The DataNode may not yet have dropped what a dead helper had staged.
+        if (attempt == MAX_FRUITLESS_CALLS
+            || e instanceof SocketException
+            || e instanceof SocketTimeoutException) {
+          layout.shun(block.getLocations()[0]);
+          throw new BadPlacement(block.getLocations()[0] + " cannot store a block", e);
+        }
+        Deadline.sleep(RETRY_PAUSE_MS);
+      }
+    }
+  }
+
+  private byte[] stream(LocatedBlock block, long offset, int bytes) throws IOException {
+    byte[] range = new byte[bytes];
+    for (int fruitless = 1; ; fruitless++) {
+      EncodeCall.Builder call =
+          describe(Collections.singleton(block))
+              .setStreamed(EncodeCall.Range.newBuilder().setOffset(offset).setBytes(bytes));
+      ReadReply reply = layout.helpers.call(drivers, call, range);
+      if (!reply.hasError()) {
+        return range;
+      }
+      prepareRetry(reply, fruitless);
+    }
+  }
+
+  private int indexOf(LocatedBlock block) {
+    return (int) (block.getBlock().getBlockId() - group.getBlockId());
+  }
+
+  private List<LocatedBlock> sourceBlocks() {
+    return source.getLocatedBlocks().getLocatedBlocks().stream()
+        .filter(
+            block ->
+                block.getBlockSize() > 0
+                    && block.getStartOffset() + block.getBlockSize() > start
+                    && block.getStartOffset() < start + group.getNumBytes())
+        .collect(Collectors.toList());
+  }
+
+  private EncodeCall.Builder describe(Collection<LocatedBlock> targets) {
+    List<LocatedBlock> sources = sourceBlocks();
+    EncodeCall.Builder call =
+        EncodeCall.newBuilder()
+            .setProtocolVersion(PROTOCOL_VERSION)
+            .setGroup(
+                Group.newBuilder()
+                    .setStore("hdfs")
+                    .setPool(group.getBlockPoolId())
+                    .setId(group.getBlockId())
+                    .setGeneration(group.getGenerationStamp())
+                    .setCode(WireForms.codeOf(layout.policy))
+                    .setCellBytes(layout.policy.getCellSize())
+                    .setDataBytes(group.getNumBytes()))
+            .setSkippedBytes(start - sources.get(0).getStartOffset())
+            .setChecksumType(checksum.getChecksumType().id)
+            .setChecksumChunkBytes(checksum.getBytesPerChecksum());
+    for (LocatedBlock block : sources) {
+      EncodeSource.Builder described =
+          EncodeSource.newBuilder().setBlock(refOf(block.getBlock())).setToken(tokenOf(block));
+      Arrays.stream(block.getLocations()).forEach(node -> described.addReplicas(nameOf(node)));
+      call.addSources(described);
+    }
+    for (LocatedBlock block : targets) {
+      call.addTargets(
+          EncodeTarget.newBuilder()
+              .setIndex(indexOf(block))
+              .setNode(nameOf(block.getLocations()[0]))
+              .setPlacement(
+                  Placement.newBuilder()
+                      .setStorageType(block.getStorageTypes()[0].name())
+                      .setStorageId(block.getStorageIDs()[0]))
+              .setToken(tokenOf(block)));
+    }
+    return call;
+  }
+
+  private static BlockRef.Builder refOf(ExtendedBlock block) {
+    return BlockRef.newBuilder()
+        .setStore("hdfs")
+        .setPool(block.getBlockPoolId())
+        .setId(block.getBlockId())
+        .setGeneration(block.getGenerationStamp())
+        .setBytes(block.getNumBytes());
+  }
+
+  private static NamedNode.Builder nameOf(DatanodeInfo node) {
+    return NamedNode.newBuilder()
+        .setId(node.getDatanodeUuid())
+        .setRack(Objects.toString(node.getNetworkLocation(), ""));
+  }
+
+  private static ByteString tokenOf(LocatedBlock block) {
+    return ByteString.copyFrom(WireForms.bytesOf(block.getBlockToken()));
+  }
+}

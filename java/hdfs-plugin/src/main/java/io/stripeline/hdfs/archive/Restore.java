@@ -1,0 +1,24 @@
+package io.stripeline.hdfs.archive;
+
+import java.io.IOException;
+import org.apache.hadoop.util.ToolRunner;
+
+/** {@code stripeline restore}: turns striped files into replicated ones. */
+public final class Restore extends ConversionTool {
+  public Restore() {
+    this(Terminal.standard());
+  }
+
+  Restore(Terminal terminal) {
+    super(Settings.Direction.RESTORE, terminal);
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    System.exit(ToolRunner.run(new Restore(), arguments));
+  }
+
+  @Override
+  Layout openLayout(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
+    return new ReplicatedLayout(hdfs, settings, deadline);
+  }
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <CLI/App.hpp>
+
+namespace stripeline::cli {
+
+// Adds `archive` and `restore`, which become our Hadoop tools. They set `exit_status` only if those
+// cannot start.
+void AddArchiveCommands(CLI::App& app, int& exit_status);
+
+}  // namespace stripeline::cli
