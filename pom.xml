@@ -112,6 +112,7 @@
               <includes>
                 <include>src/*/java/**/*.java</include>
                 <include>scripts/**/*.java</include>
+                <include>it-tests/**/*.java</include>
               </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>

@@ -151,6 +151,25 @@ TEST_F(EncodeTest, ACapHoldsItBackUntilItsDeadline) {
             kDataBytes / 4);
 }
 
+TEST_F(EncodeTest, AllButStopsWhileARepairRuns) {
+  const TestGroup damaged = cluster_.AddGroup("rs-4-2", kCell, 4 * kCell, 2);
+  wire::RepairRequest request = cluster_.Request(damaged, {{0, 6}});
+  request.set_paced(true);
+  TestShim shim(cluster_.SocketPath(6));
+  const uint64_t repair = shim.StartRepair(request);
+  ASSERT_TRUE(Eventually([this] { return cluster_.HasStagedFiles(6); }));
+  call_.set_deadline_ms(400);
+  EXPECT_EQ(Decode(Call().error()).code, ErrorCode::kTimedOut);
+
+  wire::ShimMessage grant;
+  grant.set_call(repair);
+  grant.mutable_grant()->set_offset(kCell);
+  shim.Send(grant);
+  EXPECT_EQ(shim.AwaitResult(repair).outcome(), wire::RepairResult::OUTCOME_REBUILT);
+  call_.clear_deadline_ms();
+  ExpectAllStored(Call());
+}
+
 TEST_F(EncodeTest, RefusesCallsThatMakeNoSense) {
   const wire::EncodeCall sound = call_;
   const auto refusal = [&] {

@@ -91,7 +91,7 @@
 
   <build>
     <plugins>
-      <!-- Only so that Error Prone sees the launcher's programs. -->
+      <!-- Only so that Error Prone sees the programs of the launcher and of it-tests. -->
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
@@ -105,6 +105,7 @@
               <sources>
                 <source>${stripeline.root}/scripts/launcher/bench</source>
                 <source>${stripeline.root}/scripts/launcher/cluster</source>
+                <source>${stripeline.root}/it-tests/secure</source>
               </sources>
             </configuration>
           </execution>

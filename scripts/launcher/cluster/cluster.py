@@ -141,6 +141,13 @@ class Cluster:
         """The files of a live replica."""
         return finalized_files(self.datanodes[group.holders[index]], group, index)
 
+    def cli_environment(self) -> dict[str, str]:
+        """Points the CLI at this cluster."""
+        environment = self.coordinator.cli_environment()
+        if self.datanodes:
+            environment["STRIPELINE_HADOOP_CLASSPATH"] = self.hdfs.classpath(stock=False)
+        return environment
+
     def prepare(self) -> None:
         """Writes the files that `start` and clients need. `up` includes it."""
         layout = self.layout

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import quote
 
 from launcher import paths
@@ -116,8 +117,14 @@ class HdfsClient:
         self._call("PUT", path, "MKDIRS")
         self._call("PUT", path, "SETECPOLICY", ecpolicy=policy.name)
 
-    def write(self, path: str, content: bytes) -> None:
-        self._call("PUT", path, "CREATE", body=content)
+    def write(self, path: str, content: bytes, block_bytes: int | None = None) -> None:
+        options = {"blocksize": str(block_bytes)} if block_bytes else {}
+        self._call("PUT", path, "CREATE", content, **options)
+
+    def listing(self, path: str) -> dict[str, dict[str, Any]]:
+        """WebHDFS's status of each entry, by name."""
+        entries = json.loads(self._call("GET", path, "LISTSTATUS"))["FileStatuses"]["FileStatus"]
+        return {entry["pathSuffix"]: entry for entry in entries}
 
     def read(self, path: str) -> bytes:
         return self._call("GET", path, "OPEN")

@@ -5,7 +5,13 @@ import secrets
 import shutil
 
 from launcher.cluster.layout import Layout
-from launcher.cluster.security import DAEMON_PRINCIPAL, REALM, client_principal, krb5_conf
+from launcher.cluster.security import (
+    DAEMON_PRINCIPAL,
+    ORDINARY_USER,
+    REALM,
+    client_principal,
+    krb5_conf,
+)
 from launcher.cluster.service import Service
 from launcher.cluster.spec import Settings
 from launcher.shell import Command, capture
@@ -44,6 +50,7 @@ class Kdc(Service):
         keytabs = {
             layout.security.daemon_keytab: [DAEMON_PRINCIPAL, *web],
             layout.security.client_keytab: [client_principal()],
+            layout.security.ordinary_keytab: [f"{ORDINARY_USER}@{REALM}"],
         }
         requests = "".join(
             f"addprinc -randkey {name}\nktadd -k {os.path.relpath(file, self.directory)} {name}\n"

@@ -23,6 +23,7 @@ class SecurityFiles:
         self.directory = directory
         self.daemon_keytab = directory / "daemon.keytab"
         self.client_keytab = directory / "client.keytab"
+        self.ordinary_keytab = directory / "ordinary.keytab"
         self.cookie_secret = directory / "cookie-secret"
         self.web_certificate = directory / "web.pem"
         self.web_keystore = directory / "web-key.p12"

@@ -1,15 +1,13 @@
 """An HDFS client in a JVM of its own, which reads what it is told to and times that."""
 
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from launcher.cluster.cluster import Cluster
-from launcher.cluster.hadoop_conf import jvm_properties
-from launcher.errors import LauncherError
-from launcher.toolchain.hadoop import QUICK_JVM, java_program
+from launcher.cluster.scripted_client import ScriptedClient, running_program
+from launcher.toolchain.hadoop import QUICK_JVM
 
 _PROGRAM = Path(__file__).with_name("ScriptedReader.java")
 
@@ -26,10 +24,7 @@ class LocatedBlock:
     token: bytes
 
 
-class Reader:
-    def __init__(self, process: "subprocess.Popen[str]") -> None:
-        self.process = process
-
+class Reader(ScriptedClient):
     def open(self, path: str) -> None:
         """Closes the file before."""
         self._ask("open", path)
@@ -54,31 +49,16 @@ class Reader:
     def collect_garbage(self) -> None:
         self._ask("collect")
 
-    def _ask(self, *words: object) -> str:
-        requests, answers = self.process.stdin, self.process.stdout
-        if requests is None or answers is None:
-            raise LauncherError("the HDFS client has no pipes")
-        print(*words, sep="\t", file=requests, flush=True)
-        outcome, _, answer = answers.readline().rstrip("\n").partition(" ")
-        if outcome != "ok":
-            raise LauncherError(f"the HDFS client could not {words[0]}: {answer or 'it exited'}")
-        return answer
-
 
 @contextmanager
 def running_reader(
     cluster: Cluster, classpath: str, jvm_options: Sequence[str] = QUICK_JVM
 ) -> Iterator[Reader]:
-    """It runs on the master's host, and logs to standard error."""
-    layout = cluster.layout
-    java = [java_program(), "-Xlog:disable", *jvm_options, *jvm_properties(layout.client_conf)]
-    command = [*layout.master.command_prefix(), *java, "-cp", classpath, str(_PROGRAM)]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
-        try:
-            yield Reader(process)
-        finally:
-            process.kill()
+    """It runs on the master's host."""
+    with running_program(
+        cluster, cluster.layout.master, _PROGRAM, classpath, jvm_options
+    ) as process:
+        yield Reader(process)
 
 
 def _parse_read(answer: str) -> Read:

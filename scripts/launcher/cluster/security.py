@@ -13,6 +13,7 @@ from launcher.cluster.spec import Settings
 REALM = "STRIPELINE.TEST"
 # Not `localhost`: Hadoop would connect from that address, which reaches no other namespace.
 DAEMON_PRINCIPAL = f"hdfs/cluster@{REALM}"
+ORDINARY_USER = "ordinary"  # It has a keytab, and no privilege.
 # Java insists on one. The files' permissions are what protects them.
 STORE_PASSWORD = "changeit"
 

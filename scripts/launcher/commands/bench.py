@@ -9,7 +9,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from launcher import paths
-from launcher.bench import hdfs_read, hdfs_recovery, hdfs_repair, repair, schedule
+from launcher.bench import hdfs_archive, hdfs_read, hdfs_recovery, hdfs_repair, repair, schedule
 from launcher.bench.chart import bar_chart
 from launcher.cluster.class_archive import prepare_hadoop
 from launcher.commands.arguments import count_up_to
@@ -25,6 +25,7 @@ _SCENARIOS = {
     **hdfs_repair.SCENARIOS,
     **hdfs_read.SCENARIOS,
     **hdfs_recovery.SCENARIOS,
+    **hdfs_archive.SCENARIOS,
     **schedule.SCENARIOS,
 }
 

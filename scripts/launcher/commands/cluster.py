@@ -145,11 +145,7 @@ def _classpath(options: Namespace) -> None:
 
 
 def _stripeline(options: Namespace) -> None:
-    cluster = Cluster.open(options.dir)
-    environment = cluster.coordinator.cli_environment()
-    if cluster.datanodes:
-        environment["STRIPELINE_HADOOP_CLASSPATH"] = cluster.hdfs.classpath(stock=False)
-    _become([str(paths.CLI), *options.arguments], environment)
+    _become([str(paths.CLI), *options.arguments], Cluster.open(options.dir).cli_environment())
 
 
 def _become(command: list[str], env: Mapping[str, str]) -> NoReturn:

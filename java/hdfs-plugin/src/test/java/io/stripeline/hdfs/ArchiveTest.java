@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.security.PrivilegedExceptionAction;
+import java.util.stream.Stream;
 import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CreateFlag;
@@ -266,7 +268,7 @@ class ArchiveTest extends ArchiveFixture {
   @Test
   void oddNamesGlobsAndListsWork(@TempDir java.nio.file.Path local) throws Exception {
     Path[] paths =
-        java.util.stream.Stream.of("a b", "x*[1]", "two\nlines", "файл\"", "g1", "g2")
+        Stream.of("a b", "x*[1]", "two\nlines", "файл\"", "g1", "g2")
             .map(name -> new Path(folder + "/" + name))
             .toArray(Path[]::new);
     for (Path path : paths) {
@@ -312,6 +314,30 @@ class ArchiveTest extends ArchiveFixture {
   }
 
   @Test
+  @SuppressWarnings("deprecation") // Only later releases have its successor.
+  void aRollingUpgradeIsRefusedToAnyUser() throws Exception {
+    byte[] content = write(file, STRIPE);
+    fs.setOwner(folder, "ada", "staff");
+    fs.setOwner(file, "ada", "staff");
+    fs.setSafeMode(HdfsConstants.SafeModeAction.SAFEMODE_ENTER);
+    assertTrue(archive(file).err().contains("safe mode"));
+    fs.rollingUpgrade(HdfsConstants.RollingUpgradeAction.PREPARE);
+    try {
+      cluster.triggerHeartbeats();
+      assertTrue(archive(file).err().contains("finalize it first"));
+      assertFailed(asAda(() -> archive(file)), "finalize it first");
+    } finally {
+      fs.rollingUpgrade(HdfsConstants.RollingUpgradeAction.FINALIZE);
+      cluster.triggerHeartbeats();
+    }
+    assertLeftAs(content);
+  }
+
+  private static Jobs.Outcome asAda(PrivilegedExceptionAction<Jobs.Outcome> job) throws Exception {
+    return UserGroupInformation.createUserForTesting("ada", new String[] {"staff"}).doAs(job);
+  }
+
+  @Test
   void anOrdinaryUserArchivesOnlyWhatItCanKeepAsItIs() throws Exception {
     Path own = new Path(folder, "own");
     Path shared = new Path(folder, "shared");
@@ -321,9 +347,7 @@ class ArchiveTest extends ArchiveFixture {
     fs.setOwner(folder, "ada", "staff");
     fs.setOwner(own, "ada", "staff");
     fs.setPermission(shared, new FsPermission("666"));
-    Jobs.Outcome outcome =
-        UserGroupInformation.createUserForTesting("ada", new String[] {"staff"})
-            .doAs((java.security.PrivilegedExceptionAction<Jobs.Outcome>) () -> archive(folder));
+    Jobs.Outcome outcome = asAda(() -> archive(folder));
     assertEquals(Set.of(own.toString()), outcome.list("archived", "path").keySet(), outcome::out);
     assertFailed(outcome, "no permission to read and write");
     assertTrue(outcome.list("failed", "reason").get(shared.toString()).contains("keep its owner"));

@@ -177,6 +177,11 @@ final class FakeHelper implements AutoCloseable {
     return call(HelperMessage.newBuilder().setStage(stage));
   }
 
+  Reply stageForClient(BlockRef block, byte[] token) throws Exception {
+    var client = OpenBlock.Client.newBuilder().setToken(ByteString.copyFrom(token));
+    return call(HelperMessage.newBuilder().setStage(StageBlock.newBuilder().setBlock(block).setClient(client)));
+  }
+
   Reply seal(long handle) throws Exception {
     return call(HelperMessage.newBuilder().setSeal(SealBlock.newBuilder().setHandle(handle)));
   }

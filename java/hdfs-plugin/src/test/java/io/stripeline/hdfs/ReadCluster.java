@@ -200,6 +200,12 @@ final class ReadCluster implements AutoCloseable {
         .setNumBytes(bytes);
   }
 
+  /** The second shows that each DataNode has taken in the answer to the first. */
+  void triggerHeartbeats() throws IOException {
+    cluster.hdfs.triggerHeartbeats();
+    cluster.hdfs.triggerHeartbeats();
+  }
+
   long blocksWritten() {
     return cluster.datanodes().stream()
         .mapToLong(node -> getLongCounter("BlocksWritten", getMetrics(node.getMetrics().name())))

@@ -1,0 +1,54 @@
+"""Runs `stripeline archive` as cron would."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from launcher import paths
+from launcher.cluster.cluster import Cluster
+from launcher.cluster.hdfs_client import Policy
+from launcher.toolchain.hadoop import QUICK_JVM
+
+_SECONDS = 300
+
+
+class Job:
+    def __init__(self, process: subprocess.Popen) -> None:
+        self.process = process
+
+    def await_fault(self, fault: str) -> None:
+        assert f"fault fired: {fault}\n" in iter(self.process.stderr.readline, "")
+
+    def finish(self) -> dict:
+        """Lets a paused job go on, and returns its JSON."""
+        out, err = self.process.communicate(timeout=_SECONDS)
+        assert self.process.returncode == 0, out + err
+        return json.loads(out)
+
+
+@contextmanager
+def archiving(cluster: Cluster, policy: Policy, *words: str, faults: str = "") -> Iterator[Job]:
+    command = [paths.CLI, "archive", "--policy", policy.name, "--min-size=0", "--older-than=0"]
+    environment = {
+        **cluster.cli_environment(),
+        "PATH": os.environ["PATH"],
+        "LC_ALL": "POSIX",
+        "JAVA_TOOL_OPTIONS": " ".join(QUICK_JVM),
+        "STRIPELINE_FAULTS": faults,
+    }
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(
+        [*command, "--yes", "--json", *words], env=environment, text=True, **pipes
+    ) as process:
+        try:
+            yield Job(process)
+        finally:
+            process.kill()
+
+
+def archive(cluster: Cluster, policy: Policy, *words: str) -> list[str]:
+    """The paths that it archived."""
+    with archiving(cluster, policy, *words) as job:
+        return sorted(entry["path"] for entry in job.finish()["archived"])
