@@ -12,7 +12,10 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 
-/** Writes, copies and archives files, and answers each line of its input with one. See hdfs_archive.py. */
+/**
+ * Writes, copies and archives files, and answers each line of its input with one. See
+ * hdfs_archive.py.
+ */
 @SuppressWarnings("DefaultPackage")
 final class Converter {
   private final Configuration conf = new Configuration();
@@ -54,6 +57,7 @@ final class Converter {
   /** By name, since stock's copiers do not have the class. */
   private boolean archive(String[] arguments) throws Exception {
     var type = Class.forName("io.stripeline.hdfs.archive.Archive").asSubclass(Tool.class);
-    return ToolRunner.run(new Configuration(conf), type.getConstructor().newInstance(), arguments) == 0;
+    return ToolRunner.run(new Configuration(conf), type.getConstructor().newInstance(), arguments)
+        == 0;
   }
 }

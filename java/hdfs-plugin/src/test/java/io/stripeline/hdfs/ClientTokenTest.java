@@ -160,14 +160,16 @@ class ClientTokenTest {
   @Test
   void onlyItsWriteTokenStagesABlockAndNoneReplacesAFinishedOne() throws Exception {
     byte[] reads = WritableUtils.toByteArray(group.token(0));
-    byte[] writes = WritableUtils.toByteArray(issue(false, HOUR_MS, group.internal(0), AccessMode.WRITE));
+    byte[] writes =
+        WritableUtils.toByteArray(issue(false, HOUR_MS, group.internal(0), AccessMode.WRITE));
     helper.stageForClient(group.ref(0), new byte[0]).assertFailed(ErrorCode.TOKEN_MISSING);
     helper.stageForClient(group.ref(0), reads).assertFailed(ErrorCode.TOKEN_MISMATCHED);
     helper.stageForClient(group.ref(2), writes).assertFailed(ErrorCode.TOKEN_MISMATCHED);
     helper.release(helper.stageForClient(group.ref(0), writes).handle()).assertSucceeded();
 
     writes = WritableUtils.toByteArray(issue(false, HOUR_MS, group.internal(1), AccessMode.WRITE));
-    BlockRef later = group.ref(1).toBuilder().setGeneration(group.ref(1).getGeneration() + 1).build();
+    BlockRef later =
+        group.ref(1).toBuilder().setGeneration(group.ref(1).getGeneration() + 1).build();
     helper.stageForClient(group.ref(1), writes).assertFailed(ErrorCode.ALREADY_EXISTS);
     helper.stageForClient(later, writes).assertFailed(ErrorCode.INVALID_ARGUMENT);
     assertOpens(group.token(1));

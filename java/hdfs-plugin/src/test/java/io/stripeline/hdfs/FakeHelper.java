@@ -179,7 +179,9 @@ final class FakeHelper implements AutoCloseable {
 
   Reply stageForClient(BlockRef block, byte[] token) throws Exception {
     var client = OpenBlock.Client.newBuilder().setToken(ByteString.copyFrom(token));
-    return call(HelperMessage.newBuilder().setStage(StageBlock.newBuilder().setBlock(block).setClient(client)));
+    return call(
+        HelperMessage.newBuilder()
+            .setStage(StageBlock.newBuilder().setBlock(block).setClient(client)));
   }
 
   Reply seal(long handle) throws Exception {

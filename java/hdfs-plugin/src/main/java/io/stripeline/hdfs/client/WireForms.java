@@ -1,7 +1,10 @@
 package io.stripeline.hdfs.client;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
-import org.apache.hadoop.io.WritableUtils;
+import org.apache.hadoop.io.DataOutputBuffer;
 import org.apache.hadoop.security.token.Token;
 
 /** Hadoop's things as helpers take them. Not for applications. */
@@ -18,6 +21,12 @@ public final class WireForms {
 
   /** Empty on a cluster without tokens. */
   public static byte[] bytesOf(Token<?> token) {
-    return token.getIdentifier().length == 0 ? new byte[0] : WritableUtils.toByteArray(token);
+    DataOutputBuffer out = new DataOutputBuffer();
+    try {
+      token.write(out);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return Arrays.copyOf(out.getData(), token.getIdentifier().length == 0 ? 0 : out.getLength());
   }
 }
