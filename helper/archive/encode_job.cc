@@ -155,7 +155,12 @@ Result<EncodeJob::Next> EncodeJob::Avoid(const Mishap& mishap) {
   const ErrorCode code = mishap.error.code;
   last_trouble_ = mishap.error.message;
   host_.metrics.Count(kRetries, 1, {{"cause", std::string(ErrorName(code))}});
-  if (IsTokenRefusal(code) || code == ErrorCode::kInvalidArgument || code == ErrorCode::kBusy)
+  const bool has_other_replica =
+      std::ranges::any_of(task_.sources, [&](const ReplicatedBlock& each) {
+        return mishap.block == each.block.id && each.nodes.size() > 1;
+      });
+  if (IsTokenRefusal(code) || code == ErrorCode::kInvalidArgument ||
+      (code == ErrorCode::kBusy && !has_other_replica))
     return mishap.error;
   if (code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
   for (ReplicatedBlock& source : task_.sources) {

@@ -1,6 +1,7 @@
 #include "helper/archive/encode_request.h"
 
 #include <bit>
+#include <set>
 
 #include "base/contains.h"
 #include "wire/convert.h"
@@ -51,6 +52,7 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
   if (call.has_streamed())
     task.streamed = Extent{call.streamed().offset(), call.streamed().bytes()};
 
+  std::set<std::string> helpers;
   const auto learn = [&](const wire::NamedNode& node, const std::string& token) -> Status {
     if (std::max(node.id().size(), node.rack().size()) > kMaxNameBytes ||
         token.size() > kMaxTokenBytes) {
@@ -61,7 +63,8 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
     const std::optional<std::string> address = identity.AnswersTo(node.id())
                                                    ? identity.address().ToString()
                                                    : directory.AddressOf(node.id());
-    if (address) request.addresses[node.id()] = *address;
+    // Under two names, a helper would hold one slot while it waits for another.
+    if (address && helpers.insert(*address).second) request.addresses[node.id()] = *address;
     return {};
   };
   for (const wire::EncodeSource& source : call.sources()) {
@@ -69,7 +72,8 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
     if (added.block.store != task.group.store || added.block.pool != task.group.pool) {
       return Invalid("a source is of another store or pool than the group");
     }
-    request.tokens[added.block.id] = source.token();
+    if (!request.tokens.emplace(added.block.id, source.token()).second)
+      return Invalid("a source is named twice");
     for (const wire::NamedNode& node : source.replicas()) {
       if (added.nodes.size() == kMaxReplicasUsed) break;
       SL_TRY(learn(node, source.token()));
@@ -79,6 +83,8 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
   }
   for (const wire::EncodeTarget& target : call.targets()) {
     SL_TRY(learn(target.node(), target.token()));
+    if (target.placement().ByteSizeLong() > kMaxNameBytes)
+      return Invalid("a placement is too long");
     task.targets.push_back(
         {static_cast<int>(target.index()), target.node().id(), Decode(target.placement())});
   }

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import pytest
 
@@ -111,7 +112,7 @@ def test_a_crash_while_giving_up_leaves_the_sources_time_to_a_rerun(cluster: Clu
         with archiving(cluster, RS_6_3, "/test", faults=f"crash:{step}") as job:
             job.await_fault(f"crash:{step}")
     assert cluster.hdfs.listing("/test")["file"]["modificationTime"] > before
-    assert archive(cluster, RS_6_3, "/test") == ["/test/file"]
+    assert archive(cluster, RS_6_3, "/test/*") == ["/test/file"]
     assert cluster.hdfs.listing("/test")["file"]["modificationTime"] == before
 
 
@@ -131,6 +132,31 @@ def test_a_target_whose_helper_dies_gets_its_block_by_the_stock_write(cluster: C
     assert tally.activity("WriteBlockOpNumOps", "ReadBlockOpNumOps") == [1, 0]
     assert helper_total(cluster, "archive_retries_total") > 0
     _assert_as_stock_writes(cluster, "/test/file", RS_6_3, content)
+
+
+@pytest.mark.slow
+def test_replicas_that_differ_never_make_one_group_in_several_plans(cluster: Cluster) -> None:
+    def replicas() -> set[Path]:
+        folders = (datanode.data_dir for datanode in cluster.datanodes)
+        return {file for top in folders for file in top.rglob("blk_[0-9]*.meta")}
+
+    earlier = replicas()
+    cluster.hdfs.write("/test/file", content_of("file", 11 * MIB))
+    own = sorted(replicas() - earlier)
+    cluster.hdfs.write("/test/other", content_of("other", 11 * MIB))
+    other = min(replicas() - earlier - set(own))
+    for target, source in ((own[0], other), (_data_of(own[0]), _data_of(other))):
+        target.write_bytes(source.read_bytes())
+    # The wrong replica is never read, so only the comparison can find it.
+    (holder,) = (n for n, node in enumerate(cluster.datanodes) if node.data_dir in own[0].parents)
+    cluster.helpers[holder].process.kill()
+    with archiving(cluster, BUILT_IN_POLICIES[-1], "/test/file") as job:
+        assert "differ; remove the wrong one" in job.process.communicate()[0]
+    assert not cluster.hdfs.groups("/test")
+
+
+def _data_of(meta: Path) -> Path:
+    return meta.with_name(meta.name.rpartition("_")[0])
 
 
 @pytest.mark.slow

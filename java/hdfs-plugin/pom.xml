@@ -105,7 +105,7 @@
               <sources>
                 <source>${stripeline.root}/scripts/launcher/bench</source>
                 <source>${stripeline.root}/scripts/launcher/cluster</source>
-                <source>${stripeline.root}/it-tests/secure</source>
+                <source>${stripeline.root}/it-tests</source>
               </sources>
             </configuration>
           </execution>

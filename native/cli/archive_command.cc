@@ -52,6 +52,9 @@ CLI::App& AddConversion(CLI::App& app, const char* name, const char* summary,
   command.add_flag("--yes")->description("Do not ask before swapping");
   command.add_flag("--quiet")->description("List only the files that failed");
   command.add_flag("--json")->description("Print one JSON object");
+  // The tool would take --yes=no for --yes.
+  for (const char* flag : {"--dry-run", "--yes", "--quiet", "--json"})
+    command.get_option(flag)->disable_flag_override();
   command.footer(
       "Each file is replaced by a checked copy, which has a new file id. A stock HDFS stream that "
       "is\n"

@@ -13,6 +13,7 @@ namespace {
 
 constexpr uint64_t kMaxShares = 256;  // The work of a group is dealt out in about so many.
 constexpr int kBalancingRounds = 4;
+constexpr size_t kMaxReadsPerNode = 256;  // Each holds two descriptors and its buffers.
 
 template <typename... Args>
 Error Invalid(fmt::format_string<Args...> format, Args&&... args) {
@@ -50,6 +51,22 @@ Status ValidateStreamed(const Stripe& stripe, const std::vector<Target>& targets
                    range.offset, targets.front().index);
   }
   return {};
+}
+
+Result<Plan> Checked(Plan plan) {
+  std::map<std::string, size_t> reads;
+  for (const Step& step : plan.steps) {
+    reads[step.node] += std::ranges::count_if(step.inputs, [](const Input& input) {
+      return std::holds_alternative<BlockRead>(input.from);
+    });
+    if (reads[step.node] > kMaxReadsPerNode) {
+      return Invalid(
+          "{} would read over {} runs for one group; copy the file into blocks of equal size first",
+          step.node, kMaxReadsPerNode);
+    }
+  }
+  SL_TRY(ValidatePlan(plan));
+  return plan;
 }
 
 // A run of stripes, and how many shares of it each replica takes.
@@ -130,8 +147,7 @@ Result<Plan> PlanEncode(const EncodeTask& task, const Topology& topology) {
     const Rows rows{task.streamed->offset, task.streamed->offset + task.streamed->bytes};
     const std::string& encoder = task.sources[layout.MainSource(rows)].nodes.front();
     AddEncodeRun(task, layout, topology, rows, encoder, next_stream, plan);
-    SL_TRY(ValidatePlan(plan));
-    return plan;
+    return Checked(std::move(plan));
   }
 
   std::vector<Segment> segments;
@@ -151,8 +167,7 @@ Result<Plan> PlanEncode(const EncodeTask& task, const Topology& topology) {
         AddEncodeRun(task, layout, topology, rows, replica.node, next_stream, plan);
     }
   }
-  SL_TRY(ValidatePlan(plan));
-  return plan;
+  return Checked(std::move(plan));
 }
 
 }  // namespace stripeline

@@ -77,7 +77,7 @@ Topology Racks(size_t count) {
 
 Case RandomCase(uint64_t seed) {
   std::mt19937_64 random(seed);
-  const std::array codes = {"rs-6-3", "rs-3-2", "xor-2-1", "rs-legacy-6-3", "lrc-4-2-2"};
+  const std::array codes = {"rs-6-3", "rs-3-2", "xor-2-1", "rs-legacy-6-3", "rs-8-2"};
   std::vector<uint64_t> block_bytes(1 + random() % 7);
   const uint64_t longest = uint64_t{4} << random() % 9;
   for (uint64_t& bytes : block_bytes) bytes = 2 + random() % longest;

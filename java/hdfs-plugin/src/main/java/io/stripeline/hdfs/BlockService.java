@@ -6,6 +6,7 @@ import io.stripeline.client.IncomingCall;
 import io.stripeline.wire.BlockRef;
 import io.stripeline.wire.HelperMessage;
 import io.stripeline.wire.OpenBlock;
+import io.stripeline.wire.Placement;
 import io.stripeline.wire.ReleaseBlock;
 import io.stripeline.wire.StageBlock;
 import java.util.concurrent.atomic.AtomicLong;
@@ -54,24 +55,29 @@ final class BlockService implements AutoCloseable {
 
   private void open(IncomingCall call, OpenBlock request) throws CallException {
     if (request.hasClient()) {
-      checkToken(request.getClient(), request.getBlock(), AccessMode.READ);
+      checkToken(
+          request.getClient(), request.getBlock(), AccessMode.READ, Placement.getDefaultInstance());
     }
     sources.open(call, lastHandle.incrementAndGet(), admit(request.getBlock()));
   }
 
   private void stage(IncomingCall call, StageBlock request) throws CallException {
     if (request.hasClient()) {
-      checkToken(request.getClient(), request.getBlock(), AccessMode.WRITE);
+      checkToken(request.getClient(), request.getBlock(), AccessMode.WRITE, request.getPlacement());
     }
     staging.stage(call, lastHandle.incrementAndGet(), admit(request.getBlock()));
   }
 
   /** It comes first, so that a client without a token learns nothing about what is here. */
-  private void checkToken(OpenBlock.Client client, BlockRef block, AccessMode mode)
+  private void checkToken(
+      OpenBlock.Client client, BlockRef block, AccessMode mode, Placement placement)
       throws CallException {
     if (node.usesBlockTokens()) {
       tokens.check(
-          client.getToken().toByteArray(), new ExtendedBlock(block.getPool(), block.getId()), mode);
+          client.getToken().toByteArray(),
+          new ExtendedBlock(block.getPool(), block.getId()),
+          mode,
+          placement);
     }
   }
 

@@ -73,7 +73,7 @@ final class StagedReplica implements AutoCloseable {
     }
   }
 
-  private static StorageType storageType(Placement placement) throws CallException {
+  static StorageType storageType(Placement placement) throws CallException {
     String name = placement.getStorageType();
     try {
       return name.isEmpty() ? StorageType.DEFAULT : StorageType.parseStorageType(name);

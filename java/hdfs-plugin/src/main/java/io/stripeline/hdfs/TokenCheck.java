@@ -2,8 +2,10 @@ package io.stripeline.hdfs;
 
 import io.stripeline.client.CallException;
 import io.stripeline.client.ErrorCode;
+import io.stripeline.wire.Placement;
 import java.io.IOException;
 import java.security.MessageDigest;
+import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.security.token.block.BlockPoolTokenSecretManager;
 import org.apache.hadoop.hdfs.security.token.block.BlockTokenIdentifier;
@@ -11,6 +13,7 @@ import org.apache.hadoop.hdfs.security.token.block.BlockTokenIdentifier.AccessMo
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.security.token.SecretManager.InvalidToken;
 import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.util.Time;
 
 /**
  * Checks a client's block token with the DataNode's own keys, and says why it fails. Hadoop's
@@ -24,7 +27,8 @@ final class TokenCheck {
   }
 
   /** Returns only if the DataNode would let the bearer of {@code writable} use the block so. */
-  void check(byte[] writable, ExtendedBlock block, AccessMode mode) throws CallException {
+  void check(byte[] writable, ExtendedBlock block, AccessMode mode, Placement placement)
+      throws CallException {
     BlockPoolTokenSecretManager keys = datanode.getBlockPoolTokenSecretManager();
     Token<BlockTokenIdentifier> token;
     BlockTokenIdentifier grant;
@@ -43,14 +47,18 @@ final class TokenCheck {
       throw forged(block);
     }
     try {
-      keys.checkAccess(token, null, block, mode, null, null);
+      StorageType[] types =
+          mode == AccessMode.READ ? null : new StorageType[] {StagedReplica.storageType(placement)};
+      String[] ids =
+          placement.getStorageId().isEmpty() ? null : new String[] {placement.getStorageId()};
+      keys.checkAccess(token, null, block, mode, types, ids);
     } catch (InvalidToken | IllegalArgumentException e) { // The second is for an unknown pool.
-      throw allows(grant, block, mode)
+      throw allows(grant, block, mode) && grant.getExpiryDate() <= Time.now()
           ? refusal(ErrorCode.TOKEN_EXPIRED, block, "has expired; get a new one from the NameNode")
           : refusal(
               ErrorCode.TOKEN_MISMATCHED,
               block,
-              "is for another block, pool or kind of access; send this block's "
+              "is for another block, pool, storage or kind of access; send this block's "
                   + (mode == AccessMode.READ ? "read" : "write")
                   + " token");
     }

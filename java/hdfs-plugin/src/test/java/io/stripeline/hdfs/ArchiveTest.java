@@ -206,6 +206,16 @@ class ArchiveTest extends ArchiveFixture {
   }
 
   @Test
+  void aMovedFolderKeepsNoDraft() throws Exception {
+    byte[] content = write(file, STRIPE);
+    try (var hook = Jobs.at("GROUP_MADE", () -> fs.rename(folder, folder.suffix("-moved")))) {
+      assertSkipped(archive(file), "changed");
+    }
+    fs.rename(folder.suffix("-moved"), folder);
+    assertLeftAs(content);
+  }
+
+  @Test
   void aSecondJobLeavesALiveOneAlone() throws Exception {
     write(file, STRIPE);
     try (var hook = Jobs.at("VERIFIED", () -> assertSkipped(archive(file), "busy"))) {
@@ -381,6 +391,8 @@ class ArchiveTest extends ArchiveFixture {
     assertTrue(fs.getFileStatus(copy).isErasureCoded());
     assertArrayEquals(content, read(copy));
     assertSkipped(archive(folder, "--to=/copies"), "exists");
+    fs.setTimes(file, 3_000_000, -1);
+    assertFailed(archive(folder, "--to=/copies"), "outdated copy");
     assertFailed(archive(folder, "--to=" + ReadCluster.ZONE), "encryption zone");
     assertLeftAs(content);
   }
@@ -405,6 +417,22 @@ class ArchiveTest extends ArchiveFixture {
       assertArrayEquals(
           Arrays.copyOfRange(content, GROUP + STRIPE, GROUP + 2 * STRIPE),
           Arrays.copyOf(found, STRIPE));
+    }
+  }
+
+  @Test
+  void ourClientFollowsNoCopyThatHasAnotherKey() throws Exception {
+    Path path = new Path(ReadCluster.ZONE + file);
+    Path byHand = path.suffix("-copy");
+    write(path, 2 * GROUP);
+    cluster.write(byHand, 2 * GROUP);
+    fs.setTimes(byHand, fs.getFileStatus(path).getModificationTime(), -1);
+    Configuration conf = cluster.conf();
+    conf.setLong("dfs.client.read.prefetch.size", GROUP / 6);
+    try (FileSystem ours = cluster.connect(conf);
+        var in = ours.open(path)) {
+      fs.rename(byHand, path, Options.Rename.OVERWRITE);
+      assertThrows(IOException.class, () -> in.readFully(GROUP + CELL, new byte[10]));
     }
   }
 

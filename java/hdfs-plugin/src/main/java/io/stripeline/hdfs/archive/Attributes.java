@@ -35,30 +35,31 @@ final class Attributes {
             e);
       }
     }
-    if (source.getStoragePolicy() != copy.getStoragePolicy()) {
+    if (source.getStoragePolicy() != 0 && source.getStoragePolicy() != copy.getStoragePolicy()) {
       String name =
           Arrays.stream(namenode.getStoragePolicies())
               .filter(policy -> policy.getId() == source.getStoragePolicy())
               .map(policy -> policy.getName())
               .findAny()
-              .orElse("HOT");
+              .orElseThrow(() -> new IOException("its storage policy is unknown"));
       namenode.setStoragePolicy(inode, name);
     }
   }
 
-  /** All of them, as they are now. The times go last. */
+  /** All of them, as they are now. The mode goes last, since it may forbid the rest. */
   static void copyAll(
       ClientProtocol namenode, HdfsFileStatus source, String sourcePath, Draft draft)
       throws IOException {
     HdfsFileStatus copy = namenode.getFileInfo(draft.inode());
     copyEarly(namenode, source, copy);
-    boolean encrypted = source.getFileEncryptionInfo() != null;
+
     String from = Names.inode(source.getFileId());
-    for (XAttr attribute : extendedAttributes(namenode, encrypted ? Names.raw(sourcePath) : from)) {
+    for (XAttr attribute : extendedAttributes(namenode, Names.raw(sourcePath))) {
       String to =
           attribute.getNameSpace() == XAttr.NameSpace.RAW ? Names.raw(draft.path) : draft.inode();
       namenode.setXAttr(to, attribute, EnumSet.of(XAttrSetFlag.CREATE, XAttrSetFlag.REPLACE));
     }
+    namenode.setTimes(draft.inode(), source.getModificationTime(), source.getAccessTime());
     if (((FileStatus) copy).hasAcl()) {
       namenode.removeAcl(draft.inode());
     }
@@ -69,7 +70,7 @@ final class Attributes {
               source.getPermission(), namenode.getAclStatus(from).getEntries()));
     }
     namenode.setPermission(draft.inode(), new FsPermission(source.getPermission().toShort()));
-    namenode.setTimes(draft.inode(), source.getModificationTime(), source.getAccessTime());
+
     // Raw paths go by name, which might have led to another file's key.
     if (!String.valueOf(source.getFileEncryptionInfo())
         .equals(String.valueOf(namenode.getFileInfo(draft.inode()).getFileEncryptionInfo()))) {

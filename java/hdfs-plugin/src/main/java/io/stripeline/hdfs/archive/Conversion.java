@@ -100,9 +100,7 @@ final class Conversion {
     boolean swaps = destination.equals(path);
     preflight.checkAccess(path, destination, source);
     FileChecksum checksum = hdfs.compositeCrc(source);
-    String name =
-        new DraftName(swaps, source.getFileId(), source.getLen(), source.getModificationTime())
-            .toString();
+    String name = DraftName.of(source, swaps);
     try (Draft draft =
         createDraft(Names.child(Names.parent(destination), name), source, checksum)) {
       Step.CREATED.reached();

@@ -24,8 +24,8 @@ import org.apache.hadoop.util.Tool;
 abstract class ConversionTool extends Configured implements Tool {
   private static final String HAZARD =
       "Each file gets a new file id. A stock HDFS stream that is open across the swap can then read\n"
-          + "wrong bytes, as after any copy and rename, and a write that forces the lease within the swap's\n"
-          + "last call is lost.";
+          + "wrong bytes, as after any copy and rename, and a write that gets past the job's lease just\n"
+          + "before the rename is lost.";
 
   private final Settings.Direction direction;
   private final Terminal terminal;

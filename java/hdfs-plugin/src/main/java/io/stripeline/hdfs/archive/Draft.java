@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.util.Time;
@@ -27,6 +28,7 @@ final class Draft implements Closeable {
   private final ScheduledFuture<?> pulse;
   private boolean stilled;
   private boolean kept;
+  private boolean mayHaveMoved;
 
   Draft(Hdfs hdfs, String path, Layout.Writer writer) {
     this.hdfs = hdfs;
@@ -44,7 +46,8 @@ final class Draft implements Closeable {
   private synchronized void beat() {
     try {
       if (!stilled) {
-        hdfs.urgent.setTimes(inode(), Time.now(), -1);
+        // Outside the cap, which many drafts would use up.
+        hdfs.getNamenode().setTimes(inode(), Time.now(), -1);
       }
     } catch (IOException e) {
       LOG.debug("Cannot touch {}", path, e);
@@ -57,7 +60,13 @@ final class Draft implements Closeable {
     pulse.cancel(false);
   }
 
-  /** It has been renamed, or a later job needs its record. */
+  void renameTo(String destination, Options.Rename mode) throws IOException {
+    mayHaveMoved = true;
+    hdfs.urgent.rename2(inode(), destination, mode);
+    kept = true;
+  }
+
+  /** A later job needs its record. */
   void keep() {
     kept = true;
   }
@@ -66,10 +75,11 @@ final class Draft implements Closeable {
   public void close() throws IOException {
     still();
     writer.close();
-    HdfsFileStatus found = kept ? null : Hdfs.status(hdfs.urgent, path);
-    // Never by its inode: if a rename's answer was lost, that is now the user's only copy.
+    // If a rename's answer was lost, the inode is now the user's only copy.
+    String place = mayHaveMoved ? path : inode();
+    HdfsFileStatus found = kept ? null : Hdfs.status(hdfs.urgent, place);
     if (found != null && found.getFileId() == writer.fileId()) {
-      hdfs.urgent.delete(path, false);
+      hdfs.urgent.delete(place, false);
     }
   }
 }

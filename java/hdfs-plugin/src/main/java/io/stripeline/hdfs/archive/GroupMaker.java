@@ -70,15 +70,24 @@ final class GroupMaker {
 
   /** Returns the length of the group's data. */
   long make() throws IOException {
+    boolean madeAtOnce = true;
     for (int fruitless = 0; !missing.isEmpty(); ) {
       ReadReply reply = layout.helpers.call(drivers, describe(missing.values()), new byte[0]);
       int before = missing.size();
       missing.keySet().removeAll(reply.getStoredList());
+      madeAtOnce &= missing.isEmpty() && reply.getAttempt() == 1;
       for (int index : reply.getUnreachableList()) {
         writeAsStock(missing.remove(index));
       }
       if (missing.size() == before) {
         prepareRetry(reply, ++fruitless);
+      }
+    }
+    // Each plan checks its parity against what it has read. Several must have read the same.
+    if (!madeAtOnce) {
+      relocateSource();
+      for (LocatedBlock block : sourceBlocks()) {
+        Replicas.checkAgree(layout.hdfs, block);
       }
     }
     return group.getNumBytes();
@@ -87,19 +96,23 @@ final class GroupMaker {
   /** The replicas may have moved, their tokens expired, or the driver only just started. */
   private void prepareRetry(ReadReply reply, int fruitless) throws IOException {
     layout.deadline.check();
-    HdfsLocatedFileStatus now = Hdfs.locate(layout.hdfs.paced, Names.inode(source.getFileId()));
-    if (!Swap.isSame(source, now)) {
-      throw Skip.changed();
-    }
+    relocateSource();
     ErrorCode code = ErrorCode.of(reply.getError().getCode());
     if (fruitless == MAX_FRUITLESS_CALLS
         || code == ErrorCode.INVALID_ARGUMENT
         || code == ErrorCode.DISPUTED) {
       throw new IOException(reply.getError().getMessage());
     }
-    source = now;
     Collections.rotate(drivers, -1);
     Deadline.sleep(RETRY_PAUSE_MS);
+  }
+
+  private void relocateSource() throws IOException {
+    HdfsLocatedFileStatus now = Hdfs.locate(layout.hdfs.paced, Names.inode(source.getFileId()));
+    if (!Swap.isSame(source, now)) {
+      throw Skip.changed();
+    }
+    source = now;
   }
 
   private void writeAsStock(LocatedBlock block) throws IOException {
@@ -127,11 +140,12 @@ final class GroupMaker {
       try {
         return new StockWrite(layout.hdfs, block, checksum);
       } catch (IOException e) {
-        // The DataNode may not yet have dropped what a dead helper had staged.
-        if (attempt == MAX_FRUITLESS_CALLS
-            || e instanceof SocketException
-            || e instanceof SocketTimeoutException) {
+        boolean isDown = e instanceof SocketException || e instanceof SocketTimeoutException;
+        if (isDown) {
           layout.shun(block.getLocations()[0]);
+        }
+        // A live one may not yet have dropped what a dead helper had staged.
+        if (isDown || attempt == MAX_FRUITLESS_CALLS) {
           throw new BadPlacement(block.getLocations()[0] + " cannot store a block", e);
         }
         Deadline.sleep(RETRY_PAUSE_MS);

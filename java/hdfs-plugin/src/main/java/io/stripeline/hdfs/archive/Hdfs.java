@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.net.URI;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.concurrent.Executors;
@@ -17,7 +18,9 @@ import org.apache.hadoop.fs.FileChecksum;
 import org.apache.hadoop.hdfs.DFSClient;
 import org.apache.hadoop.hdfs.DFSUtilClient;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.HAUtilClient;
 import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.DirectoryListing;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
@@ -45,7 +48,7 @@ final class Hdfs extends DFSClient {
   /** Its calls wait for the cap, and throw the NameNode's own exceptions. */
   final ClientProtocol paced;
 
-  /** The same without the wait, for a swap and for what shows that the job is alive. */
+  /** The same without the wait, for a swap. */
   final ClientProtocol urgent;
 
   final ScheduledExecutorService timer =
@@ -53,7 +56,7 @@ final class Hdfs extends DFSClient {
 
   @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
   Hdfs(DistributedFileSystem fs, int callsPerSecond) throws IOException {
-    super(fs.getUri(), patient(fs.getConf()));
+    super(fs.getUri(), patient(fs.getConf(), fs.getUri()));
     this.fs = fs;
     RateCap cap = new RateCap(callsPerSecond);
     paced = capped(cap, true);
@@ -62,9 +65,13 @@ final class Hdfs extends DFSClient {
         this::renewOwnLease, RENEWAL_SECONDS, RENEWAL_SECONDS, TimeUnit.SECONDS);
   }
 
-  private static Configuration patient(Configuration site) {
+  private static Configuration patient(Configuration site, URI uri) {
     Configuration conf = new Configuration(site);
     conf.set("dfs.checksum.combine.mode", "COMPOSITE_CRC");
+    // With a standby, the patience would only put off the failover.
+    if (HAUtilClient.isLogicalUri(conf, uri)) {
+      return conf;
+    }
     conf.setBoolean("dfs.client.retry.policy.enabled", true);
     conf.set("dfs.client.retry.policy.spec", "1000,30,5000,60");
     conf.setInt("ipc.client.connect.max.retries", 0);
@@ -168,9 +175,8 @@ final class Hdfs extends DFSClient {
     return getFileChecksumWithCombineMode(Names.inode(file.getFileId()), file.getLen());
   }
 
-  IOStreamPair dial(LocatedBlock block) throws IOException {
-    return connectToDN(
-        block.getLocations()[0], getConf().getSocketTimeout(), block.getBlockToken());
+  IOStreamPair dial(DatanodeInfo node, LocatedBlock block) throws IOException {
+    return connectToDN(node, getConf().getSocketTimeout(), block.getBlockToken());
   }
 
   @Override

@@ -58,7 +58,7 @@ final class Leftovers {
     HdfsFileStatus source = Hdfs.status(namenode, inode);
     if (source != null
         && draft.getModificationTime() == record.modificationTime
-        && source.getLen() == record.length
+        && record.describes(Hdfs.locate(namenode, inode))
         && source.getOwner().equals(draft.getOwner())
         && namenode.isFileClosed(inode)) {
       namenode.setTimes(inode, record.modificationTime, -1);

@@ -21,10 +21,6 @@ final class Racks {
     }
   }
 
-  void forget(DatanodeInfo node) {
-    nodes.remove(node.getDatanodeUuid());
-  }
-
   /** Returns what is wrong if a group on these nodes survives fewer rack failures than it could. */
   String flawOf(List<DatanodeInfo> holders, int parityBlocks) {
     List<DatanodeInfo> known = new ArrayList<>(nodes.values());

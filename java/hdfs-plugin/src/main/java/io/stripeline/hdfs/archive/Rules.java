@@ -17,11 +17,15 @@ final class Rules {
     newestTime = settings.olderThanMs == 0 ? Long.MAX_VALUE : Time.now() - settings.olderThanMs;
   }
 
-  /** Those that cost no call. */
-  void checkStatus(String path, HdfsFileStatus file) throws Skip {
+  static void checkName(String path) throws Skip {
     if (Names.last(path).startsWith(DraftName.PREFIX)) {
       throw new Skip("own", "it is one of Stripeline's own");
     }
+  }
+
+  /** Those that cost no call. */
+  void checkStatus(String path, HdfsFileStatus file) throws Skip {
+    checkName(path);
     if (file.isSymlink()) {
       throw new Skip("link", "it is a symbolic link");
     }

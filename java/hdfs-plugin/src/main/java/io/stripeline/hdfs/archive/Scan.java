@@ -131,17 +131,18 @@ final class Scan {
     String destination =
         copies == null ? root : root.equals("/") ? copies : Names.child(copies, Names.last(root));
     HdfsFileStatus status = Hdfs.status(hdfs.paced, root);
-    if (status == null) {
-      throw new FileNotFoundException("there is no such file, and nothing matches it");
-    }
-    if (status.isDirectory()) {
+    if (status != null && status.isDirectory()) {
       visitFolder(Folder.at(hdfs.paced, root), destination);
       return;
     }
     if (lastParent == null || !lastParent.path.equals(parent)) {
       lastParent = Folder.at(hdfs.paced, parent);
       sweep(Names.parent(destination));
-      status = Hdfs.locate(hdfs.paced, root);
+      status = Hdfs.status(hdfs.paced, root);
+    }
+    Rules.checkName(root);
+    if (status == null) {
+      throw new FileNotFoundException("there is no such file, and nothing matches it");
     }
     visitFile(lastParent, root, destination, status);
   }
@@ -177,8 +178,14 @@ final class Scan {
     }
     rules.checkStatus(path, status);
     rules.checkPlace(folder, path, status);
-    if (copies != null && Hdfs.status(hdfs.paced, destination) != null) {
-      throw new Skip("exists", destination + " exists already");
+    HdfsFileStatus present = copies == null ? null : Hdfs.status(hdfs.paced, destination);
+    if (present != null) {
+      throw present.getLen() == status.getLen()
+              && present.getModificationTime() == status.getModificationTime()
+          ? new Skip("exists", destination + " has its length and time already")
+          : new IOException(
+              destination
+                  + " is another file, or an outdated copy; remove it, or choose another --to");
     }
     HdfsLocatedFileStatus located = Conversion.locate(hdfs, path);
     rules.checkLocated(path, located);

@@ -4,6 +4,11 @@ import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.hadoop.hdfs.DFSPacket;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.protocol.datatransfer.BlockConstructionStage;
 import org.apache.hadoop.hdfs.protocol.datatransfer.DataTransferProtoUtil;
@@ -21,10 +26,14 @@ import org.apache.hadoop.util.DataChecksum;
 final class StockWrite implements Closeable {
   private static final int PACKET_BYTES = 64 << 10;
 
+  private static final long HEARTBEAT_SECONDS = 10;
+
   private final LocatedBlock block;
   private final DataChecksum checksum;
   private final IOStreamPair connection;
   private final DataOutputStream out;
+  private final Lock sending = new ReentrantLock();
+  private final ScheduledFuture<?> heartbeat;
   private long sentBytes;
   private long sentPackets;
   private long acknowledgedPackets;
@@ -32,7 +41,7 @@ final class StockWrite implements Closeable {
   StockWrite(Hdfs hdfs, LocatedBlock block, DataChecksum checksum) throws IOException {
     this.block = block;
     this.checksum = checksum;
-    connection = hdfs.dial(block);
+    connection = hdfs.dial(block.getLocations()[0], block);
     out = new DataOutputStream(new BufferedOutputStream(connection.out));
     try {
       new Sender(out)
@@ -60,8 +69,25 @@ final class StockWrite implements Closeable {
           BlockOpResponseProto.parseFrom(PBHelperClient.vintPrefixed(connection.in)),
           block.getBlock().toString());
     } catch (IOException e) {
-      close();
+      IOUtils.closeStreams(connection.out, connection.in);
       throw e;
+    }
+    heartbeat =
+        hdfs.timer.scheduleWithFixedDelay(
+            this::beat, HEARTBEAT_SECONDS, HEARTBEAT_SECONDS, TimeUnit.SECONDS);
+  }
+
+  /** The next bytes may wait long for their turn, and a DataNode drops a silent writer. */
+  private void beat() {
+    if (sending.tryLock()) {
+      try {
+        new PacketHeader(Integer.BYTES, 0, DFSPacket.HEART_BEAT_SEQNO, false, 0, false).write(out);
+        out.flush();
+      } catch (IOException e) {
+        close();
+      } finally {
+        sending.unlock();
+      }
     }
   }
 
@@ -91,19 +117,26 @@ final class StockWrite implements Closeable {
     byte[] sums = new byte[length == 0 ? 0 : checksum.getChecksumSize(length)];
     checksum.calculateChunkedSums(bytes, at, length, sums, 0);
     boolean last = length == 0;
-    new PacketHeader(
-            Integer.BYTES + sums.length + length, sentBytes, sentPackets++, last, length, last)
-        .write(out);
-    out.write(sums);
-    out.write(bytes, at, length);
-    out.flush();
+    sending.lock();
+    try {
+      new PacketHeader(
+              Integer.BYTES + sums.length + length, sentBytes, sentPackets++, last, length, last)
+          .write(out);
+      out.write(sums);
+      out.write(bytes, at, length);
+      out.flush();
+    } finally {
+      sending.unlock();
+    }
     sentBytes += length;
   }
 
   private void awaitAcknowledgements() throws IOException {
     for (; acknowledgedPackets < sentPackets; acknowledgedPackets++) {
       PipelineAck ack = new PipelineAck();
-      ack.readFields(connection.in);
+      do {
+        ack.readFields(connection.in);
+      } while (ack.getSeqno() == DFSPacket.HEART_BEAT_SEQNO && ack.isSuccess());
       if (!ack.isSuccess() || ack.getSeqno() != acknowledgedPackets) {
         throw new IOException("it answered " + ack);
       }
@@ -116,7 +149,7 @@ final class StockWrite implements Closeable {
 
   @Override
   public void close() {
-    IOUtils.closeStream(connection.out);
-    IOUtils.closeStream(connection.in);
+    heartbeat.cancel(false);
+    IOUtils.closeStreams(connection.out, connection.in);
   }
 }

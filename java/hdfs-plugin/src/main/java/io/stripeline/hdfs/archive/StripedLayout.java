@@ -7,10 +7,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicyInfo;
@@ -20,17 +21,17 @@ import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.hdfs.protocol.RollingUpgradeInfo;
+import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
+import org.apache.hadoop.hdfs.server.protocol.StorageReport;
 import org.apache.hadoop.hdfs.util.StripedBlockUtil;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.hadoop.util.Daemon;
 import org.apache.hadoop.util.DataChecksum;
+import org.apache.hadoop.util.Time;
 
 /** One erasure-coding policy, whose blocks helpers make from the replicas. */
 final class StripedLayout implements Layout {
-  /** Unspecified, COLD, HOT and ALL_SSD. HDFS ignores any other on a striped file. */
-  private static final List<Integer> STORAGE_POLICIES = Arrays.asList(0, 2, 7, 12);
-
-  private static final List<Integer> ON_EVERY_NODE = Arrays.asList(0, 7);
+  private static final long SHUN_MS = TimeUnit.MINUTES.toMillis(1);
 
   /** The NameNode gives out no more of one file's groups at once. */
   static final int GROUPS_IN_FLIGHT = 2;
@@ -41,8 +42,8 @@ final class StripedLayout implements Layout {
   final Helpers helpers;
   final ExecutorService threads = Executors.newCachedThreadPool(new Daemon.DaemonFactory());
 
-  private final Racks racks = new Racks();
-  private final Set<DatanodeInfo> shunned = ConcurrentHashMap.newKeySet();
+  private final Map<StorageType, Racks> racks = new ConcurrentHashMap<>();
+  private final Map<DatanodeInfo, Long> shunnedUntilMs = new ConcurrentHashMap<>();
 
   StripedLayout(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
     this.hdfs = hdfs;
@@ -75,10 +76,10 @@ final class StripedLayout implements Layout {
   }
 
   private void checkCluster() throws IOException {
-    DatanodeInfo[] live;
+    DatanodeStorageReport[] live;
     RollingUpgradeInfo upgrade;
     try {
-      live = hdfs.paced.getDatanodeReport(HdfsConstants.DatanodeReportType.LIVE);
+      live = hdfs.paced.getDatanodeStorageReport(HdfsConstants.DatanodeReportType.LIVE);
       upgrade = hdfs.paced.rollingUpgrade(HdfsConstants.RollingUpgradeAction.QUERY);
     } catch (AccessControlException e) {
       return; // For an ordinary user, each file's first group shows both before its data moves.
@@ -87,8 +88,12 @@ final class StripedLayout implements Layout {
       throw new IOException(
           "a rolling upgrade keeps deleted replicas on the disks; finalize it first");
     }
-    racks.learn(live);
-    long nodes = Arrays.stream(live).filter(DatanodeInfo::isInService).count();
+    for (DatanodeStorageReport node : live) {
+      for (StorageReport storage : node.getStorageReports()) {
+        racksWith(storage.getStorage().getStorageType()).learn(node.getDatanodeInfo());
+      }
+    }
+    long nodes = Arrays.stream(live).filter(node -> node.getDatanodeInfo().isInService()).count();
     if (nodes < units()) {
       throw new IOException(tooFewNodes(nodes));
     }
@@ -114,23 +119,40 @@ final class StripedLayout implements Layout {
         * policy.getCellSize();
   }
 
-  /** Later groups keep off this node. */
+  /** Groups keep off this node for a while. */
   void shun(DatanodeInfo node) {
-    shunned.add(node);
-    racks.forget(node);
+    shunnedUntilMs.put(node, Time.monotonicNow() + SHUN_MS);
   }
 
   DatanodeInfo[] shunned() {
-    return shunned.toArray(new DatanodeInfo[0]);
+    shunnedUntilMs.values().removeIf(untilMs -> untilMs <= Time.monotonicNow());
+    return shunnedUntilMs.keySet().toArray(new DatanodeInfo[0]);
   }
 
-  /**
-   * Only some nodes may have a policy's kind of storage, so then {@code offered} is the measure.
-   */
+  /** The measure is the nodes that have the file's kind of storage. */
   String rackFlawOf(HdfsFileStatus file, DatanodeInfo[] offered, List<DatanodeInfo> holders) {
-    Racks measure = ON_EVERY_NODE.contains((int) file.getStoragePolicy()) ? racks : new Racks();
+    Racks measure = racksWith(storageOf(file));
     measure.learn(offered);
     return measure.flawOf(holders, policy.getNumParityUnits());
+  }
+
+  private Racks racksWith(StorageType storage) {
+    return racks.computeIfAbsent(storage, type -> new Racks());
+  }
+
+  /** Null for a storage policy that HDFS ignores on a striped file. */
+  private static StorageType storageOf(HdfsFileStatus file) {
+    switch (file.getStoragePolicy()) {
+      case HdfsConstants.BLOCK_STORAGE_POLICY_ID_UNSPECIFIED:
+      case HdfsConstants.HOT_STORAGE_POLICY_ID:
+        return StorageType.DISK;
+      case HdfsConstants.COLD_STORAGE_POLICY_ID:
+        return StorageType.ARCHIVE;
+      case HdfsConstants.ALLSSD_STORAGE_POLICY_ID:
+        return StorageType.SSD;
+      default:
+        return null;
+    }
   }
 
   @Override
@@ -149,7 +171,7 @@ final class StripedLayout implements Layout {
               + " would become "
               + Units.format(coded));
     }
-    if (!STORAGE_POLICIES.contains((int) source.getStoragePolicy())) {
+    if (storageOf(source) == null) {
       throw new Skip(
           "storage_policy",
           "a striped file cannot keep its storage policy; use HOT, COLD or ALL_SSD");

@@ -70,7 +70,7 @@ final class Swap {
       Step.ATTRIBUTES_COPIED.reached();
       namenode.fsync(inode, source.getFileId(), holder, -1);
       Step.LEASE_CHECKED.reached();
-      namenode.rename2(draft.inode(), inode, Options.Rename.OVERWRITE);
+      draft.renameTo(inode, Options.Rename.OVERWRITE);
     } catch (AlreadyBeingCreatedException | RecoveryInProgressException e) {
       throw Skip.open();
     } catch (IOException | RuntimeException e) {
@@ -80,7 +80,6 @@ final class Swap {
       }
       throw e;
     }
-    draft.keep();
     Step.SWAPPED.reached();
   }
 
@@ -93,8 +92,7 @@ final class Swap {
     draft.still();
     Attributes.copyAll(namenode, now, path, draft);
     Step.ATTRIBUTES_COPIED.reached();
-    namenode.rename2(draft.inode(), destination, Options.Rename.NONE);
-    draft.keep();
+    draft.renameTo(destination, Options.Rename.NONE);
     Step.SWAPPED.reached();
   }
 

@@ -39,7 +39,10 @@ final class StockStream {
   final DFSInputStream in;
   final String path;
   final boolean verifiesChecksums;
-  final boolean isFinishedAndReplicated;
+  final ErasureCodingPolicy openedPolicy;
+
+  /** It may be open, as under an archival job's lease, but no block is being written. */
+  final boolean isReplicatedAndAtRest;
 
   /** Null for a file that is replicated, or still being written. */
   final ErasureCodingPolicy policy;
@@ -61,8 +64,8 @@ final class StockStream {
     caching = client.getDefaultReadCachingStrategy();
     path = (String) call(members.path);
     LocatedBlocks blocks = (LocatedBlocks) call(members.locatedBlocks);
-    isFinishedAndReplicated =
-        !blocks.isUnderConstruction() && blocks.getErasureCodingPolicy() == null;
+    openedPolicy = blocks.getErasureCodingPolicy();
+    isReplicatedAndAtRest = openedPolicy == null && blocks.isLastBlockComplete();
     policy = blocks.isUnderConstruction() ? null : blocks.getErasureCodingPolicy();
     try {
       verifiesChecksums = members.verifiesChecksums.getBoolean(in);

@@ -68,9 +68,7 @@ final class StripedStream extends FSInputStream
     Contest.Way way = contest.next();
     long start = System.nanoTime();
     boolean byCells = fill(position, range, way == Contest.Way.PIPELINED);
-    if (way == Contest.Way.STOCK || byCells) {
-      contest.note(way, System.nanoTime() - start);
-    }
+    contest.note(way, System.nanoTime() - start);
     if (way == Contest.Way.STOCK && !byCells) {
       ReadCounts.fellBack("cheaper");
     }

@@ -3,16 +3,19 @@ package io.stripeline.hdfs.client;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileEncryptionInfo;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hdfs.DFSClient;
 import org.apache.hadoop.hdfs.DFSInputStream;
-import org.apache.hadoop.hdfs.DFSStripedInputStream;
 import org.apache.hadoop.hdfs.HdfsKMSUtil;
 import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
+import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
 import org.apache.hadoop.thirdparty.com.google.common.collect.MapMaker;
@@ -31,7 +34,8 @@ final class StripelineClient extends DFSClient {
   /**
    * Keys are compared by identity, and so name streams: each asks with its own copy of the path.
    */
-  private final Map<String, Boolean> openedAsStriped = new MapMaker().weakKeys().makeMap();
+  private final Map<String, Optional<ErasureCodingPolicy>> openedPolicies =
+      new MapMaker().weakKeys().makeMap();
 
   StripelineClient(
       URI uri, Configuration conf, FileSystem.Statistics statistics, ClientSettings settings)
@@ -47,18 +51,22 @@ final class StripelineClient extends DFSClient {
   @Override
   public DFSInputStream open(String path, int bufferBytes, boolean verifyChecksum)
       throws IOException {
-    String ownCopy = new String(path.toCharArray());
-    DFSInputStream in = super.open(ownCopy, bufferBytes, verifyChecksum);
-    openedAsStriped.put(ownCopy, in instanceof DFSStripedInputStream);
-    return in;
+    return super.open(new String(path.toCharArray()), bufferBytes, verifyChecksum);
   }
 
-  /** Hadoop's stream would take a group's first block for a replica, and return wrong bytes. */
+  private StockStream guard(DFSInputStream in) throws IOException {
+    StockStream stock = new StockStream(this, in);
+    openedPolicies.putIfAbsent(stock.path, Optional.ofNullable(stock.openedPolicy));
+    return stock;
+  }
+
+  /** Hadoop's stream would read the new blocks in the old layout, and return wrong bytes. */
   @Override
   public LocatedBlocks getLocatedBlocks(String path, long start, long length) throws IOException {
     LocatedBlocks found = super.getLocatedBlocks(path, start, length);
-    Boolean striped = openedAsStriped.get(path);
-    if (striped != null && found != null && striped != (found.getErasureCodingPolicy() != null)) {
+    if (found != null
+        && openedPolicies.containsKey(path)
+        && !Objects.equals(openedPolicies.get(path).orElse(null), found.getErasureCodingPolicy())) {
       throw new IOException(path + " has been replaced since it was opened");
     }
     return found;
@@ -66,7 +74,7 @@ final class StripelineClient extends DFSClient {
 
   @Override
   public HdfsDataInputStream createWrappedInputStream(DFSInputStream in) throws IOException {
-    StockStream stock = new StockStream(this, in);
+    StockStream stock = guard(in);
     HdfsFileStatus followed = statusToFollow(stock);
     if (followed != null) {
       FollowingStream following = new FollowingStream(in, () -> openArchived(stock, followed));
@@ -96,7 +104,7 @@ final class StripelineClient extends DFSClient {
   /** Null unless the file could be archived. Only its time will tell its copy from another file. */
   private HdfsFileStatus statusToFollow(StockStream stock) {
     if (followFromBytes < 0
-        || !stock.isFinishedAndReplicated
+        || !stock.isReplicatedAndAtRest
         || stock.in.getFileLength() < followFromBytes) {
       return null;
     }
@@ -112,18 +120,24 @@ final class StripelineClient extends DFSClient {
     }
   }
 
+  /** A copy that was made by hand has a key of its own, which the open stream lacks. */
+  private static byte[] ivOf(FileEncryptionInfo encryption) {
+    return encryption == null ? null : encryption.getIV();
+  }
+
   private StripedStream openArchived(StockStream replicated, HdfsFileStatus opened)
       throws IOException {
     HdfsFileStatus now = getFileInfo(replicated.path);
     if (now == null
         || now.getErasureCodingPolicy() == null
         || now.getFileId() < opened.getFileId()
+        || !Arrays.equals(
+            ivOf(now.getFileEncryptionInfo()), ivOf(replicated.in.getFileEncryptionInfo()))
         || now.getLen() != opened.getLen()
         || now.getModificationTime() != opened.getModificationTime()) {
       return null;
     }
-    StockStream striped =
-        new StockStream(this, open(replicated.path, 0, replicated.verifiesChecksums));
+    StockStream striped = guard(open(replicated.path, 0, replicated.verifiesChecksums));
     HdfsFileStatus after = getFileInfo(replicated.path);
     if (striped.policy == null || after == null || after.getFileId() != now.getFileId()) {
       striped.in.close();
