@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/buffer.h"
+#include "helper/engine/piece_buffer.h"
 #include "plan/priority.h"
 
 namespace stripeline {
@@ -57,7 +57,7 @@ struct BlockInput::Subject {
   const BlockRead read;
   const std::unique_ptr<BlockReader> reader;
   RangeCursor cursor{read.ranges};
-  std::array<Buffer, 2> buffers;
+  std::array<PieceBuffer, 2> buffers;
   Buffer memory_buffer{kMemoryPieceBytes};
   std::atomic<uint64_t> read_bytes = 0;
 };
@@ -104,9 +104,10 @@ bool BlockInput::ReadFromMemory() {
 
 Status BlockInput::StartRead() {
   if (unrequested_bytes_ == 0) return {};
-  Buffer& buffer = subject_.buffers[next_buffer_];
+  PieceBuffer& buffer = subject_.buffers[next_buffer_];
   next_buffer_ ^= 1;
-  if (buffer.size() == 0) buffer = Buffer(std::min<uint64_t>(max_piece_bytes_, unrequested_bytes_));
+  if (buffer.size() == 0)
+    buffer = PieceBuffer(std::min<uint64_t>(max_piece_bytes_, unrequested_bytes_));
   const MutableByteView piece =
       buffer.View(0, agent_.PieceSize(std::min<uint64_t>(next_piece_bytes_, unrequested_bytes_)));
   requested_ = piece;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/buffer.h"
+#include "helper/engine/piece_buffer.h"
 
 namespace stripeline {
 
@@ -36,7 +36,7 @@ struct StagedOutput::Subject {
   uint64_t base_bytes = 0;
   ChecksumLayout layout;
   std::optional<Fingerprinter> fingerprinter;
-  std::array<Buffer, 2> buffers;
+  std::array<PieceBuffer, 2> buffers;
   Buffer base_buffer;
   bool begun = false;
 };
@@ -59,7 +59,7 @@ StagedOutput::StagedOutput(const Sink& sink, std::shared_ptr<Subject> subject, s
       patience_(disks.patience.write),
       piece_bytes_(std::min<uint64_t>(piece_bytes, end_ - begin_)),
       cursor_(sink_.ranges) {
-  for (Buffer& buffer : subject_.buffers) buffer = Buffer(piece_bytes_);
+  for (PieceBuffer& buffer : subject_.buffers) buffer = PieceBuffer(piece_bytes_);
 }
 
 void StagedOutput::Begin(ChecksumLayout layout, uint64_t fingerprint_seed) {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/buffer.h"
+
+namespace stripeline {
+
+// A buffer for pieces of a block. Some outlive their use, to serve the next, since fresh pages cost
+// more than a short run's arithmetic. It starts out holding anything, other blocks' bytes too.
+class PieceBuffer {
+ public:
+  static constexpr size_t kMaxIdleBytes = 48 * kMiB;
+
+  PieceBuffer() = default;
+  explicit PieceBuffer(size_t size);
+  PieceBuffer(PieceBuffer&&) noexcept = default;
+  PieceBuffer& operator=(PieceBuffer&&) noexcept = default;
+  ~PieceBuffer();
+
+  size_t size() const { return size_; }
+  MutableByteView View(size_t offset, size_t bytes) const { return room_.View(offset, bytes); }
+
+ private:
+  Buffer room_;  // A power of two.
+  size_t size_ = 0;
+};
+
+}  // namespace stripeline
