@@ -5,6 +5,8 @@
 #include <list>
 #include <mutex>
 
+#include "store/page_cache.h"
+
 namespace stripeline {
 namespace {
 
@@ -25,7 +27,7 @@ Shelf& TheShelf() {
 }  // namespace
 
 PieceBuffer::PieceBuffer(size_t size) : size_(size) {
-  const size_t room_bytes = std::bit_ceil(size);
+  const size_t room_bytes = std::bit_ceil(size) + kUncachedAlignment;
   Shelf& shelf = TheShelf();
   const std::lock_guard lock(shelf.mutex);
   const auto found = std::ranges::find(shelf.idle, room_bytes, &Buffer::size);
@@ -36,6 +38,11 @@ PieceBuffer::PieceBuffer(size_t size) : size_(size) {
   room_ = std::move(*found);
   shelf.idle.erase(found);
   shelf.bytes -= room_bytes;
+}
+
+MutableByteView PieceBuffer::View(size_t offset, size_t bytes) const {
+  const size_t lead_bytes = -std::bit_cast<uintptr_t>(room_.data()) % kUncachedAlignment;
+  return room_.View(lead_bytes + offset, bytes);
 }
 
 PieceBuffer::~PieceBuffer() {

@@ -17,10 +17,11 @@ class PieceBuffer {
   ~PieceBuffer();
 
   size_t size() const { return size_; }
-  MutableByteView View(size_t offset, size_t bytes) const { return room_.View(offset, bytes); }
+  // Offset 0 is aligned for WriteUncachedAt.
+  MutableByteView View(size_t offset, size_t bytes) const;
 
  private:
-  Buffer room_;  // A power of two.
+  Buffer room_;  // A power of two, and room to align it.
   size_t size_ = 0;
 };
 

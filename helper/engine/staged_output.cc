@@ -59,7 +59,8 @@ StagedOutput::StagedOutput(const Sink& sink, std::shared_ptr<Subject> subject, s
       patience_(disks.patience.write),
       piece_bytes_(std::min<uint64_t>(piece_bytes, end_ - begin_)),
       cursor_(sink_.ranges) {
-  for (PieceBuffer& buffer : subject_.buffers) buffer = PieceBuffer(piece_bytes_);
+  subject_.buffers[0] = PieceBuffer(piece_bytes_);
+  subject_.buffers[1] = PieceBuffer(std::min<uint64_t>(piece_bytes_, end_ - begin_ - piece_bytes_));
 }
 
 void StagedOutput::Begin(ChecksumLayout layout, uint64_t fingerprint_seed) {

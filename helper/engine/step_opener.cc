@@ -11,7 +11,7 @@ namespace {
 // A plan's blocks on one node share this, twice over, so memory never depends on block size.
 constexpr size_t kPieceBytes = 2 * kMiB;
 // Archival reads and writes many runs at once, and each piece costs a seek.
-constexpr size_t kArchivePieceBytes = 16 * kMiB;
+constexpr size_t kArchivePieceBytes = 8 * kMiB;
 constexpr size_t kMinPieceBytes = 128 * kKiB;
 constexpr size_t kSlicesPerPipe = 4;
 

@@ -123,6 +123,7 @@ Result<std::unique_ptr<StagedBlock>> HdfsStore::StageWith(const BlockRef& block,
   *request.mutable_stage()->mutable_block() = Encode(block);
   *request.mutable_stage()->mutable_placement() = Encode(placement);
   SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.write));
+  loan.files.write_uncached = token != nullptr;
   return WriteBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease));
 }
 

@@ -44,7 +44,7 @@ CLI::App& AddConversion(CLI::App& app, const char* name, const char* summary,
   AddValue(command, "--bandwidth", "SIZE", "Convert at most so many bytes a second");
   AddValue(command, "--namenode-calls", "N",
            "Make at most so many calls a second; by default 1000");
-  AddValue(command, "--jobs", "N", "How many files to work on at once; by default 8");
+  AddValue(command, "--jobs", "N", "How many files to work on at once; by default 12");
   AddValue(command, "--keytab", "FILE", "Log in with this keytab, as --principal");
   AddValue(command, "--principal", "NAME", "The Kerberos user of --keytab");
   command.add_flag("--dry-run")

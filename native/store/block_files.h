@@ -14,6 +14,9 @@ struct BlockFiles {
   Fd meta;
   std::string volume;
   bool keep_pages = false;  // For a client, who may well read them again.
+  // For bulk writes, where filling the page cache would be most of the cost. Each Append then waits
+  // for the disk.
+  bool write_uncached = false;
 };
 
 // Whoever gave out the files. Destroying it gives them back, and removes a block not sealed.

@@ -99,16 +99,25 @@ class FileBlockWriter final : public StagedBlock {
   }
 
   Status Write(ByteView bytes) {
+    SL_TRY(WriteData(bytes));
+    SL_TRY(AppendToMeta(checksummer_.Add(bytes)));
+    data_offset_ += bytes.size();
+    written_bytes_ += bytes.size();
+    if (data_offset_ == block_bytes_) last_checksum_ = checksummer_.latest();
+    return {};
+  }
+
+  Status WriteData(ByteView bytes) const {
     const Fd& data = held_.files.data;
+    if (held_.files.write_uncached) {
+      SL_ASSIGN(const bool written, WriteUncachedAt(data, data_offset_, bytes));
+      if (written) return {};
+    }
     SL_TRY(WriteAt(data, data_offset_, bytes));
     StartWriteback(data, data_offset_, bytes.size());
     if (data_offset_ >= kDropLagBytes) {
       DropPages(data, data_offset_ - kDropLagBytes, std::min(bytes.size(), kDropLagBytes));
     }
-    SL_TRY(AppendToMeta(checksummer_.Add(bytes)));
-    data_offset_ += bytes.size();
-    written_bytes_ += bytes.size();
-    if (data_offset_ == block_bytes_) last_checksum_ = checksummer_.latest();
     return {};
   }
 

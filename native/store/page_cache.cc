@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <utility>
 
 namespace stripeline {
 namespace {
@@ -46,6 +49,21 @@ void DropPages(const Fd& file, uint64_t offset, uint64_t bytes) {
   const uint64_t lead_bytes = offset % kLargestFolioBytes;
   ::posix_fadvise(file.get(), static_cast<off_t>(offset - lead_bytes),
                   static_cast<off_t>(lead_bytes + bytes), POSIX_FADV_DONTNEED);
+}
+
+Result<bool> WriteUncachedAt(const Fd& file, uint64_t offset, ByteView bytes) {
+  if ((offset | bytes.size() | std::bit_cast<uintptr_t>(bytes.data())) % kUncachedAlignment != 0) {
+    return false;
+  }
+  const int flags = ::fcntl(file.get(), F_GETFL);
+  if (flags < 0 || ::fcntl(file.get(), F_SETFL, flags | O_DIRECT) != 0) return false;
+  const ssize_t count =
+      ::pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+  const bool failed = count < 0 && errno != EINVAL && errno != EINTR;
+  Result<bool> outcome = std::cmp_equal(count, bytes.size());
+  if (failed) outcome = ErrnoError(ErrorCode::kDisk, "write failed");
+  ::fcntl(file.get(), F_SETFL, flags);
+  return outcome;
 }
 
 void StartWriteback(const Fd& file, uint64_t offset, uint64_t bytes) {

@@ -19,6 +19,11 @@ void StopReadAhead(const Fd& file);
 // Drops the clean pages of a range, and those just before it that an earlier call had to leave.
 void DropPages(const Fd& file, uint64_t offset, uint64_t bytes);
 
+// WriteAt, straight to the disk. Returns false, and leaves the write to the caller, if the file
+// system cannot do that, or the offset, address and length are not multiples of the alignment.
+constexpr size_t kUncachedAlignment = 4 * kKiB;
+Result<bool> WriteUncachedAt(const Fd& file, uint64_t offset, ByteView bytes);
+
 // Starts writing a range to the disk, and does not wait for it.
 void StartWriteback(const Fd& file, uint64_t offset, uint64_t bytes);
 

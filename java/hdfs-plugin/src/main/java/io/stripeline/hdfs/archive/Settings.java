@@ -48,7 +48,7 @@ final class Settings {
   long deadlineMs;
   long bytesPerSecond;
   int callsPerSecond = 1000;
-  int jobs = 8;
+  int jobs = 12;
   int replication;
   boolean dryRun;
   boolean yes;
