@@ -51,8 +51,9 @@ PieceBuffer::~PieceBuffer() {
   const std::lock_guard lock(shelf.mutex);
   shelf.bytes += room_.size();
   shelf.idle.push_front(std::move(room_));
-  for (; shelf.bytes > kMaxIdleBytes; shelf.idle.pop_back())
+  for (; shelf.bytes > kMaxIdleBytes; shelf.idle.pop_back()) {
     shelf.bytes -= shelf.idle.back().size();
+  }
 }
 
 }  // namespace stripeline

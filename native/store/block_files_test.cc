@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <array>
+
 #include "base/testing/support.h"
 #include "store/checksum_file.h"
 #include "store/page_cache.h"
@@ -46,9 +48,10 @@ class BlockFilesTest : public testing::Test {
     auto lease = std::make_unique<LoggingLease>(log_, files);
     return ReadBlockFiles(std::move(files), bytes, std::move(lease));
   }
-  std::unique_ptr<StagedBlock> Writer(uint64_t bytes) {
+  std::unique_ptr<StagedBlock> Writer(uint64_t bytes, bool uncached = false) {
     constexpr int kFlags = O_WRONLY | O_CREAT | O_TRUNC;
     BlockFiles files{*OpenFile(data_path_, kFlags), *OpenFile(meta_path_, kFlags)};
+    files.write_uncached = uncached;
     auto lease = std::make_unique<LoggingLease>(log_, files);
     return WriteBlockFiles(std::move(files), bytes, std::move(lease));
   }
@@ -253,6 +256,32 @@ TEST_F(BlockFilesTest, ReadingLeavesThePageCacheAsItWas) {
   if (IsMostlyCached(file, kMiB)) GTEST_SKIP() << "this file system keeps its pages";
   ASSERT_TRUE(IsOk((*Reader(kMiB))->Read(0, data)));
   EXPECT_FALSE(IsMostlyCached(file, kMiB));
+}
+
+TEST_F(BlockFilesTest, UncachedWritesMixWithOthersAndLeaveNoPages) {
+  // The short pieces take the offset out of alignment and back, and the last ends in mid-page.
+  const std::vector<size_t> pieces = {kMiB, 100, kUncachedAlignment - 100, kMiB, 777};
+  const Bytes data = RandomBytes(2 * kMiB + kUncachedAlignment + 777, 5);
+  alignas(kUncachedAlignment) static std::array<uint8_t, kMiB> room;
+  const auto writer = Writer(data.size(), /*uncached=*/true);
+  ASSERT_TRUE(IsOk(writer->Begin({Type::kCrc32c, 512})));
+  size_t offset = 0;
+  for (const size_t bytes : pieces) {
+    std::copy_n(&data[offset], bytes, room.begin());
+    ASSERT_TRUE(IsOk(writer->Append(ByteView(room).first(bytes))));
+    offset += bytes;
+  }
+  const bool cached = IsMostlyCached(*OpenFile(data_path_, O_RDONLY), data.size());
+  ASSERT_TRUE(IsOk(writer->Sync()));
+  ASSERT_TRUE(IsOk(writer->Seal()));
+  EXPECT_EQ(GetFile(data_path_), data);
+  EXPECT_EQ(GetFile(meta_path_), MetaFor(data));
+
+  const Fd probe = *OpenFile(dir_ / "probe", O_RDWR | O_CREAT);
+  if (!*WriteUncachedAt(probe, 0, room) || IsMostlyCached(probe, kMiB)) {
+    GTEST_SKIP() << "this file system cannot write past the cache";
+  }
+  EXPECT_FALSE(cached);
 }
 
 }  // namespace
