@@ -136,7 +136,8 @@ def hdfs_archive(runs: int) -> Report:
 def hdfs_archive_many(runs: int) -> Report:
     with _bench(files=20, mebibytes=96) as (bench, setup):
         variants = {"bound": bench.bound, "stock": bench.stock, "stripeline": bench.stripeline}
-        return measure(variants, setup, runs, warm_ups=1)
+        # All JVMs share the cores, and their compilers are still busy in the second round.
+        return measure(variants, setup, runs, warm_ups=2)
 
 
 @contextmanager
