@@ -1,5 +1,7 @@
 #include "helper/engine/stream_input.h"
 
+#include <sys/socket.h>
+
 #include "base/version.h"
 #include "wire/peer.pb.h"
 
@@ -52,9 +54,20 @@ Status StreamInput::FlushRequest() {
   return {};
 }
 
+// A slow stream's frame comes in many packets, and waking for each would be most of its cost.
+Status StreamInput::WakeAfter(size_t bytes) {
+  const int mark = static_cast<int>(pool_.tls() ? 1 : std::max<size_t>(bytes, 1));
+  if (std::exchange(low_water_mark_, mark) == mark ||
+      ::setsockopt(socket_->fd(), SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof(mark)) == 0) {
+    return {};
+  }
+  return ErrnoError(ErrorCode::kUnavailable, address_);
+}
+
 Status StreamInput::ReceiveFrame() {
   SL_ASSIGN(const std::optional<Frame> frame, reader_.Next(*socket_));
-  if (!frame) return {};
+  if (!frame) return WakeAfter(reader_.lacking_bytes());
+  SL_TRY(WakeAfter(0));
   if (frame->header != spec_.HeaderAt(arrived_bytes_) || frame->payload.empty() ||
       frame->payload.size() > spec_.total_bytes - arrived_bytes_) {
     return MakeError(ErrorCode::kProtocol,

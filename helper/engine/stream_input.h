@@ -30,6 +30,7 @@ class StreamInput final : public InputPort {
 
  private:
   Status FlushRequest();
+  Status WakeAfter(size_t bytes);
   Status ReceiveFrame();
 
   const StreamSpec spec_;
@@ -39,6 +40,7 @@ class StreamInput final : public InputPort {
   std::optional<ControlChannel> request_;  // Has the socket until the request has left.
   std::optional<Socket> socket_;
   FrameReader reader_;
+  int low_water_mark_ = 1;
   ByteView payload_;
   uint64_t arrived_bytes_ = 0;
   uint64_t received_bytes_ = 0;

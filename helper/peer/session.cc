@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <thread>
 
 #include "base/log.h"
 #include "base/thread_group.h"
@@ -23,10 +22,6 @@ constexpr Metrics::Series kFailures = {"stripeline_step_failures_total",
 // A driver is silent while it asks the coordinator for the next plan.
 constexpr Millis kPlanningPatience{2000};
 constexpr Millis kTrickleInterval{500};
-// Archival's many streams each bring a few packets at a time. Once it has had to wait for them, it
-// lets more gather, since a pass over its steps costs the same for few bytes as for many.
-constexpr std::chrono::microseconds kRealWait{50};
-constexpr Millis kGatherTime{5};
 
 uint64_t ResumableBytes(const StagedOutputs& blocks) {
   uint64_t least = blocks.empty() ? 0 : std::numeric_limits<uint64_t>::max();
@@ -105,9 +100,6 @@ Status Session::Serve(const wire::Prepare& prepare) {
     channel_.Await(waits);
     const TimePoint wait_start = Clock::now();
     waits.Wait(*waker_);
-    if (assignment_.writer && phase_ == Phase::kRunning && Clock::now() > wait_start + kRealWait) {
-      std::this_thread::sleep_for(kGatherTime);
-    }
     if (meter_) meter_->Note(std::exchange(holdups_, {}), wait_start, host_.slots.in_use() > 1);
   }
 }

@@ -37,6 +37,11 @@ Result<std::optional<Frame>> FrameReader::Next(const Socket& socket) {
   }
 }
 
+size_t FrameReader::lacking_bytes() const {
+  if (end_ - begin_ < kFrameHeaderBytes) return 1;
+  return *FrameBytes(buffer_.data() + begin_, max_payload_bytes_) - (end_ - begin_);
+}
+
 void FrameReader::MakeRoom(size_t frame_bytes) {
   const size_t held = end_ - begin_;
   if (held == buffer_.size()) {

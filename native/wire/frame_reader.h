@@ -23,6 +23,8 @@ class FrameReader {
 
   // Whether it holds bytes that it has not returned.
   bool holds_bytes() const { return begin_ != end_; }
+  // After Next gave nothing: how many more must arrive at the least.
+  size_t lacking_bytes() const;
   size_t buffer_bytes() const { return buffer_.size(); }
 
  private:
