@@ -44,8 +44,8 @@ Error RunHadoopTool(const std::string& main_class, const std::vector<std::string
   std::vector<char*> pointers(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
   // HDFS's names are UTF-8, and under cron's locale Java would garble them.
-  ::setenv("LC_ALL", "C.UTF-8",
-           /*replace=*/1);  // NOLINT(concurrency-mt-unsafe): there is one thread.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+  ::setenv("LC_ALL", "C.UTF-8", /*replace=*/1);
   ::execvp(pointers.front(), pointers.data());
   const Error error = ErrnoError(ErrorCode::kNotFound, "cannot run " + words.front());
   return {error.code,
