@@ -1,0 +1,1 @@
+stripeline_library(stripeline_async PUBLIC stripeline_base)

@@ -1,0 +1,2 @@
+stripeline_library(stripeline_update PUBLIC stripeline_coding PRIVATE PkgConfig::ISAL)
+stripeline_tests(update_test stripeline_update)

@@ -1,0 +1,229 @@
+#include "volume/disk/replica.h"
+
+#include "volume/progress.h"
+
+namespace stripeline::volume {
+namespace {
+
+constexpr Disk::Lane kLane = Disk::Lane::kOther;
+
+std::string ShardName(const std::string& name) { return name + std::string(Replica::kShardSuffix); }
+std::string BatchName(const std::string& name) { return name + ".batch"; }
+
+}  // namespace
+
+std::string Replica::NameOf(uint64_t volume, uint32_t group) {
+  return fmt::format("{:016x}-{}", volume, group);
+}
+
+Replica::Replica(Host& host, WriteLog& log, Geometry geometry, State state,
+                 std::unique_ptr<File> shard)
+    : host_(host),
+      log_(log),
+      geometry_(std::move(geometry)),
+      state_(std::move(state)),
+      shard_file_(std::move(shard)),
+      record_(*shard_file_),
+      shard_(*shard_file_, geometry_.shard_bytes()),
+      lock_(host.scheduler, 1),
+      saving_(host.scheduler, 1),
+      versions_(state_.progress().slot_batches()),
+      written_(host.scheduler) {
+  for (int slot = 0; slot < geometry_.data_slots(); ++slot) {
+    const uint64_t id = state_.logs(slot).copy();
+    copies_.push_back(id == 0 ? nullptr : std::make_shared<LogCopy>(host, log, id));
+    if (id != 0) copies_.back()->Commit(state_.progress().cuts(slot));
+  }
+}
+
+Result<std::shared_ptr<Replica>> Replica::Create(Host& host, WriteLog& log, State state) {
+  SL_ASSIGN(Geometry geometry, Geometry::Of(state.spec()));
+  SL_TRY(geometry.Check(state.config()));
+  *state.mutable_progress() = NoProgress(geometry);
+  for (int slot = 0; slot < geometry.data_slots(); ++slot) state.add_logs();
+  const std::string name = NameOf(state.spec().id(), state.group());
+  SL_ASSIGN(std::unique_ptr<File> shard, host.disk.Create(ShardName(name)));
+  auto replica =
+      std::make_shared<Replica>(host, log, std::move(geometry), std::move(state), std::move(shard));
+  SL_ASSIGN(replica->batch_file_, host.disk.Create(BatchName(name)));
+  SL_TRY(replica->shard_.Format());
+  SL_TRY(replica->record_.Save(replica->state_.SerializeAsString()));
+  return replica;
+}
+
+Result<std::shared_ptr<Replica>> Replica::Load(Host& host, WriteLog& log, const std::string& name) {
+  SL_ASSIGN(std::unique_ptr<File> shard, host.disk.Open(ShardName(name)));
+  // A killed process may have left writes that only the page cache has.
+  SL_TRY(shard->Sync());
+  State state;
+  SL_TRY(SealedRecord(*shard).Load(state));
+  SL_ASSIGN(Geometry geometry, Geometry::Of(state.spec()));
+  auto replica =
+      std::make_shared<Replica>(host, log, std::move(geometry), std::move(state), std::move(shard));
+  SL_TRY(replica->record_.Load(replica->state_));
+  Result<std::unique_ptr<File>> batch = host.disk.Open(BatchName(name));
+  if (!batch.ok() && batch.error().code == ErrorCode::kNotFound) {
+    batch = host.disk.Create(BatchName(name));
+  }
+  SL_ASSIGN(replica->batch_file_, std::move(batch));
+  SL_TRY(replica->LoadStaged());
+  return replica;
+}
+
+Status Replica::LoadStaged() {
+  SL_TRY(batch_file_->Sync());
+  const Result<StagedBatch> staged = LoadBatch(*batch_file_);
+  if (!staged.ok()) return staged.error().code == ErrorCode::kCorrupt ? Status() : staged.error();
+  const uint64_t id = staged->batch.id();
+  if (id <= state_.progress().batch() || EpochOf(id) != state_.begun()) return {};
+  staged_ = staged->batch;
+  SL_ASSIGN(const std::vector<uint32_t> held, shard_.LoadChecksums(staged->pages.bytes.extents()));
+  for (size_t i = 0; i < held.size(); ++i) {
+    if (held[i] != staged->old_checksums[i] && held[i] == staged->pages.checksums[i]) {
+      overwriting_ = true;
+    }
+  }
+  return {};
+}
+
+Status Replica::Erase(Disk& disk, const std::string& name) {
+  SL_TRY(disk.Remove(BatchName(name)));
+  return disk.Remove(ShardName(name));
+}
+
+Task<Status> Replica::Save() {
+  const Semaphore::Permit permit = co_await saving_.Acquire();
+  const std::string record = state_.SerializeAsString();
+  co_return co_await host_.RunOrFail(kLane, [&] { return record_.Save(record); });
+}
+
+Task<Status> Replica::RenewCopy(int slot) {
+  const uint64_t id = host_.random() | 1;
+  state_.mutable_logs(slot)->set_copy(id);
+  state_.mutable_logs(slot)->set_copy_epoch(0);
+  SL_CO_TRY(co_await Save());
+  copies_[slot] = std::make_shared<LogCopy>(host_, log_, id);
+  co_return Status();
+}
+
+bool Replica::Distrust(const std::function<bool(const LogCopy&)>& is_damaged) {
+  bool changed = false;
+  for (int slot = 0; slot < geometry_.data_slots(); ++slot) {
+    wire::volume::LogShare& share = *state_.mutable_logs(slot);
+    if (share.copy_epoch() == 0 || !copies_[slot] || !is_damaged(*copies_[slot])) continue;
+    share.set_copy_epoch(0);
+    changed = true;
+  }
+  return changed;
+}
+
+Task<Replica::Reading> Replica::Read(Extents extents) {
+  while (true) {
+    while (writes_ % 2 == 1) co_await written_.Wait();
+    const uint64_t writes = writes_;
+    Reading reading;
+    reading.versions = versions_;
+    std::ignore = co_await host_.disk.Run(kLane, [&] {
+      reading.patch = shard_.Read(extents, reading.damaged);
+      const uint64_t end = extents.empty() ? 0 : extents.back().end();
+      reading.next_data = reading.patch.empty() ? std::max(end, shard_.NextData(end)) : end;
+      return Status();
+    });
+    if (writes == writes_) co_return reading;
+  }
+}
+
+Task<uint64_t> Replica::NextData(uint64_t offset) {
+  std::ignore = co_await host_.disk.Run(kLane, [&] {
+    offset = shard_.NextData(offset);
+    return Status();
+  });
+  co_return offset;
+}
+
+Task<Result<Extents>> Replica::Stage(const Batch& batch, const Patch& delta) {
+  staged_.reset();
+  Extents damaged;
+  SL_CO_TRY(co_await host_.disk.Run(kLane, [&]() -> Status {
+    StagedBatch staged{batch};
+    SL_ASSIGN(staged.pages, shard_.Add(delta, staged.old_checksums, damaged));
+    return SaveBatch(*batch_file_, staged);
+  }));
+  staged_ = batch;
+  host_.note(Event::kStaged);
+  co_return damaged;
+}
+
+Task<Status> Replica::Overwrite(const Pages& pages) {
+  ++writes_;
+  const Status stored = co_await host_.RunOrFail(kLane, [&] { return shard_.Store(pages); });
+  ++writes_;
+  written_.Raise();
+  co_return stored;
+}
+
+Task<Status> Replica::ApplyStaged() {
+  Pages pages;
+  const Status loaded = co_await host_.disk.Run(kLane, [&]() -> Status {
+    SL_ASSIGN(StagedBatch staged, LoadBatch(*batch_file_));
+    pages = std::move(staged.pages);
+    return {};
+  });
+  const Batch batch = *std::exchange(staged_, std::nullopt);
+  overwriting_ = false;
+  SL_CO_TRY(loaded);
+  SL_CO_TRY(co_await Overwrite(pages));
+  for (const int slot : BitsOf(batch.changed())) versions_[slot] = batch.id();
+  host_.overwritten_bytes += pages.bytes.packed().size();
+  SL_CO_TRY(co_await host_.RunOrFail(kLane, [&] { return shard_file_->Sync(); }));
+  host_.note(Event::kOverwritten);
+  Advance(*state_.mutable_progress(), batch);
+  SL_CO_TRY(co_await Save());
+  host_.note(Event::kApplied);
+  co_return Status();
+}
+
+Task<Status> Replica::Begin() {
+  const Config config = state_.config();
+  const Progress& agreed = config.progress();
+  if (staged_ && staged_->id() == LastBatchFor(agreed, slot())) SL_CO_TRY(co_await ApplyStaged());
+  staged_.reset();
+  overwriting_ = false;
+  state_.set_stale(state_.stale() | MissedRegions(state_.progress(), agreed, slot()));
+  *state_.mutable_progress() = agreed;
+  versions_ = agreed.slot_batches();
+  state_.set_begun(config.epoch());
+  state_.mutable_config()->clear_former();
+  for (int log = 0; log < geometry_.data_slots(); ++log) {
+    const LogPlace& place = config.logs(log);
+    if (place.doubt() != 0 || Has(place.holders(), slot())) continue;
+    state_.mutable_logs(log)->clear_copy();
+    state_.mutable_logs(log)->clear_copy_epoch();
+  }
+  SL_CO_TRY(co_await Save());
+  for (int log = 0; log < geometry_.data_slots(); ++log) {
+    if (state_.logs(log).copy() == 0) copies_[log].reset();
+    if (copies_[log]) copies_[log]->Commit(agreed.cuts(log));
+  }
+  host_.note(Event::kBegun);
+  co_return Status();
+}
+
+Task<Status> Replica::Rebuild(const Extents& range, const Patch& wanted, const Extents& lost,
+                              Mask regions) {
+  Pages changes;
+  SL_CO_TRY(co_await host_.disk.Run(kLane, [&]() -> Status {
+    changes = shard_.Differences(range, wanted, lost);
+    return shard_.Reserve(changes.bytes.extents());
+  }));
+  SL_CO_TRY(co_await Overwrite(changes));
+  SL_CO_TRY(co_await host_.RunOrFail(kLane, [&] { return shard_file_->Sync(); }));
+  if (regions != 0) {
+    state_.set_stale(state_.stale() & ~regions);
+    SL_CO_TRY(co_await Save());
+  }
+  host_.note(Event::kRebuilt);
+  co_return Status();
+}
+
+}  // namespace stripeline::volume

@@ -1,0 +1,15 @@
+// What any helper does for clients about whole volumes. There is no catalogue but what the members
+// of each group keep beside their shards, so there is none to lose.
+#pragma once
+
+#include "volume/group/context.h"
+
+namespace stripeline::volume {
+
+// Gives the volumes that match, each with a view of every group, in order.
+Task<Result<Reply>> Locate(Context& context, Request::Search search);
+// Chooses the id, the number of groups and their members. Ends once every group is running.
+Task<Result<Reply>> Create(Context& context, Spec spec);
+Task<Result<Reply>> Remove(Context& context, uint64_t volume);
+
+}  // namespace stripeline::volume
