@@ -113,6 +113,7 @@ Status Helper::OpenStores() {
 
 Status Helper::StartServing() {
   if (settings_.metrics_listen) SL_TRY(metrics_->Serve(*settings_.metrics_listen));
+  SL_ASSIGN(volume_service_, VolumeService::Start(settings_, address(), directory(), *metrics_));
   SL_TRY(peer_server_->Start([this](ControlChannel channel, wire::DriverMessage first) {
     return Route(std::move(channel), std::move(first));
   }));
@@ -130,6 +131,7 @@ Status Helper::StartServing() {
 
 Status Helper::Route(ControlChannel channel, wire::DriverMessage first) {
   if (first.has_object_call()) return objects_.Handle(std::move(channel), first.object_call());
+  if (first.has_volume_link()) return volume_service_->Handle(std::move(channel), first.volume_link());
   if (Status allowed = channel.socket().CheckRole(Role::kHelper); !allowed.ok()) {
     wire::ParticipantMessage refusal;
     *refusal.mutable_failure()->mutable_error() = Encode(allowed.error());

@@ -10,6 +10,7 @@
 #include "helper/probe/probe_service.h"
 #include "helper/read/read_parts.h"
 #include "helper/shim/shim_server.h"
+#include "helper/volumes/volume_service.h"
 
 namespace stripeline {
 
@@ -74,6 +75,7 @@ class Helper final : public Service {
   ObjectService objects_;
   ReadParts reads_;
   ArchiveService archives_;
+  std::unique_ptr<VolumeService> volume_service_;
 
   HdfsStore* hdfs_ = nullptr;  // In `stores_`.
   std::unique_ptr<ShimHost> shim_host_;

@@ -69,6 +69,12 @@ HelperSettings HelperSettings::Read(SettingsFile& file) {
   reads.slots = file.Count("read_slots", reads.slots, 1, 1024);
   reads.hedge = file.Duration("read_hedge", reads.hedge, Millis(1), std::chrono::seconds(10));
   reads.max_spares = static_cast<int>(file.Count("read_spares", reads.max_spares, 0, 255));
+
+  volume::Settings& volumes = settings.volumes;
+  volumes.silence = settings.stall_timeout;
+  volumes.log_bytes = file.Bytes("log_size", volumes.log_bytes, 16 * kMiB, 16 * kGiB);
+  volumes.replace_after = file.Duration("replace_after", volumes.replace_after,
+                                        std::chrono::seconds(1), std::chrono::hours(24 * 365));
   return settings;
 }
 

@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "helper/read/read_settings.h"
 #include "helper/repair/repair_job.h"
+#include "volume/settings.h"
 #include "wire/tls/tls.h"
 
 namespace stripeline {
@@ -31,6 +32,7 @@ struct HelperSettings {
   Millis stall_timeout{5000};
   RepairSettings repair;
   ReadSettings reads;
+  volume::Settings volumes;
 
   static HelperSettings Read(SettingsFile& file);
 };

@@ -11,6 +11,7 @@
 #include "cli/objects/object_commands.h"
 #include "cli/plan/plan_command.h"
 #include "cli/rebuild_command.h"
+#include "cli/volumes/volume_commands.h"
 
 namespace stripeline::cli {
 namespace {
@@ -77,6 +78,7 @@ int Run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   AddClusterCommands(app, arguments, exit_status);
   AddObjectCommands(app, arguments, exit_status);
+  AddVolumeCommands(app, arguments, exit_status);
   AddArchiveCommands(app, exit_status);
   AddCertsCommand(app, exit_status);
   AddPlanCommand(app, exit_status);

@@ -1,4 +1,5 @@
-/* libstripeline: reads ranges of erasure-coded blocks, lost ones too, through Stripeline's helpers.
+/* libstripeline: reads ranges of erasure-coded blocks, lost ones too, through Stripeline's helpers,
+ * and reads and writes volumes.
  *
  * A lost range is rebuilt on its way along the nodes that hold the other blocks, and cross-checked,
  * so only that range reaches the caller. The library listens on no port and starts no thread.
@@ -102,6 +103,34 @@ STRIPELINE_API stripeline_status stripeline_read(stripeline_client* client,
 /* Whether this thread's last read, failed or not, found the group's blocks in disagreement. If so,
  * never decode that group in any other way. */
 STRIPELINE_API int stripeline_last_read_met_dispute(void);
+
+/* A volume that `stripeline volume create` has made. Any number of threads may share one. Calls
+ * wait through failovers, for up to two minutes for each block that they touch. */
+typedef struct stripeline_volume stripeline_volume;
+
+/* `helpers` is one or more helpers' `listen` addresses, as "host:port,host:port". Of `client` it
+ * takes only the certificates: reading needs any role, and the rest an admin. */
+STRIPELINE_API stripeline_status stripeline_volume_open(stripeline_client* client,
+                                                        const char* helpers, const char* name,
+                                                        stripeline_volume** volume);
+
+/* No other call on `volume` may be running. It may be NULL. */
+STRIPELINE_API void stripeline_volume_close(stripeline_volume* volume);
+
+STRIPELINE_API uint64_t stripeline_volume_size(const stripeline_volume* volume);
+
+/* Any size and alignment. A range that passes the end is STRIPELINE_OUT_OF_RANGE, and nothing is
+ * done. What was never written reads as zeros. */
+STRIPELINE_API stripeline_status stripeline_volume_read(stripeline_volume* volume, uint64_t offset,
+                                                        void* buffer, size_t bytes);
+
+/* The bytes are durable once it succeeds. STRIPELINE_DISK means a full disk. After any failure, each
+ * aligned 4 KiB of the range has its old bytes or its new ones. */
+STRIPELINE_API stripeline_status stripeline_volume_write(stripeline_volume* volume, uint64_t offset,
+                                                         const void* data, size_t bytes);
+
+/* Moves all writes so far from the logs into the blocks and their parity. */
+STRIPELINE_API stripeline_status stripeline_volume_commit(stripeline_volume* volume);
 
 /* The cause and remedy of this thread's last failure. It lasts until the thread's next one. */
 STRIPELINE_API const char* stripeline_last_error(void);

@@ -1,9 +1,10 @@
-// The functions of stripeline.h. No exception leaves them.
+// The functions of stripeline.h, but for those of volumes.
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
 
+#include "client/reads/c_errors.h"
 #include "client/reads/reader.h"
 #include "wire/reads.h"
 
@@ -19,23 +20,6 @@ constexpr Millis kLeastPatience{300};  // Helpers speak five times a second.
 // Without a destructor, so that threads may outlive the library.
 thread_local std::array<char, 1024> last_error{};
 thread_local bool met_dispute = false;
-
-stripeline_status Fail(ErrorCode code, std::string_view message) {
-  last_error.at(message.copy(last_error.data(), last_error.size() - 1)) = '\0';
-  return static_cast<stripeline_status>(code);
-}
-
-template <typename Work>
-stripeline_status Guarded(Work work) noexcept {
-  try {
-    const Status status = work();
-    return status.ok() ? STRIPELINE_OK : Fail(status.error().code, status.error().message);
-  } catch (const std::exception& error) {
-    return Fail(ErrorCode::kBusy, error.what());
-  }
-}
-
-Error Invalid(std::string message) { return {ErrorCode::kInvalidArgument, std::move(message)}; }
 
 template <typename Structure>
 Status CheckSize(const Structure& given, std::string_view name) {
@@ -83,6 +67,12 @@ Status Open(const stripeline_options& options, stripeline_client*& client) {
 }
 
 }  // namespace
+
+stripeline_status Fail(ErrorCode code, std::string_view message) {
+  last_error.at(message.copy(last_error.data(), last_error.size() - 1)) = '\0';
+  return static_cast<stripeline_status>(code);
+}
+
 }  // namespace stripeline::client
 
 using stripeline::Status;

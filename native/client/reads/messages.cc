@@ -52,7 +52,10 @@ void AddSource(protozero::pbf_writer& call, const stripeline_block& block) {
     message.add_bytes(kToken, static_cast<const char*>(block.token), block.token_bytes);
 }
 
-Error DecodeError(protozero::pbf_reader message) {
+}  // namespace
+
+Error DecodeError(std::string_view bytes) {
+  protozero::pbf_reader message(bytes.data(), bytes.size());
   Error error{ErrorCode::kProtocol};
   while (message.next()) {
     if (message.tag_and_type() == tag_and_type(kErrorCode, pbf_wire_type::varint)) {
@@ -68,8 +71,6 @@ Error DecodeError(protozero::pbf_reader message) {
   }
   return error;
 }
-
-}  // namespace
 
 std::string EncodePing() {
   return EncodeCall([](protozero::pbf_writer& /*call*/) {});
@@ -107,7 +108,7 @@ Result<ReadReply> DecodeReply(ByteView message) {
           reply.attempt = fields.get_uint32();
           break;
         case tag_and_type(kError, pbf_wire_type::length_delimited):
-          reply.error = DecodeError(fields.get_message());
+          reply.error = DecodeError(fields.get_string());
           break;
         case tag_and_type(kDisputed, pbf_wire_type::varint):
           reply.disputed = fields.get_uint32() != 0;

@@ -29,4 +29,7 @@ std::string WrapEncodeCall(const std::string& call);
 
 Result<ReadReply> DecodeReply(ByteView message);
 
+// An Error of task.proto. It throws protozero's exception if that is malformed.
+Error DecodeError(std::string_view bytes);
+
 }  // namespace stripeline::client

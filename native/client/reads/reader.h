@@ -12,6 +12,8 @@ class Reader {
   Reader(TlsPtr tls, Millis patience, Millis deadline)
       : pool_(std::move(tls)), patience_(patience), deadline_(deadline) {}
 
+  const TlsPtr& tls() const { return pool_.tls(); }
+
   // Sets `disputed` if a helper says that the blocks disagree.
   Status Read(const stripeline_group& group, uint32_t index, uint64_t offset, MutableByteView out,
               bool& disputed);

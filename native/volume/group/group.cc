@@ -48,8 +48,8 @@ Task<Status> Group::Stop() {
     parts_->term->Disown();
     parts_->term->End(MakeError(ErrorCode::kBusy, "{} has left the group", host_.self.name()));
   }
+  voter_.Dismiss();
   const Semaphore::Permit lock = co_await replica_->lock().Acquire();
-  replica_->state().set_promised(UINT64_MAX);
   co_return Status();
 }
 

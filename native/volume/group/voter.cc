@@ -17,7 +17,7 @@ Voter::Voter(Context& context, std::shared_ptr<Replica> replica)
 }
 
 Status Voter::CheckPromised(uint64_t epoch) const {
-  if (epoch != 0 && epoch == replica_->state().promised()) return {};
+  if (!dismissed_ && epoch != 0 && epoch == replica_->state().promised()) return {};
   return MakeError(ErrorCode::kCancelled, "{} has promised a later epoch",
                    context_.host.self.name());
 }
@@ -31,7 +31,7 @@ Task<Result<Reply>> Voter::Canvass(uint64_t epoch, Request::Canvass canvass) {
                            !SlotOf(state.config().members(), candidate.node(), candidate.since());
   Reply reply;
   Promise& promise = *reply.mutable_promise();
-  promise.set_granted(epoch > state.promised() && !is_outsider);
+  promise.set_granted(epoch > state.promised() && !is_outsider && !dismissed_);
   if (promise.granted()) {
     state.set_promised(epoch);
     candidate_ = candidate;

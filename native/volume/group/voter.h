@@ -12,6 +12,8 @@ class Voter {
 
   // The last term, which a promise ends.
   void Follow(std::shared_ptr<Term> term) { term_ = std::move(term); }
+  // It takes no further step.
+  void Dismiss() { dismissed_ = true; }
   // Whom it last promised.
   const Member& candidate() const { return candidate_; }
   void GrantLease(uint64_t node) { leases_[node] = context_.host.Now() + kLease; }
@@ -22,7 +24,6 @@ class Voter {
   Result<Reply> ListLog(uint64_t epoch, const Span& from) const;
   Task<Result<Reply>> ReadLog(uint64_t epoch, Span span);
   Task<Result<Reply>> Accept(uint64_t epoch, Config config);
-  // The caller holds the replica's lock.
   Status CheckPromised(uint64_t epoch) const;
 
  private:
@@ -32,6 +33,7 @@ class Voter {
   const std::shared_ptr<Replica> replica_;
   std::shared_ptr<Term> term_;
   Member candidate_;
+  bool dismissed_ = false;
   std::map<uint64_t, TimePoint> leases_;  // Their ends, by node.
 };
 

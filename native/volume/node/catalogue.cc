@@ -178,7 +178,8 @@ Task<Result<Reply>> Locate(Context& context, Request::Search search) {
 
 Task<Result<Reply>> Create(Context& context, Spec spec) {
   spec.set_id(context.host.random() | 1);
-  spec.set_groups(1);
+  const uint32_t asked_groups = spec.groups();
+  spec.set_groups(std::max(asked_groups, 1U));
   SL_CO_ASSIGN(const Geometry shape, Geometry::Of(spec));
   Request::Search by_name;
   by_name.set_name(spec.name());
@@ -190,12 +191,15 @@ Task<Result<Reply>> Create(Context& context, Spec spec) {
   }
   Members helpers = co_await FindSpares(context, Config(), std::set<uint64_t>());
   if (std::ssize(helpers) < shape.slots()) {
-    co_return MakeError(ErrorCode::kUnavailable,
+    co_return MakeError(ErrorCode::kInvalidArgument,
                         "{} needs {} live helpers with a plain_dir that has room, and there are {}; "
                         "start more, or choose a narrower code",
                         shape.code().name(), shape.slots(), helpers.size());
   }
-  spec.set_groups(std::min<uint64_t>({helpers.size(), Geometry::kMaxGroups, shape.layout().stripes()}));
+  if (asked_groups == 0) {
+    spec.set_groups(
+        std::min<uint64_t>({helpers.size(), Geometry::kMaxGroups, shape.layout().stripes()}));
+  }
   SL_CO_ASSIGN(const Geometry geometry, Geometry::Of(spec));
   Result<Reply> founded = co_await Found(context, geometry, std::move(helpers));
   if (!founded.ok()) std::ignore = co_await Remove(context, spec.id());

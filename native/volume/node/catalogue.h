@@ -8,7 +8,8 @@ namespace stripeline::volume {
 
 // Gives the volumes that match, each with a view of every group, in order.
 Task<Result<Reply>> Locate(Context& context, Request::Search search);
-// Chooses the id, the number of groups and their members. Ends once every group is running.
+// Chooses the id, the members and, unless it is given, the number of groups. Ends once every group
+// is running.
 Task<Result<Reply>> Create(Context& context, Spec spec);
 Task<Result<Reply>> Remove(Context& context, uint64_t volume);
 

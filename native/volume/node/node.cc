@@ -154,7 +154,7 @@ Task<Result<Reply>> Node::Join(Request request) {
     co_return Malformed("a place in a group");
   }
   if (const auto held = groups_.find(key); held != groups_.end()) {
-    if (held->second->replica().state().promised() >= request.epoch()) {
+    if (held->second->replica().state().promised() > request.epoch()) {
       co_return MakeError(ErrorCode::kCancelled, "{} knows a later epoch", host_.self.name());
     }
     SL_CO_TRY(co_await Erase(key));

@@ -1,0 +1,115 @@
+#include "helper/volumes/volume_service.h"
+
+#include <csignal>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "helper/helper_settings.h"
+#include "rpc/coordinator_channel.h"
+#include "volume/node/node.h"
+#include "volume/system/system_host.h"
+#include "wire/convert.h"
+
+namespace stripeline {
+namespace {
+
+// No pool of the plain store starts with a dot.
+constexpr std::string_view kFolder = "/.volumes";
+constexpr Millis kRosterPatience{1000};
+
+std::vector<volume::Member> LiveHelpers(const rpc::CoordinatorChannel& coordinator) {
+  wire::StatusRequest request;
+  request.set_protocol_version(kProtocolVersion);
+  const Result<wire::StatusReply> status =
+      coordinator.Call(request, {kRosterPatience, /*awaits_connection=*/true});
+  std::vector<volume::Member> helpers;
+  if (!status.ok()) return helpers;
+  for (const wire::HelperStatus& each : status->helpers()) {
+    if (!each.alive()) continue;
+    volume::Member& helper = helpers.emplace_back();
+    helper.set_name(each.helper().name());
+    helper.set_rack(each.helper().rack());
+    helper.set_address(each.helper().address());
+  }
+  return helpers;
+}
+
+// With STRIPELINE_CRASH_AFTER=EVENT:N, a test has the helper die right after the Nth such step.
+Result<std::function<void(volume::Event)>> CrashPoint() {
+  const char* given = std::getenv("STRIPELINE_CRASH_AFTER");  // NOLINT(concurrency-mt-unsafe)
+  if (given == nullptr) return std::function<void(volume::Event)>();
+  const std::string_view text = given;
+  const auto* name = std::ranges::find(volume::kEventNames, text.substr(0, text.find(':')));
+  const std::optional<uint64_t> count = ParseUnsigned(text.substr(text.find(':') + 1));
+  if (name == volume::kEventNames.end() || !count) {
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "STRIPELINE_CRASH_AFTER has '{}'; write it as in staged:3", text);
+  }
+  return std::function([name, left = *count](volume::Event event) mutable {
+    if (volume::kEventNames[static_cast<size_t>(event)] != *name || --left != 0) return;
+    Log(LogLevel::kWarning, "fault fired: crash after {}", *name);
+    std::raise(SIGKILL);
+  });
+}
+
+}  // namespace
+
+struct VolumeService::Engine {
+  Engine(volume::SystemHost::Setup setup, Metrics& metrics)
+      : system(std::move(setup), metrics), node(system.host()) {}
+  ~Engine() { system.Stop(); }
+
+  volume::SystemHost system;
+  volume::Node node;
+};
+
+VolumeService::VolumeService(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+VolumeService::~VolumeService() = default;
+
+Result<std::unique_ptr<VolumeService>> VolumeService::Start(const HelperSettings& settings,
+                                                            const Address& address,
+                                                            const Directory& directory,
+                                                            Metrics& metrics) {
+  if (settings.plain_dir.empty()) return std::unique_ptr<VolumeService>(new VolumeService(nullptr));
+  volume::SystemHost::Setup setup{
+      .folder = settings.plain_dir + std::string(kFolder), .settings = settings.volumes, .tls = settings.tls};
+  setup.self.set_name(settings.name);
+  setup.self.set_rack(settings.rack);
+  setup.self.set_address(address.ToString());
+  SL_ASSIGN(setup.on_event, CrashPoint());
+  setup.directory.address_of = [&directory](const std::string& name) {
+    return directory.AddressOf(name);
+  };
+  if (settings.coordinator) {
+    setup.directory.live_helpers = [coordinator = std::make_shared<rpc::CoordinatorChannel>(
+                                        rpc::CoordinatorAddress{*settings.coordinator, settings.tls})] {
+      return LiveHelpers(*coordinator);
+    };
+  }
+  const std::string folder = setup.folder;
+  auto engine = std::make_unique<Engine>(std::move(setup), metrics);
+  volume::Node& node = engine->node;
+  const Status started = engine->system.Start(
+      node.Start(), [&node](volume::Request request) { return node.Handle(std::move(request)); });
+  // The helper's other work does not depend on volumes.
+  if (!started.ok()) Log(LogLevel::kError, "{}: {}", folder, started.error().message);
+  return std::unique_ptr<VolumeService>(new VolumeService(std::move(engine)));
+}
+
+Status VolumeService::Handle(ControlChannel channel, std::string greeting) {
+  Status allowed = channel.socket().CheckRole(Role::kReadOnly);
+  if (allowed.ok() && engine_) {
+    engine_->system.Accept(std::move(channel).TakeSocket(), std::move(greeting));
+    return {};
+  }
+  wire::volume::Greeting refusal;
+  *refusal.mutable_error() = Encode(
+      allowed.ok()
+          ? Error{ErrorCode::kUnavailable, "it has no plain store; set plain_dir in its settings"}
+          : allowed.error());
+  std::ignore = channel.Send(refusal);
+  return allowed;
+}
+
+}  // namespace stripeline

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/cluster_commands.h"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace stripeline::cli {
+
+// `volume` with its own commands, and `mount`.
+void AddVolumeCommands(CLI::App& app, ClusterArguments& arguments, int& exit_status);
+
+}  // namespace stripeline::cli

@@ -1,0 +1,2 @@
+# The C API of volumes, for our own programs. libstripeline.so compiles it once more.
+stripeline_library(stripeline_volumes PUBLIC stripeline_reads)

@@ -1,0 +1,1 @@
+stripeline_library(stripeline_fuse PUBLIC stripeline_volumes PRIVATE PkgConfig::FUSE)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+
+#include "volume/messages.h"
+#include "volume/system/event_loop.h"
+#include "wire/frame_reader.h"
+
+namespace stripeline::volume {
+
+// One connection of volume.proto. It never waits, and lives on its loop's thread.
+class Link : public std::enable_shared_from_this<Link> {
+ public:
+  struct Listener {
+    // `call` is 0 for a greeting. An error closes the link.
+    std::function<Status(Link& link, uint64_t call, ByteView message)> on_message;
+    std::function<void(Link& link, const Error& cause)> on_close;
+  };
+
+  Link(EventLoop& loop, Socket socket, size_t max_message_bytes);
+  // It stays alive until it is closed.
+  void Start(Listener listener);
+  void Close(const Error& cause);
+
+  // Returns the length of the frame. Does nothing once the link is closed.
+  size_t Send(uint64_t call, const google::protobuf::MessageLite& message);
+
+  bool is_open() const { return socket_.has_value(); }
+  const Socket& socket() const { return *socket_; }
+  size_t unsent_bytes() const { return unsent_bytes_; }
+  TimePoint last_heard() const { return last_heard_; }
+
+ private:
+  Status Flush();
+  Status Receive();
+
+  EventLoop& loop_;
+  std::optional<Socket> socket_;
+  const size_t max_message_bytes_;
+  FrameReader reader_;
+  Listener listener_;
+  std::deque<Buffer> unsent_;
+  size_t sent_of_first_ = 0;
+  size_t unsent_bytes_ = 0;
+  TimePoint last_heard_;
+};
+
+}  // namespace stripeline::volume
