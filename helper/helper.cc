@@ -131,7 +131,8 @@ Status Helper::StartServing() {
 
 Status Helper::Route(ControlChannel channel, wire::DriverMessage first) {
   if (first.has_object_call()) return objects_.Handle(std::move(channel), first.object_call());
-  if (first.has_volume_link()) return volume_service_->Handle(std::move(channel), first.volume_link());
+  if (first.has_volume_link())
+    return volume_service_->Handle(std::move(channel), first.volume_link());
   if (Status allowed = channel.socket().CheckRole(Role::kHelper); !allowed.ok()) {
     wire::ParticipantMessage refusal;
     *refusal.mutable_failure()->mutable_error() = Encode(allowed.error());

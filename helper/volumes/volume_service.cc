@@ -72,8 +72,9 @@ Result<std::unique_ptr<VolumeService>> VolumeService::Start(const HelperSettings
                                                             const Directory& directory,
                                                             Metrics& metrics) {
   if (settings.plain_dir.empty()) return std::unique_ptr<VolumeService>(new VolumeService(nullptr));
-  volume::SystemHost::Setup setup{
-      .folder = settings.plain_dir + std::string(kFolder), .settings = settings.volumes, .tls = settings.tls};
+  volume::SystemHost::Setup setup{.folder = settings.plain_dir + std::string(kFolder),
+                                  .settings = settings.volumes,
+                                  .tls = settings.tls};
   setup.self.set_name(settings.name);
   setup.self.set_rack(settings.rack);
   setup.self.set_address(address.ToString());
@@ -82,10 +83,9 @@ Result<std::unique_ptr<VolumeService>> VolumeService::Start(const HelperSettings
     return directory.AddressOf(name);
   };
   if (settings.coordinator) {
-    setup.directory.live_helpers = [coordinator = std::make_shared<rpc::CoordinatorChannel>(
-                                        rpc::CoordinatorAddress{*settings.coordinator, settings.tls})] {
-      return LiveHelpers(*coordinator);
-    };
+    setup.directory.live_helpers =
+        [coordinator = std::make_shared<rpc::CoordinatorChannel>(rpc::CoordinatorAddress{
+             *settings.coordinator, settings.tls})] { return LiveHelpers(*coordinator); };
   }
   const std::string folder = setup.folder;
   auto engine = std::make_unique<Engine>(std::move(setup), metrics);
@@ -104,10 +104,10 @@ Status VolumeService::Handle(ControlChannel channel, std::string greeting) {
     return {};
   }
   wire::volume::Greeting refusal;
-  *refusal.mutable_error() = Encode(
-      allowed.ok()
-          ? Error{ErrorCode::kUnavailable, "it has no plain store; set plain_dir in its settings"}
-          : allowed.error());
+  *refusal.mutable_error() =
+      Encode(allowed.ok() ? Error{ErrorCode::kUnavailable,
+                                  "it has no plain store; set plain_dir in its settings"}
+                          : allowed.error());
   std::ignore = channel.Send(refusal);
   return allowed;
 }

@@ -63,7 +63,8 @@ Folder& TheFolder() { return *static_cast<Folder*>(fuse_get_context()->private_d
 VolumePtr* HandleOf(const fuse_file_info* file) { return reinterpret_cast<VolumePtr*>(file->fh); }
 
 int Refuse(const Error& error) {
-  if (error.code == ErrorCode::kNotFound || error.code == ErrorCode::kInvalidArgument) return -ENOENT;
+  if (error.code == ErrorCode::kNotFound || error.code == ErrorCode::kInvalidArgument)
+    return -ENOENT;
   Log(LogLevel::kWarning, "{}", error.message);
   if (error.code == ErrorCode::kDisk || error.code == ErrorCode::kOutOfRange) return -ENOSPC;
   return error.code == ErrorCode::kWrongRole ? -EACCES : -EIO;
@@ -95,7 +96,8 @@ int ReadFolder(const char* /*path*/, void* buffer, fuse_fill_dir_t fill, off_t /
   const Result<std::vector<client::VolumeRoutes>> volumes = TheFolder().List();
   if (!volumes.ok()) return Refuse(volumes.error());
   for (const char* name : {".", ".."}) fill(buffer, name, nullptr, 0, {});
-  for (const client::VolumeRoutes& volume : *volumes) fill(buffer, volume.name.c_str(), nullptr, 0, {});
+  for (const client::VolumeRoutes& volume : *volumes)
+    fill(buffer, volume.name.c_str(), nullptr, 0, {});
   return 0;
 }
 
@@ -120,7 +122,8 @@ int Read(const char* /*path*/, char* buffer, size_t bytes, off_t offset, fuse_fi
   return read.ok() ? static_cast<int>(bytes) : Refuse(read.error());
 }
 
-int Write(const char* /*path*/, const char* data, size_t bytes, off_t offset, fuse_file_info* file) {
+int Write(const char* /*path*/, const char* data, size_t bytes, off_t offset,
+          fuse_file_info* file) {
   const Status written = (*HandleOf(file))->Write(offset, AsBytes({data, bytes}));
   return written.ok() ? static_cast<int>(bytes) : Refuse(written.error());
 }
@@ -189,7 +192,8 @@ Status Mount(const std::string& folder, std::shared_ptr<client::VolumeCluster> c
   fuse_remove_signal_handlers(fuse_get_session(session.get()));
   fuse_unmount(session.get());
   if (outcome >= 0) return {};
-  return MakeError(ErrorCode::kUnavailable, "the mount on {} failed with error {}", folder, -outcome);
+  return MakeError(ErrorCode::kUnavailable, "the mount on {} failed with error {}", folder,
+                   -outcome);
 }
 
 }  // namespace stripeline::fuse

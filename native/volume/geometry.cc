@@ -119,7 +119,8 @@ Status Geometry::Check(const Config& config) const {
 }
 
 Status Geometry::Check(const Batch& batch) const {
-  if ((batch.changed() & ~data_mask()) == 0 && batch.cuts_size() == std::popcount(batch.changed()) &&
+  if ((batch.changed() & ~data_mask()) == 0 &&
+      batch.cuts_size() == std::popcount(batch.changed()) &&
       (!batch.has_order() || batch.order().slots_size() == data_slots())) {
     return {};
   }

@@ -83,10 +83,10 @@ enum class Event {
   kWriterWaited,
 };
 inline constexpr std::array<std::string_view, 21> kEventNames = {
-    "logged",    "marked",      "staged",       "overwritten",    "applied",     "promised",
-    "aligned",   "accepted",    "begun",        "rebuilt",        "recycled",    "committed",
-    "moved",     "decoded",     "compacted",    "log_damaged",    "page_damaged", "rolled_forward",
-    "rolled_back", "replaced",  "writer_waited"};
+    "logged",      "marked",   "staged",       "overwritten", "applied",      "promised",
+    "aligned",     "accepted", "begun",        "rebuilt",     "recycled",     "committed",
+    "moved",       "decoded",  "compacted",    "log_damaged", "page_damaged", "rolled_forward",
+    "rolled_back", "replaced", "writer_waited"};
 
 struct Host {
   Scheduler& scheduler;

@@ -27,14 +27,15 @@ constexpr int kDefaultCopies = 3;
 
 int RunOnVolumes(const ClusterArguments& arguments, const VolumeArguments& typed,
                  const std::function<Result<std::string>(const ClusterPtr&)>& act) {
-  return RunOnCluster(arguments, [&](const rpc::CoordinatorAddress& coordinator) -> Result<std::string> {
-    std::vector<std::string> addresses = typed.helpers;
-    if (addresses.empty()) {
-      SL_ASSIGN(const Helpers helpers, LiveHelpers(coordinator));
-      for (const Helper& helper : helpers) addresses.push_back(helper->address());
-    }
-    return act(std::make_shared<VolumeCluster>(std::move(addresses), coordinator.tls));
-  });
+  return RunOnCluster(
+      arguments, [&](const rpc::CoordinatorAddress& coordinator) -> Result<std::string> {
+        std::vector<std::string> addresses = typed.helpers;
+        if (addresses.empty()) {
+          SL_ASSIGN(const Helpers helpers, LiveHelpers(coordinator));
+          for (const Helper& helper : helpers) addresses.push_back(helper->address());
+        }
+        return act(std::make_shared<VolumeCluster>(std::move(addresses), coordinator.tls));
+      });
 }
 
 Result<Reply> Parse(const Result<std::string>& answer) {
@@ -107,8 +108,11 @@ Result<volume::Spec> SpecOf(const VolumeArguments& typed) {
   spec.set_code(typed.code);
   spec.set_bytes(*bytes);
   spec.set_block_bytes(code.policy_cell_bytes().value_or(*block_bytes));
-  spec.set_copies(typed.copies > 0 ? typed.copies : std::min(kDefaultCopies, code.parity_units() + 1));
-  spec.set_rack_failures(typed.rack_failures >= 0 ? typed.rack_failures : spec.copies() > 1 ? 1 : 0);
+  spec.set_copies(typed.copies > 0 ? typed.copies
+                                   : std::min(kDefaultCopies, code.parity_units() + 1));
+  spec.set_rack_failures(typed.rack_failures >= 0 ? typed.rack_failures
+                         : spec.copies() > 1      ? 1
+                                                  : 0);
   spec.set_budget_bytes(*budget);
   spec.set_max_age_ms(max_age->count());
   spec.set_max_dirty_stripes(typed.max_dirty_stripes);
@@ -135,7 +139,8 @@ Status ScrubGroup(client::Volume& volume, uint32_t group, Findings& findings) {
     SL_ASSIGN(const Reply reply, AskLeader(volume, group, request));
     findings.checked_bytes += reply.bytes();
     findings.healed_bytes += reply.healed();
-    SL_ASSIGN(const volume::Extents bad, volume::TakeExtents(reply.extents(), layout.shard_bytes()));
+    SL_ASSIGN(const volume::Extents bad,
+              volume::TakeExtents(reply.extents(), layout.shard_bytes()));
     for (const volume::Extent run : update::RoundOut(bad, layout.block_bytes)) {
       for (uint64_t at = run.offset; at < run.end(); at += layout.block_bytes) {
         const uint64_t stripe = at / layout.block_bytes * layout.groups + group;
@@ -157,13 +162,14 @@ int RunVolumeCreate(const ClusterArguments& cluster, const VolumeArguments& type
     SL_TRY(Views(*helpers, typed.name));
     Request request;
     *request.mutable_create() = *spec;
-    SL_ASSIGN(const Reply reply, Parse(helpers->AskAny(request.SerializeAsString(), kCatalogPatience)));
+    SL_ASSIGN(const Reply reply,
+              Parse(helpers->AskAny(request.SerializeAsString(), kCatalogPatience)));
     if (reply.volumes_size() != 1) return volume::Malformed("a new volume");
     const VolumeView& view = reply.volumes(0);
     if (const std::string warning = PlacementWarning(view); !warning.empty()) Warn(warning);
     if (cluster.json) return JsonText(VolumeJson(view));
-    return fmt::format("Created \"{}\": {} in {}, with {} copies of each pending write.\n", typed.name,
-                       FormatBytes(spec->bytes()), view.spec().code(), spec->copies());
+    return fmt::format("Created \"{}\": {} in {}, with {} copies of each pending write.\n",
+                       typed.name, FormatBytes(spec->bytes()), view.spec().code(), spec->copies());
   });
 }
 
@@ -201,42 +207,45 @@ int RunVolumeCommit(const ClusterArguments& cluster, const VolumeArguments& type
 
 int RunVolumeScrub(const ClusterArguments& cluster, const VolumeArguments& typed) {
   Findings findings;
-  const int status = RunOnVolumes(cluster, typed, [&](const ClusterPtr& helpers) -> Result<std::string> {
-    SL_TRY(volume::CheckVolumeName(typed.name));
-    SL_ASSIGN(const auto volume, client::Volume::Open(helpers, typed.name));
-    for (uint32_t group = 0; group < volume->layout().groups; ++group) {
-      SL_TRY(ScrubGroup(*volume, group, findings));
-    }
-    SL_ASSIGN(const VolumeView view, ViewOf(helpers, typed));
-    if (StateOf(view) != "healthy") {
-      Warn(fmt::format("the volume is {}, so not all of its shards were checked", StateOf(view)));
-    }
-    if (cluster.json) {
-      return JsonText({{"name", typed.name},
-                       {"state", StateOf(view)},
-                       {"checked_bytes", findings.checked_bytes},
-                       {"healed_bytes", findings.healed_bytes},
-                       {"bad_stripes", findings.bad}});
-    }
-    std::string text = fmt::format("Checked {} of \"{}\", and healed {}.\n",
-                                   FormatBytes(findings.checked_bytes), typed.name,
-                                   FormatBytes(findings.healed_bytes));
-    for (const nlohmann::json& stripe : findings.bad) {
-      text += fmt::format("The stripe at byte {} may be lost, or disagree with its parity.\n",
-                          stripe["offset"].get<uint64_t>());
-    }
-    return text + (findings.bad.empty() ? "Its parity matches its data.\n"
-                                        : "Restore the volume from a backup into a new one.\n");
-  });
+  const int status =
+      RunOnVolumes(cluster, typed, [&](const ClusterPtr& helpers) -> Result<std::string> {
+        SL_TRY(volume::CheckVolumeName(typed.name));
+        SL_ASSIGN(const auto volume, client::Volume::Open(helpers, typed.name));
+        for (uint32_t group = 0; group < volume->layout().groups; ++group) {
+          SL_TRY(ScrubGroup(*volume, group, findings));
+        }
+        SL_ASSIGN(const VolumeView view, ViewOf(helpers, typed));
+        if (StateOf(view) != "healthy") {
+          Warn(fmt::format("the volume is {}, so not all of its shards were checked",
+                           StateOf(view)));
+        }
+        if (cluster.json) {
+          return JsonText({{"name", typed.name},
+                           {"state", StateOf(view)},
+                           {"checked_bytes", findings.checked_bytes},
+                           {"healed_bytes", findings.healed_bytes},
+                           {"bad_stripes", findings.bad}});
+        }
+        std::string text = fmt::format("Checked {} of \"{}\", and healed {}.\n",
+                                       FormatBytes(findings.checked_bytes), typed.name,
+                                       FormatBytes(findings.healed_bytes));
+        for (const nlohmann::json& stripe : findings.bad) {
+          text += fmt::format("The stripe at byte {} may be lost, or disagree with its parity.\n",
+                              stripe["offset"].get<uint64_t>());
+        }
+        return text + (findings.bad.empty() ? "Its parity matches its data.\n"
+                                            : "Restore the volume from a backup into a new one.\n");
+      });
   return findings.bad.empty() ? status : kExitFailure;
 }
 
 int RunVolumeSalvage(const ClusterArguments& cluster, const VolumeArguments& typed) {
   if (!typed.yes) {
-    return Fail(kExitUsage,
-                "this loses acknowledged writes for good, and older bytes come back in their place; "
-                "start the helpers that are down if you can, or else add --yes",
-                cluster.json);
+    return Fail(
+        kExitUsage,
+        "this loses acknowledged writes for good, and older bytes come back in their place; "
+        "start the helpers that are down if you can, or else add --yes",
+        cluster.json);
   }
   return RunOnVolumes(cluster, typed, [&](const ClusterPtr& helpers) -> Result<std::string> {
     SL_ASSIGN(const auto volume, client::Volume::Open(helpers, typed.name));

@@ -32,20 +32,23 @@ void AddVolumeCommands(CLI::App& app, ClusterArguments& arguments, int& exit_sta
   option("--block-size", "SIZE", typed->block_size, "A power of two, from 4KiB to 4MiB");
   create->add_option("--copies", typed->copies, "Of each write in the log, up to m+1; by default 3")
       ->check(CLI::Range(1, 64));
-  create->add_option("--rack-failures", typed->rack_failures, "That the copies survive; by default 1")
+  create
+      ->add_option("--rack-failures", typed->rack_failures, "That the copies survive; by default 1")
       ->check(CLI::Range(0, 63));
   option("--log-budget", "SIZE", typed->budget, "What may stay in the log: a size or a share");
   option("--max-age", "TIME", typed->max_age, "Commit a range that has not changed for so long");
   create->add_option("--max-dirty-stripes", typed->max_dirty_stripes, "Commit at about so many")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
-  option("--commit-plan", "PLAN", typed->commit_plan, "cheapest, or selective for no collector rack");
+  option("--commit-plan", "PLAN", typed->commit_plan,
+         "cheapest, or selective for no collector rack");
   create->add_flag("--no-grouping", typed->no_grouping, "Never move blocks between racks");
 
   add(volume, "list", "Show the volumes and their health", RunVolumeList);
   CLI::App* remove = add(volume, "delete", "Delete a volume for good", RunVolumeDelete);
   remove->add_option("--id", typed->id, "Which one, if `list` shows several of this name");
-  CLI::App* commit = add(volume, "commit", "Move all pending writes into the blocks", RunVolumeCommit);
+  CLI::App* commit =
+      add(volume, "commit", "Move all pending writes into the blocks", RunVolumeCommit);
   CLI::App* scrub = add(volume, "scrub", "Check every block and parity, and heal", RunVolumeScrub);
   CLI::App* salvage =
       add(volume, "salvage", "Give up pending writes that have no copy left", RunVolumeSalvage);

@@ -41,13 +41,15 @@ uint64_t PendingBytes(const VolumeView& view) {
 std::string TroubleOf(const VolumeView& view) {
   for (const GroupView& group : view.groups()) {
     if (group.running()) continue;
-    return fmt::format("group {} is not running: {}", group.group(),
-                       group.trouble().empty() ? "some of its helpers do not answer" : group.trouble());
+    return fmt::format(
+        "group {} is not running: {}", group.group(),
+        group.trouble().empty() ? "some of its helpers do not answer" : group.trouble());
   }
   const std::set<std::string> absent = Helpers(view, Absent);
   const std::string away = fmt::format("{} away", fmt::join(absent, ", "));
   if (StateOf(view) != "in doubt") return absent.empty() ? "" : away;
-  return "every copy of some recent writes is out of reach; start the helpers that are down, or give "
+  return "every copy of some recent writes is out of reach; start the helpers that are down, or "
+         "give "
          "those writes up with `stripeline volume salvage`";
 }
 
@@ -95,9 +97,9 @@ std::string VolumesText(const std::vector<VolumeView>& views) {
   std::string troubles;
   for (const VolumeView& view : views) {
     const volume::Spec& spec = view.spec();
-    rows.push_back({spec.name(), FormatBytes(spec.bytes()), spec.code(), std::to_string(spec.copies()),
-                    FormatBytes(PendingBytes(view)), std::string(StateOf(view)),
-                    VolumeIdText(spec.id())});
+    rows.push_back({spec.name(), FormatBytes(spec.bytes()), spec.code(),
+                    std::to_string(spec.copies()), FormatBytes(PendingBytes(view)),
+                    std::string(StateOf(view)), VolumeIdText(spec.id())});
     if (const std::string trouble = TroubleOf(view); !trouble.empty()) {
       troubles += Printable(spec.name() + ": " + trouble) + "\n";
     }

@@ -16,7 +16,15 @@ using protozero::pbf_writer;
 // The numbers of the fields.
 enum DriverMessageField : uint8_t { kVolumeLink = 16 };
 enum GreetingField : uint8_t { kVersion = 1, kGreetingError = 3 };
-enum RequestField : uint8_t { kVolume = 1, kGroup, kEpoch, kRead = 5, kWrite, kCommit, kLocate = 10 };
+enum RequestField : uint8_t {
+  kVolume = 1,
+  kGroup,
+  kEpoch,
+  kRead = 5,
+  kWrite,
+  kCommit,
+  kLocate = 10
+};
 enum AccessField : uint8_t { kBlock = 1, kSlot, kOffset, kBytes, kData, kUnsure };
 enum SearchField : uint8_t { kSearchName = 1, kSearchId };
 enum CommitField : uint8_t { kResume = 1 };

@@ -14,7 +14,8 @@ constexpr Millis kFirstPause{5};
 constexpr Millis kLongestPause{250};
 
 bool MayPass(ErrorCode code) {
-  return code == ErrorCode::kBusy || code == ErrorCode::kUnavailable || code == ErrorCode::kTimedOut;
+  return code == ErrorCode::kBusy || code == ErrorCode::kUnavailable ||
+         code == ErrorCode::kTimedOut;
 }
 
 }  // namespace
@@ -23,7 +24,8 @@ Result<std::string> VolumeCluster::AskAny(const std::string& request, Millis pat
                                           const std::string& suspect) {
   const auto demote = [&](const std::string& helper) {
     const std::lock_guard lock(mutex_);
-    std::ranges::stable_partition(helpers_, [&](const std::string& each) { return each != helper; });
+    std::ranges::stable_partition(helpers_,
+                                  [&](const std::string& each) { return each != helper; });
     return helpers_;
   };
   Error last = {ErrorCode::kInvalidArgument, "no helper is named"};
@@ -89,7 +91,8 @@ Status Volume::Read(uint64_t offset, MutableByteView out) {
   SL_TRY(CheckRange(offset, out.size()));
   while (!out.empty()) {
     const update::VolumeLayout::Place place = layout_.Find(offset);
-    const auto bytes = static_cast<uint32_t>(std::min({out.size(), place.room, update::kMaxAccessBytes}));
+    const auto bytes =
+        static_cast<uint32_t>(std::min({out.size(), place.room, update::kMaxAccessBytes}));
     SL_ASSIGN(const VolumeReply reply, Access(place, {.bytes = bytes}));
     if (reply.data.size() != bytes) return Error{ErrorCode::kProtocol, "a read came back short"};
     std::ranges::copy(AsBytes(reply.data), out.begin());
@@ -118,11 +121,11 @@ Result<VolumeReply> Volume::Access(const update::VolumeLayout::Place& place, Vol
   if (const std::lock_guard lock(mutex_); moved_.contains(key)) access.slot = moved_.at(key);
   const TimePoint deadline = Clock::now() + kPatience;
   while (Clock::now() < deadline) {
-    SL_ASSIGN(const std::string answer,
-              Ask(place.group, access.slot, !access.data.empty(), [&](const GroupEpoch& to, bool unsure) {
-                access.unsure = unsure;
-                return EncodeAccess(to, access);
-              }));
+    SL_ASSIGN(const std::string answer, Ask(place.group, access.slot, !access.data.empty(),
+                                            [&](const GroupEpoch& to, bool unsure) {
+                                              access.unsure = unsure;
+                                              return EncodeAccess(to, access);
+                                            }));
     SL_ASSIGN(VolumeReply reply, DecodeVolumeReply(answer));
     if (reply.moved == 0) return reply;
     const std::lock_guard lock(mutex_);

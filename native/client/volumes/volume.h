@@ -62,7 +62,8 @@ class Volume {
   Status CheckRange(uint64_t offset, uint64_t bytes) const;
   Result<VolumeReply> Access(const update::VolumeLayout::Place& place, VolumeAccess access);
   Target TargetOf(uint32_t group, std::optional<uint32_t> slot);
-  Result<std::string> Try(const Target& target, bool writes, std::string request, TimePoint deadline);
+  Result<std::string> Try(const Target& target, bool writes, std::string request,
+                          TimePoint deadline);
   void Relocate(const std::string& suspect);
 
   const std::shared_ptr<VolumeCluster> cluster_;

@@ -10,7 +10,8 @@ namespace stripeline::volume {
 // logs. Whoever changes the shard, or the state's epochs, holds `lock()`.
 class Replica {
  public:
-  // These block. Load gives kNotFound for what a crash left of a creation, or what has rotted whole.
+  // These block. Load gives kNotFound for what a crash left of a creation, or what has rotted
+  // whole.
   static Result<std::shared_ptr<Replica>> Create(Host& host, WriteLog& log, State state);
   static Result<std::shared_ptr<Replica>> Load(Host& host, WriteLog& log, const std::string& name);
   static Status Erase(Disk& disk, const std::string& name);
@@ -52,7 +53,8 @@ class Replica {
   Task<Status> Begin();
 
   // Makes `range` hold `wanted`, unreadable in `lost`, and then takes `regions` for current.
-  Task<Status> Rebuild(const Extents& range, const Patch& wanted, const Extents& lost, Mask regions);
+  Task<Status> Rebuild(const Extents& range, const Patch& wanted, const Extents& lost,
+                       Mask regions);
   Task<uint64_t> NextData(uint64_t offset);
 
  private:

@@ -140,7 +140,8 @@ Status ShardFile::Store(const Pages& pages) {
   std::vector<uint8_t> table;
   for (const Extent run : pages.bytes.extents()) {
     table.resize(TableBytes(run.bytes));
-    for (size_t i = 0; i < table.size(); i += kChecksumBytes) StoreBigEndian(&table[i], *checksum++);
+    for (size_t i = 0; i < table.size(); i += kChecksumBytes)
+      StoreBigEndian(&table[i], *checksum++);
     SL_TRY(file_.Write(pages_at_ + run.offset, pages.bytes.At(run)));
     SL_TRY(file_.Write(ChecksumAt(run.offset), table));
   }

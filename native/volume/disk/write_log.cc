@@ -52,9 +52,10 @@ Status WriteLog::OpenIdentity() {
   units_.resize(identity.log_units());
   if (identity.node() != 0) return {};
   if (names.size() > (identity_file_ ? 1 : 0)) {
-    return MakeError(ErrorCode::kCorrupt,
-                     "the file `{}` is lost; move the folder away, and other helpers will rebuild it",
-                     kIdentityName);
+    return MakeError(
+        ErrorCode::kCorrupt,
+        "the file `{}` is lost; move the folder away, and other helpers will rebuild it",
+        kIdentityName);
   }
   host_.self.set_node(host_.random() | 1);
   SL_ASSIGN(identity_file_, host_.disk.Create(kIdentityName));

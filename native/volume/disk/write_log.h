@@ -7,8 +7,8 @@
 
 namespace stripeline::volume {
 
-// A disk's one log, for all its volumes: a bounded pool of units. Appends that arrive together share
-// one sync. A unit is used again once nothing refers to its records.
+// A disk's one log, for all its volumes: a bounded pool of units. Appends that arrive together
+// share one sync. A unit is used again once nothing refers to its records.
 class WriteLog {
  public:
   struct Unit {

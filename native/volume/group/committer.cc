@@ -50,7 +50,8 @@ class Routes {
 
 Committer::Committer(Term& term)
     : term_(term),
-      scheme_(term.geometry.spec().selective() ? CommitScheme::kSelective : CommitScheme::kCheapest),
+      scheme_(term.geometry.spec().selective() ? CommitScheme::kSelective
+                                               : CommitScheme::kCheapest),
       grouping_(term.geometry.data_slots(), scheme_),
       last_batch_(FirstIdOf(term.config.epoch())) {}
 
@@ -196,7 +197,8 @@ Task<Result<std::array<Reply, 2>>> Committer::AskBothHeads(uint64_t batch, uint6
   co_return replies;
 }
 
-// A move is a batch like any other: each slot takes the other's bytes, and the order changes with them.
+// A move is a batch like any other: each slot takes the other's bytes, and the order changes with
+// them.
 Task<Status> Committer::Move(uint64_t stripe, update::Grouping::Swap swap) {
   const std::array<int, 2> slots = {std::min(swap.dirty, swap.clean),
                                     std::max(swap.dirty, swap.clean)};

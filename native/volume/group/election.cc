@@ -112,7 +112,8 @@ Task<Status> Election::AskForPromise(Member member, uint64_t epoch) {
 
   const Config& config = promise.state().config();
   SL_CO_TRY(geometry_.Check(config));
-  if (config.epoch() > last_.epoch() || (config.epoch() == last_.epoch() && config.former().empty())) {
+  if (config.epoch() > last_.epoch() ||
+      (config.epoch() == last_.epoch() && config.former().empty())) {
     last_ = config;
   }
   seen_epoch_ = std::max(seen_epoch_, promise.state().promised());
@@ -183,14 +184,15 @@ Task<Status> Election::Replace(Config& next, const Promises& promises,
                                const Inheritance& inheritance) {
   std::vector<int> vacant;
   for (int slot = 0; slot < geometry_.slots() && last_.former().empty(); ++slot) {
-    if (!promises.contains(slot) && (emptied_.contains(last_.members(slot).node()) ||
-                                     MayReplace(context_.peers, next, slot))) {
+    if (!promises.contains(slot) &&
+        (emptied_.contains(last_.members(slot).node()) || MayReplace(context_.peers, next, slot))) {
       vacant.push_back(slot);
     }
   }
   if (vacant.empty()) co_return Status();
   std::erase_if(emptied_, [&](uint64_t node) {
-    return std::ranges::any_of(promises, [&](const auto& each) { return each.second.node() == node; });
+    return std::ranges::any_of(promises,
+                               [&](const auto& each) { return each.second.node() == node; });
   });
   Members spares = co_await FindSpares(context_, last_, emptied_);
   for (const int slot : vacant) {

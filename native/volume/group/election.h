@@ -11,7 +11,8 @@ namespace stripeline::volume {
 // One member's attempt to begin an epoch, as one round of Paxos:
 //
 // 1. A majority promises the epoch, which ends the last one and seals its logs.
-// 2. The candidate settles the batch that was under way, and finds spares for members that are gone.
+// 2. The candidate settles the batch that was under way, and finds spares for members that are
+// gone.
 // 3. The new holders of each log make their copies whole and equal.
 // 4. A majority accepts the configuration: of the old members too, if any has changed.
 // 5. Once all leases have run out, the members that are present begin.
@@ -42,7 +43,7 @@ class Election {
   const bool salvage_;
   uint64_t epoch_ = 0;
   Config last_;
-  std::set<uint64_t> asked_;  // Nodes.
+  std::set<uint64_t> asked_;    // Nodes.
   std::set<uint64_t> emptied_;  // They answer, but have lost their part of the group.
   std::map<uint64_t, Promise> granted_;
   std::map<uint64_t, TimePoint> leases_;

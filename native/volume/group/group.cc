@@ -112,7 +112,8 @@ Task<Result<Reply>> Group::HandleInTerm(Request request) {
   Participant& participant = parts->participant;
   if (const std::optional<uint32_t> slot = HeadAskedFor(request)) {
     const auto head = parts->heads.find(static_cast<int>(*slot));
-    if (head != parts->heads.end()) co_return co_await ServeAsHead(head->second, std::move(request));
+    if (head != parts->heads.end())
+      co_return co_await ServeAsHead(head->second, std::move(request));
     co_return MakeError(ErrorCode::kBusy, "{} does not serve that block", host_.self.name());
   }
   if (request.has_append()) co_return co_await term.Append(std::move(*request.mutable_append()));

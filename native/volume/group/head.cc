@@ -92,7 +92,8 @@ Task<Result<Patch>> Head::ReadPending(LogCopy::Index::Pieces pieces) {
 }
 
 Task<Status> Head::AwaitAcknowledged(uint64_t sequence) {
-  while (!term_->ended() && !unacknowledged_.empty() && unacknowledged_.begin()->first <= sequence) {
+  while (!term_->ended() && !unacknowledged_.empty() &&
+         unacknowledged_.begin()->first <= sequence) {
     co_await term_->changed.Wait();
   }
   co_return term_->outcome();

@@ -8,8 +8,8 @@
 
 namespace stripeline::volume {
 
-// Serves one data slot for one term: orders its writes, acknowledges each once all copies of the log
-// have it, and turns the oldest into deltas when the leader asks.
+// Serves one data slot for one term: orders its writes, acknowledges each once all copies of the
+// log have it, and turns the oldest into deltas when the leader asks.
 class Head : public std::enable_shared_from_this<Head> {
  public:
   Head(std::shared_ptr<Term> term, int slot);
@@ -17,8 +17,8 @@ class Head : public std::enable_shared_from_this<Head> {
   Task<Result<Reply>> Read(Request::Access access);
   Task<Result<Reply>> Write(Request::Access access);
 
-  // Both answer with the extents of the deltas. `more` means, for Cut, that draining must go on, and
-  // for Exchange, that the block has pending writes.
+  // Both answer with the extents of the deltas. `more` means, for Cut, that draining must go on,
+  // and for Exchange, that the block has pending writes.
   Task<Result<Reply>> Cut(Request::Cut cut);
   Task<Result<Reply>> Exchange(Request::Exchange exchange);
   // Null unless `batch` is the one that it has cut for.

@@ -36,7 +36,8 @@ Task<Participant::Value> Participant::Evaluate(const Route& route, const Flow& f
   if (flow.node() != static_cast<uint32_t>(term_.slot)) {
     const std::optional<uint32_t> slot = SlotPassedOn(flow);
     if (!slot) co_return co_await FetchFromPeer(route, flow);
-    const auto [place, is_first] = fetched_.try_emplace({route.number(), *slot}, term_.host.scheduler);
+    const auto [place, is_first] =
+        fetched_.try_emplace({route.number(), *slot}, term_.host.scheduler);
     const Future<Value> deltas = place->second;
     if (is_first) deltas.Set(co_await FetchFromPeer(route, flow));
     co_await deltas.Await();
@@ -133,21 +134,23 @@ Extents Participant::NextStalePieces() {
   return pieces;
 }
 
-// Batches go on changing the shard between steps. Where it is still stale they add to garbage, which
-// a later step replaces.
+// Batches go on changing the shard between steps. Where it is still stale they add to garbage,
+// which a later step replaces.
 Task<Result<Reply>> Participant::Rebuild(Span damage) {
   const Geometry& geometry = term_.geometry;
   Replica& replica = *term_.replica;
   SL_CO_ASSIGN(const Extents damaged, TakeExtents(damage.extents(), geometry.shard_bytes()));
   const Semaphore::Permit permit = co_await term_.context.sweeping.Acquire();
-  const Extents pieces = damaged.empty() ? NextStalePieces() : update::RoundOut(damaged, kPageBytes);
+  const Extents pieces =
+      damaged.empty() ? NextStalePieces() : update::RoundOut(damaged, kPageBytes);
   std::vector<Task<Result<Decoded>>> decodes;
   for (const Extent piece : pieces) decodes.push_back(Decode(term_, term_.slot, Extents(1, piece)));
   const std::vector<Result<Decoded>> parts = co_await All(term_.host.scheduler, std::move(decodes));
   Decoded whole;
   for (const Result<Decoded>& part : parts) {
     SL_CO_TRY(part);
-    for (const Extent run : part->patch.extents()) whole.patch.Append(run.offset, part->patch.At(run));
+    for (const Extent run : part->patch.extents())
+      whole.patch.Append(run.offset, part->patch.At(run));
     whole.lost = update::Union(whole.lost, part->lost);
     whole.next_data = part->next_data;
   }
@@ -170,9 +173,8 @@ Task<Result<Reply>> Participant::Rebuild(Span damage) {
 }
 
 Task<Result<Reply>> Participant::Digest(Request::Sweep sweep) {
-  const Extents range =
-      update::Clip({{0, term_.geometry.shard_bytes()}},
-                   {sweep.offset(), std::min(sweep.bytes(), kMaxBatchBytes)});
+  const Extents range = update::Clip({{0, term_.geometry.shard_bytes()}},
+                                     {sweep.offset(), std::min(sweep.bytes(), kMaxBatchBytes)});
   Reply reply;
   if ((term_.replica->state().stale() & term_.geometry.RegionsOf(range)) != 0) {
     reply.set_unfit(term_.slot + 1);

@@ -38,7 +38,8 @@ void SettleStaged(const Geometry& geometry, const Config& last, const Promises& 
 
 }  // namespace
 
-Result<Inheritance> Inherit(const Geometry& geometry, const Config& last, const Promises& promises) {
+Result<Inheritance> Inherit(const Geometry& geometry, const Config& last,
+                            const Promises& promises) {
   Inheritance inheritance{.applied = NoProgress(geometry)};
   Mask promised = 0;
   for (const auto& [slot, promise] : promises) {
@@ -66,8 +67,9 @@ Result<Inheritance> Inherit(const Geometry& geometry, const Config& last, const 
     const auto current = std::ranges::count_if(
         inheritance.stale, [&](const auto& each) { return !Has(each.second, region); });
     if (current >= geometry.data_slots()) continue;
-    return MakeError(ErrorCode::kUnavailable, "only {} current shards are in reach, and it needs {}",
-                     current, geometry.data_slots());
+    return MakeError(ErrorCode::kUnavailable,
+                     "only {} current shards are in reach, and it needs {}", current,
+                     geometry.data_slots());
   }
   return inheritance;
 }

@@ -18,8 +18,8 @@ struct Inheritance {
   std::map<int, Mask> stale;  // Regions, by slot.
 };
 
-// kUnavailable unless the promises show every batch that may have been decided, and k current shards
-// for each region.
+// kUnavailable unless the promises show every batch that may have been decided, and k current
+// shards for each region.
 Result<Inheritance> Inherit(const Geometry& geometry, const Config& last, const Promises& promises);
 
 struct LogInheritance {

@@ -128,7 +128,8 @@ Task<Result<Reply>> Term::Append(Request::Append append) {
 
 Task<Result<Reply>> Term::AppendHere(const Request::Append& append) {
   SL_CO_TRY(outcome_);
-  std::vector<LogCopy::Write> writes(1, {append.sequence(), append.offset(), AsBytes(append.data())});
+  std::vector<LogCopy::Write> writes(1,
+                                     {append.sequence(), append.offset(), AsBytes(append.data())});
   ++appending_;
   const Status appended = co_await replica->copy(append.slot())->Append(std::move(writes));
   if (--appending_ == 0 && ended()) changed.Raise();

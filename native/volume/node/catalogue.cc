@@ -93,7 +93,8 @@ class Survey {
   Task<Status> AskOne(Member helper) {
     const bool is_self = helper.name() == context_.host.self.name();
     helper.set_node(is_self ? context_.host.self.node() : 0);
-    SL_CO_ASSIGN(const Reply reply, co_await context_.peers.Call(helper, request_, kDescribePatience));
+    SL_CO_ASSIGN(const Reply reply,
+                 co_await context_.peers.Call(helper, request_, kDescribePatience));
     answered_.push_back(helper);
     removed_.insert(reply.removed().begin(), reply.removed().end());
     for (const VolumeView& view : reply.volumes()) {
@@ -191,10 +192,11 @@ Task<Result<Reply>> Create(Context& context, Spec spec) {
   }
   Members helpers = co_await FindSpares(context, Config(), std::set<uint64_t>());
   if (std::ssize(helpers) < shape.slots()) {
-    co_return MakeError(ErrorCode::kInvalidArgument,
-                        "{} needs {} live helpers with a plain_dir that has room, and there are {}; "
-                        "start more, or choose a narrower code",
-                        shape.code().name(), shape.slots(), helpers.size());
+    co_return MakeError(
+        ErrorCode::kInvalidArgument,
+        "{} needs {} live helpers with a plain_dir that has room, and there are {}; "
+        "start more, or choose a narrower code",
+        shape.code().name(), shape.slots(), helpers.size());
   }
   if (asked_groups == 0) {
     spec.set_groups(

@@ -173,7 +173,8 @@ Task<Result<Reply>> Node::Join(Request request) {
   std::shared_ptr<Replica> replica;
   const Status created = co_await host_.disk.Run(kLane, [&]() -> Status {
     Result<std::shared_ptr<Replica>> made = Replica::Create(host_, context_.log, state);
-    if (!made.ok()) std::ignore = Replica::Erase(host_.disk, Replica::NameOf(key.first, key.second));
+    if (!made.ok())
+      std::ignore = Replica::Erase(host_.disk, Replica::NameOf(key.first, key.second));
     SL_ASSIGN(replica, std::move(made));
     return {};
   });

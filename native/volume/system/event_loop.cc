@@ -68,7 +68,8 @@ void EventLoop::Serve() {
     for (const std::function<void()>& work : posted) work();
     const TimePoint next = scheduler_.Run();
     const TimePoint now = scheduler_.Now();
-    const Millis wait = std::chrono::ceil<Millis>(std::clamp(next, now, now + Millis(60'000)) - now);
+    const Millis wait =
+        std::chrono::ceil<Millis>(std::clamp(next, now, now + Millis(60'000)) - now);
     const int count =
         ::epoll_wait(epoll_.get(), events.data(), events.size(), static_cast<int>(wait.count()));
     for (int i = 0; i < count; ++i) {
@@ -82,9 +83,8 @@ void EventLoop::Serve() {
 
 Task<Status> EventLoop::RunBlocking(std::function<Status()> job) {
   const Future<Status> done(scheduler_);
-  const Status started = workers_.Start([this, &job, &done] {
-    Post([&done, outcome = job()] { done.Set(outcome); });
-  });
+  const Status started = workers_.Start(
+      [this, &job, &done] { Post([&done, outcome = job()] { done.Set(outcome); }); });
   if (!started.ok()) co_return job();
   co_return co_await done.Take();
 }

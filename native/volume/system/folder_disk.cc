@@ -33,8 +33,9 @@ class LocalFile final : public File {
   }
 
   Status Reserve(Extent range) override {
-    const int outcome = ::fallocate(fd_.get(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(range.offset),
-                                    static_cast<off_t>(range.bytes));
+    const int outcome =
+        ::fallocate(fd_.get(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(range.offset),
+                    static_cast<off_t>(range.bytes));
     if (outcome == 0 || errno == EOPNOTSUPP) return {};
     return ErrnoError(ErrorCode::kDisk, "cannot reserve room");
   }

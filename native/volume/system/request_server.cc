@@ -35,9 +35,9 @@ void RequestServer::Accept(Socket socket, const std::string& greeting) {
   wire::volume::Greeting theirs;
   wire::volume::Greeting ours = GreetingFrom(rack_);
   if (!theirs.ParseFromString(greeting) || theirs.protocol_version() != kProtocolVersion) {
-    *ours.mutable_error() = Encode(MakeError(
-        ErrorCode::kProtocol, "it speaks only protocol {}; use the programs of its release",
-        kProtocolVersion));
+    *ours.mutable_error() = Encode(
+        MakeError(ErrorCode::kProtocol,
+                  "it speaks only protocol {}; use the programs of its release", kProtocolVersion));
   }
   const auto caller = std::make_shared<Caller>();
   caller->is_client = theirs.rack().empty() || !socket.CheckRole(Role::kHelper).ok();

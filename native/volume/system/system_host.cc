@@ -30,8 +30,13 @@ SystemHost::SystemHost(Setup setup, Metrics& metrics)
       disk_(loop_, setup_.folder),
       network_(loop_, setup_.tls, setup_.self.rack(), setup_.directory, traffic_),
       server_(loop_, setup_.self.rack(), traffic_),
-      host_{loop_.scheduler(), disk_,       network_,           setup_.settings,
-            setup_.self,       FreshRandom, [this](Event event) {
+      host_{loop_.scheduler(),
+            disk_,
+            network_,
+            setup_.settings,
+            setup_.self,
+            FreshRandom,
+            [this](Event event) {
               ++events_[static_cast<size_t>(event)];
               if (setup_.on_event) setup_.on_event(event);
             }} {}
@@ -56,7 +61,8 @@ void SystemHost::Accept(Socket socket, std::string greeting) {
 
 Task<Status> SystemHost::Keep() {
   for (int tick = 0;; tick = (tick + 1) % 20) {
-    for (size_t i = 0; i < events_.size(); ++i) Publish(kEvents, events_[i], "event", kEventNames[i]);
+    for (size_t i = 0; i < events_.size(); ++i)
+      Publish(kEvents, events_[i], "event", kEventNames[i]);
     Publish(kSent, traffic_.within_rack, "rack", "same");
     Publish(kSent, traffic_.between_racks, "rack", "other");
     Publish(kOverwritten, host_.overwritten_bytes);

@@ -87,8 +87,10 @@ Status History::CheckRead(Run run, std::string_view data, TimePoint began, TimeP
     const Extent extent = ExtentOf({cell, cell});
     const std::string_view bytes = data.substr(extent.offset - edges_[run.first], extent.bytes);
     std::erase_if(covering, [&](size_t number) { return !Holds(number, cell, bytes); });
-    if (std::ranges::none_of(covering, [&](size_t n) { return writes_[n].ended >= replaced_before; })) {
-      return MakeError(ErrorCode::kCorrupt, "the {} bytes at {} are {}", extent.bytes, extent.offset,
+    if (std::ranges::none_of(covering,
+                             [&](size_t n) { return writes_[n].ended >= replaced_before; })) {
+      return MakeError(ErrorCode::kCorrupt, "the {} bytes at {} are {}", extent.bytes,
+                       extent.offset,
                        covering.empty() ? "those of no write"
                                         : fmt::format("those of old write {}", covering.front()));
     }

@@ -105,12 +105,13 @@ class Schedule {
     });
   }
 
-  // The steps of elections and rebuilds come only after a first failure, whose machine is then among
-  // the lost.
+  // The steps of elections and rebuilds come only after a first failure, whose machine is then
+  // among the lost.
   void PlanLoss(int disks) {
     const uint64_t step = world_.Below(kDurableEvents + 3);
-    const bool follows_failure =
-        step >= static_cast<uint64_t>(Event::kPromised) ? world_.Below(8) != 0 : world_.Below(4) == 0;
+    const bool follows_failure = step >= static_cast<uint64_t>(Event::kPromised)
+                                     ? world_.Below(8) != 0
+                                     : world_.Below(4) == 0;
     if (follows_failure) {
       victims_.insert(AnyMachine());
       Later(Within(150), [this, disks, first = *victims_.begin()] {
@@ -186,9 +187,11 @@ class Schedule {
     SL_CO_TRY(co_await founder_.AwaitHealth());
     for (int pass = 0; pass < 2; ++pass) {
       std::vector<Task<Status>> steps;
-      for (const History::Run block : history_->Blocks()) steps.push_back(ReadAndCheck(founder_, block));
+      for (const History::Run block : history_->Blocks())
+        steps.push_back(ReadAndCheck(founder_, block));
       for (int each = 0; each < 2 - pass; ++each) steps.push_back(founder_.Commit());
-      const std::vector<Status> outcomes = co_await All(world_.clients().scheduler, std::move(steps));
+      const std::vector<Status> outcomes =
+          co_await All(world_.clients().scheduler, std::move(steps));
       for (const Status& outcome : outcomes) {
         if (outcome.ok()) continue;
         if (!may_doubt || outcome.error().code != ErrorCode::kUnrecoverable) co_return outcome;

@@ -182,7 +182,8 @@ Status CheckParity(SimWorld& world, const VolumeView& view) {
                                              std::string(Replica::kShardSuffix),
                                          nullptr);
       Extents damaged;
-      shards.push_back(ShardFile(*file, geometry.shard_bytes()).Load(whole, damaged).bytes.packed());
+      shards.push_back(
+          ShardFile(*file, geometry.shard_bytes()).Load(whole, damaged).bytes.packed());
       if (!damaged.empty()) return MakeError(ErrorCode::kCorrupt, "{} is damaged", member.name());
     }
     for (int parity = geometry.data_slots(); parity < geometry.slots(); ++parity) {
@@ -192,7 +193,8 @@ Status CheckParity(SimWorld& world, const VolumeView& view) {
                                    static_cast<int>(sum.size()), sum.data(), /*add=*/1);
       }
       if (sum == shards[parity]) continue;
-      return MakeError(ErrorCode::kDisputed, "parity {} of group {} is wrong", parity, group.group());
+      return MakeError(ErrorCode::kDisputed, "parity {} of group {} is wrong", parity,
+                       group.group());
     }
   }
   return {};

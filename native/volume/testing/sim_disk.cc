@@ -10,7 +10,8 @@ constexpr uint64_t kSectorBytes = SimMedium::kSectorBytes;
 
 class SimFile final : public File {
  public:
-  SimFile(const SimMedium& medium, std::shared_ptr<Contents> contents, std::function<bool()> proceed)
+  SimFile(const SimMedium& medium, std::shared_ptr<Contents> contents,
+          std::function<bool()> proceed)
       : medium_(medium), contents_(std::move(contents)), proceed_(std::move(proceed)) {}
 
   Status Read(uint64_t offset, MutableByteView out) override {

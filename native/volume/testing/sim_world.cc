@@ -71,7 +71,8 @@ Task<Result<Reply>> SimProcess::Call(Member to, Request request, TimePoint deadl
   const Future<Result<Reply>> reply(scheduler);
   calls_.emplace(call, Waiting{target, reply});
   const SimWorld::Machine& machine = world_.machine(target);
-  const std::optional<Clock::duration> delay = world_.Travel(machine_, target, request.ByteSizeLong());
+  const std::optional<Clock::duration> delay =
+      world_.Travel(machine_, target, request.ByteSizeLong());
   if (delay && machine.process) {
     world_.Post(target, machine.process->run_, *delay,
                 [request, from = machine_, run = run_, call](SimProcess& server) {
@@ -128,9 +129,11 @@ SimWorld::SimWorld(uint64_t seed, int machine_count, int per_rack, const Setting
 
 void SimWorld::Start(int machine) {
   if (machines_[machine].process) return;
-  SimProcess& process = *(machines_[machine].process = std::make_unique<SimProcess>(*this, machine));
+  SimProcess& process =
+      *(machines_[machine].process = std::make_unique<SimProcess>(*this, machine));
   process.node.emplace(process.host);
-  Post(machine, process.run_, {}, [](SimProcess& self) { self.scheduler.Spawn(self.node->Start()); });
+  Post(machine, process.run_, {},
+       [](SimProcess& self) { self.scheduler.Spawn(self.node->Start()); });
 }
 
 // The process may be in the middle of a step, so it is destroyed once that has returned.

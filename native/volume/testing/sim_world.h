@@ -118,7 +118,8 @@ class SimWorld {
     co_return Status();
   }
   // Runs `work` in that run of the machine's process, if it is still there.
-  void Post(int machine, uint64_t run, Clock::duration delay, std::function<void(SimProcess&)> work);
+  void Post(int machine, uint64_t run, Clock::duration delay,
+            std::function<void(SimProcess&)> work);
   void Enter(int machine, uint64_t run, const std::function<void(SimProcess&)>& work);
   void Stop(int machine, const std::function<void(Machine&)>& then);
   // Nothing if it is lost on the way.
