@@ -59,6 +59,9 @@ Result<std::shared_ptr<TcpNetwork::Peer>> TcpNetwork::Reach(const Key& key) {
                        const std::shared_ptr<Peer> closed = peers_.extract(key).mapped();
                        closed->greeted.Set(cause);
                        for (const auto& [number, reply] : closed->calls) reply.Set(cause);
+                       // Only this link has pings, so the other might never learn that its peer died.
+                       const auto bulk = peers_.find({key.first, true});
+                       if (bulk != peers_.end()) bulk->second->link->Close(cause);
                      }});
   wire::DriverMessage first;
   first.set_volume_link(GreetingFrom(rack_).SerializeAsString());
@@ -108,19 +111,21 @@ Task<Result<Reply>> TcpNetwork::Call(Member to, Request request, TimePoint deadl
 }
 
 void TcpNetwork::Abandon(const Member& to) {
-  for (const bool bulk : {false, true}) {
-    const auto known = peers_.find({AddressOf(to), bulk});
-    if (known == peers_.end()) continue;
-    known->second->link->Close(MakeError(ErrorCode::kUnavailable, "it has fallen silent"));
-  }
+  const auto known = peers_.find({AddressOf(to), false});
+  if (known == peers_.end()) return;
+  known->second->link->Close(MakeError(ErrorCode::kUnavailable, "it has fallen silent"));
 }
 
 void TcpNetwork::CloseIdle() {
   for (const auto& [key, peer] : std::map(peers_)) {
     const Link& link = *peer->link;
-    if (peer->calls.empty() &&
-        (link.socket().IsOutdated() ||
-         loop_.scheduler().Now() > link.last_heard() + ConnectionPool::kIdleLifetime)) {
+    const auto bulk = peers_.find({key.first, true});
+    if (!link.is_open() || !peer->calls.empty() ||
+        (bulk != peers_.end() && !bulk->second->calls.empty())) {
+      continue;
+    }
+    if (link.socket().IsOutdated() ||
+        loop_.scheduler().Now() > link.last_heard() + ConnectionPool::kIdleLifetime) {
       peer->link->Close(MakeError(ErrorCode::kUnavailable, "the link was idle"));
     }
   }

@@ -71,15 +71,13 @@ Task<Result<Reply>> SimProcess::Call(Member to, Request request, TimePoint deadl
   const Future<Result<Reply>> reply(scheduler);
   calls_.emplace(call, Waiting{target, reply});
   const SimWorld::Machine& machine = world_.machine(target);
-  const std::optional<Clock::duration> delay =
-      world_.Travel(machine_, target, request.ByteSizeLong());
-  if (delay && machine.process) {
-    world_.Post(target, machine.process->run_, *delay,
-                [request, from = machine_, run = run_, call](SimProcess& server) {
-                  server.scheduler.Spawn(server.Serve(request, from, run, call));
-                });
-  } else if (delay && !machine.silent) {
-    world_.Post(machine_, run_, *delay, [reply](SimProcess& /*self*/) { reply.Set(HungUp()); });
+  if (machine.process) {
+    world_.Carry(machine_, target, machine.process->run_, request.ByteSizeLong(),
+                 [request, from = machine_, run = run_, call](SimProcess& server) {
+                   server.scheduler.Spawn(server.Serve(request, from, run, call));
+                 });
+  } else if (!machine.silent) {
+    world_.Post(machine_, run_, Micros(100), [reply](SimProcess& /*self*/) { reply.Set(HungUp()); });
   }
   const bool answered = co_await reply.Await(deadline);
   calls_.erase(call);
@@ -89,11 +87,9 @@ Task<Result<Reply>> SimProcess::Call(Member to, Request request, TimePoint deadl
 
 Task<Status> SimProcess::Serve(Request request, int from, uint64_t run, uint64_t call) {
   Reply reply = Wrap(co_await node->Handle(std::move(request)));
-  if (const auto delay = world_.Travel(machine_, from, reply.ByteSizeLong())) {
-    world_.Post(from, run, *delay, [reply, call](SimProcess& caller) {
-      if (caller.calls_.contains(call)) caller.calls_.at(call).reply.Set(reply);
-    });
-  }
+  world_.Carry(machine_, from, run, reply.ByteSizeLong(), [reply, call](SimProcess& caller) {
+    if (caller.calls_.contains(call)) caller.calls_.at(call).reply.Set(reply);
+  });
   co_return Status();
 }
 
@@ -132,6 +128,7 @@ void SimWorld::Start(int machine) {
   SimProcess& process =
       *(machines_[machine].process = std::make_unique<SimProcess>(*this, machine));
   process.node.emplace(process.host);
+  if (machines_[machine].silent) ResetConnections(machine);
   Post(machine, process.run_, {},
        [](SimProcess& self) { self.scheduler.Spawn(self.node->Start()); });
 }
@@ -145,9 +142,7 @@ void SimWorld::Stop(int machine, const std::function<void(Machine&)>& then) {
     stopped.frozen = stopped.silent = false;
     stopped.held.clear();
     then(stopped);
-    for (int other = 0; other <= size() && !stopped.silent; ++other) {
-      Post(other, kAnyRun, {}, [machine](SimProcess& caller) { caller.FailCallsTo(machine); });
-    }
+    if (!stopped.silent) ResetConnections(machine);
   });
 }
 
@@ -181,11 +176,11 @@ void SimWorld::After(Clock::duration delay, std::function<void()> work) {
 }
 
 void SimWorld::Post(int machine, uint64_t run, Clock::duration delay,
-                    std::function<void(SimProcess&)> work) {
+                    Work work) {
   After(delay, [this, machine, run, work = std::move(work)] { Enter(machine, run, work); });
 }
 
-void SimWorld::Enter(int machine, uint64_t run, const std::function<void(SimProcess&)>& work) {
+void SimWorld::Enter(int machine, uint64_t run, const Work& work) {
   SimProcess* process = machines_[machine].process.get();
   if (process == nullptr || process->dying_ || (run != kAnyRun && run != process->run_)) return;
   if (machines_[machine].frozen) {
@@ -201,15 +196,23 @@ void SimWorld::Enter(int machine, uint64_t run, const std::function<void(SimProc
   });
 }
 
-std::optional<Clock::duration> SimWorld::Travel(int from, int to, size_t bytes) {
+// As with TCP, what meets a cut arrives once that has healed.
+void SimWorld::Carry(int from, int to, uint64_t run, size_t bytes, Work work) {
   const Machine& sender = machines_[from];
   const Machine& receiver = machines_[to];
+  if (!sender.process || sender.process->dying_) return;
   const bool between_helpers = from != size() && to != size();
-  if (sender.process->dying_ || (between_helpers && sender.side != receiver.side)) {
-    return std::nullopt;
+  if (between_helpers && sender.side != receiver.side) {
+    return After(Millis(200 + Below(800)), [=, this] { Carry(from, to, run, bytes, work); });
   }
   if (between_helpers && sender.member.rack() != receiver.member.rack()) cross_rack_bytes += bytes;
-  return Micros(20 + Below(Below(30) == 0 ? 30'000 : 500));
+  Post(to, run, Micros(20 + Below(Below(30) == 0 ? 30'000 : 500)), std::move(work));
+}
+
+void SimWorld::ResetConnections(int machine) {
+  for (int other = 0; other <= size(); ++other) {
+    Post(other, kAnyRun, {}, [machine](SimProcess& caller) { caller.FailCallsTo(machine); });
+  }
 }
 
 void SimWorld::Spawn(Task<Status> task) {

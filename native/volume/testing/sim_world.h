@@ -111,6 +111,7 @@ class SimWorld {
 
  private:
   friend class SimProcess;
+  using Work = std::function<void(SimProcess&)>;
 
   template <typename T>
   static Task<Status> Store(Task<T> task, std::optional<T>& result) {
@@ -119,11 +120,11 @@ class SimWorld {
   }
   // Runs `work` in that run of the machine's process, if it is still there.
   void Post(int machine, uint64_t run, Clock::duration delay,
-            std::function<void(SimProcess&)> work);
-  void Enter(int machine, uint64_t run, const std::function<void(SimProcess&)>& work);
+            Work work);
+  void Enter(int machine, uint64_t run, const Work& work);
   void Stop(int machine, const std::function<void(Machine&)>& then);
-  // Nothing if it is lost on the way.
-  std::optional<Clock::duration> Travel(int from, int to, size_t bytes);
+  void Carry(int from, int to, uint64_t run, size_t bytes, Work work);
+  void ResetConnections(int machine);
 
   TimePoint now_ = TimePoint() + std::chrono::hours(1);
   uint64_t serial_ = 0;
