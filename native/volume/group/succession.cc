@@ -46,9 +46,10 @@ Result<Inheritance> Inherit(const Geometry& geometry, const Config& last,
     promised |= Bit(slot);
     Merge(inheritance.applied, promise.state().progress());
   }
-  // Each batch went to every parity that was present, and to the data slots that it changed.
-  if ((last.present() & promised & geometry.parity_mask()) == 0 &&
-      (last.present() & ~promised & geometry.data_mask()) != 0) {
+  // Each batch went to every parity that was present. It went to a data slot only if it changed that
+  // one, and the slot was present.
+  const Mask informed = last.present() & promised;
+  if ((informed & geometry.parity_mask()) == 0 && informed != geometry.data_mask()) {
     return MakeError(ErrorCode::kUnavailable, "those that know of its last commits are down");
   }
   inheritance.progress = last.progress();

@@ -114,11 +114,13 @@ Task<Result<Reply>> SimClient::AskLeader(uint32_t group, Request request) {
 Task<Status> SimClient::Commit() {
   Request request;
   request.mutable_commit();
+  Status outcome;
   for (uint32_t group = 0; group < view_.spec().groups();) {
-    SL_CO_ASSIGN(const Reply reply, co_await AskLeader(group, request));
-    if (!reply.more()) ++group;
+    const Result<Reply> reply = co_await AskLeader(group, request);
+    if (!reply.ok()) outcome = reply.error();
+    if (!reply.ok() || !reply->more()) ++group;
   }
-  co_return Status();
+  co_return outcome;
 }
 
 Task<Result<Reply>> SimClient::Scrub() {
