@@ -1,2 +1,2 @@
-stripeline_library(stripeline_probe PUBLIC stripeline_store stripeline_wire)
+stripeline_library(stripeline_probe PUBLIC stripeline_store stripeline_volume)
 stripeline_command(stripeline-probe stripeline_probe)

@@ -37,6 +37,20 @@ struct ScheduleOptions {
 // Models one variant of the `schedule` benchmark. One seed gives all variants the same repairs.
 Status Schedule(const ScheduleOptions& options);
 
+struct BaselineOptions {
+  std::string scheme;
+  std::string folder;
+  size_t node = 0;
+  std::vector<std::string> addresses;  // These two are by node.
+  std::vector<std::string> racks;
+  std::string metrics_address;
+  std::string code;
+  uint64_t bytes = 0;
+  uint64_t budget_bytes = 0;
+};
+// Runs one node of a volume that is named after its scheme, until it is killed.
+Status ServeBaseline(const BaselineOptions& options);
+
 // One file over one plain TCP connection: the benchmarks' `direct`.
 Status Send(const std::string& address, const std::string& path);
 Status Receive(const std::string& address, const std::string& expected_path);

@@ -45,6 +45,21 @@ int Run(int argc, char** argv) {
   schedule->add_option("--seed", model.seed);
   schedule->callback([&] { outcome = Schedule(model); });
 
+  BaselineOptions node;
+  CLI::App* baseline = app.add_subcommand("baseline", "Serve a volume that is updated another way");
+  baseline->add_option("scheme", node.scheme)
+      ->required()
+      ->check(CLI::IsMember({"replication", "in-place", "parity-log", "parix"}));
+  baseline->add_option("--dir", node.folder)->required();
+  baseline->add_option("--node", node.node)->required();
+  baseline->add_option("--addresses", node.addresses)->required()->delimiter(',');
+  baseline->add_option("--racks", node.racks)->required()->delimiter(',');
+  baseline->add_option("--metrics", node.metrics_address)->required();
+  baseline->add_option("--code", node.code)->required();
+  baseline->add_option("--bytes", node.bytes)->required();
+  baseline->add_option("--budget", node.budget_bytes)->required();
+  baseline->callback([&] { outcome = ServeBaseline(node); });
+
   CLI::App* send = app.add_subcommand("send", "Time one file over one TCP connection");
   send->add_option("address", address)->required();
   send->add_option("file", path)->required();

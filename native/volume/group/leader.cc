@@ -1,6 +1,6 @@
 #include "volume/group/leader.h"
 
-#include "coding/fingerprint.h"
+#include "volume/group/scrub_check.h"
 
 namespace stripeline::volume {
 namespace {
@@ -9,24 +9,6 @@ constexpr Millis kWorkPerCall{3000};
 // A batch that finds a disk full ends the term, and reads should not spend their time on elections.
 constexpr Millis kRestWhileFull{5000};
 constexpr uint64_t kScrubStepBytes = 4 * kMiB;
-
-// Whether the digests, of which there are at least k, are those of a codeword.
-bool Agree(const Code& code, const std::map<int, Digest>& digests) {
-  Matrix known;
-  Matrix checked;
-  std::vector<Digest> values;
-  for (const auto& [slot, digest] : digests) {
-    (std::ssize(known) < code.data_units() ? known : checked).push_back(code.row(slot));
-    values.push_back(digest);
-  }
-  const Matrix rows = *SolveCombination(known, checked);
-  for (size_t row = 0; row < rows.size(); ++row) {
-    Digest sum{};
-    for (size_t i = 0; i < known.size(); ++i) AddMultiple(sum, rows[row][i], values[i]);
-    if (sum != values[known.size() + row]) return false;
-  }
-  return true;
-}
 
 }  // namespace
 
@@ -163,8 +145,7 @@ Task<Status> Leader::ScrubStep(Extent range, Reply& findings) {
       std::ranges::copy(reply.data(), digests[slots[i]].begin());
     }
   }
-  const Code& code = term_->geometry.code();
-  if (is_lost || (std::ssize(digests) > code.data_units() && !Agree(code, digests))) {
+  if (is_lost || !IsCodeword(term_->geometry.code(), digests)) {
     PutExtents({range}, *findings.mutable_extents());
   }
   findings.set_next(std::max(range.end(), next));

@@ -9,8 +9,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from launcher import paths
-from launcher.bench import hdfs_archive, hdfs_read, hdfs_recovery, hdfs_repair, repair, schedule
+from launcher.bench import (
+    hdfs_archive,
+    hdfs_read,
+    hdfs_recovery,
+    hdfs_repair,
+    repair,
+    schedule,
+    update,
+)
 from launcher.bench.chart import bar_chart
+from launcher.bench.replay import replay
 from launcher.cluster.class_archive import prepare_hadoop
 from launcher.commands.arguments import count_up_to
 from launcher.errors import LauncherError
@@ -26,26 +35,35 @@ _SCENARIOS = {
     **hdfs_read.SCENARIOS,
     **hdfs_recovery.SCENARIOS,
     **hdfs_archive.SCENARIOS,
+    **update.SCENARIOS,
     **schedule.SCENARIOS,
 }
+_LONG = (*hdfs_recovery.SCENARIOS, *update.SCENARIOS, "replay")
 
 
 def main(arguments: list[str]) -> int:
     parser = ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("scenario", choices=_SCENARIOS)
+    parser.add_argument("scenario", choices=[*_SCENARIOS, "replay"])
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    runs_help = f"default {_DEFAULT_RUNS}, or {hdfs_recovery.DEFAULT_RUNS} to recover a whole node"
+    runs_help = f"default {_DEFAULT_RUNS}, or 1 for whole nodes and for volumes"
     parser.add_argument("--runs", metavar="N", type=count_up_to(1000), help=runs_help)
     parser.add_argument("--chart", metavar="FILE", type=Path, help="also draw the times, as SVG")
+    parser.add_argument("--trace", metavar="FILE", type=Path, help="replay: the block trace")
+    parser.add_argument("--code", default="rs-6-3", help="replay: by default rs-6-3")
+    parser.add_argument("--racks", type=count_up_to(64), default=3, help="replay: by default 3")
     options = parser.parse_args(arguments)
+    if (options.scenario == "replay") != (options.trace is not None):
+        parser.error("replay needs --trace FILE, and no other scenario takes it")
     if options.chart and not options.chart.parent.is_dir():
         parser.error(f"--chart: there is no folder {options.chart.parent}")
     if os.geteuid() != 0 and options.scenario not in schedule.SCENARIOS:
         raise LauncherError("making network namespaces needs root; run this with sudo")
     _prepare_as_the_caller(options.scenario)
-    is_long = options.scenario in hdfs_recovery.SCENARIOS
-    runs = options.runs or (hdfs_recovery.DEFAULT_RUNS if is_long else _DEFAULT_RUNS)
-    report = _SCENARIOS[options.scenario](runs)
+    runs = options.runs or (1 if options.scenario in _LONG else _DEFAULT_RUNS)
+    if options.trace:
+        report = replay(options.trace, options.code, options.racks, runs)
+    else:
+        report = _SCENARIOS[options.scenario](runs)
     if options.json:
         print(json.dumps(report.to_json(options.scenario)))
     else:

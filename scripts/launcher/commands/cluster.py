@@ -93,6 +93,7 @@ def _up(options: Namespace) -> None:
         racks=options.racks or before.racks,
         hadoop=options.hadoop or before.hadoop,
         hadoop_settings={**before.hadoop_settings, **dict(options.set or [])},
+        helper_settings={"replace_after": "10s"},
         with_hdfs=not options.no_hdfs,
         with_stripeline=not options.stock,
         secure=before.secure if options.secure is None else options.secure,
