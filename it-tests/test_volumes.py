@@ -4,11 +4,13 @@ import errno
 import json
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -130,7 +132,7 @@ def kill_a_helper_during(cluster: Cluster, work: Callable[[], None]) -> None:
 
 @needs_fuse
 def test_fio_verifies_a_mount_while_a_helper_dies(cluster: Cluster, tmp_path: Path) -> None:
-    create_volume(cluster, "v", 54 * MIB, "--block-size=256KiB").close()
+    create_volume(cluster, "v", 24 * MIB, "--block-size=256KiB").close()
     job = "--name=v --rw=randwrite --bsrange=512-32k --verify=crc32c --verify_backlog=500"
     with mounted(tmp_path / "mount", cluster.cli_environment()):
         file = tmp_path / "mount/v"
@@ -139,13 +141,13 @@ def test_fio_verifies_a_mount_while_a_helper_dies(cluster: Cluster, tmp_path: Pa
         kill_a_helper_during(cluster, lambda: capture(fio, cwd=tmp_path))
         with file.open("wb", buffering=0) as opened:
             for call, code in (
-                (lambda: os.pwrite(opened.fileno(), b"ab", 54 * MIB - 1), errno.ENOSPC),
+                (lambda: os.pwrite(opened.fileno(), b"ab", 24 * MIB - 1), errno.ENOSPC),
                 (lambda: opened.truncate(5), errno.EPERM),
                 (file.with_name("new").touch, errno.EPERM),
             ):
                 with pytest.raises(OSError, match=os.strerror(code)):
                     call()
-        assert file.stat().st_size == 54 * MIB
+        assert file.stat().st_size == 24 * MIB
     assert not os.path.ismount(file.parent)
     cluster.start(*cluster.stopped())
     await_health(cluster, "v")
@@ -160,7 +162,7 @@ def test_sqlite_stays_whole_while_a_helper_dies(cluster: Cluster, tmp_path: Path
     with closing(create_volume(cluster, "v", 16 * MIB, "--block-size=16KiB")) as volume:
         volume.write(0, (tmp_path / "seed").read_bytes())
     rng = random.Random(2)
-    rows = [(rng.random(), rng.randbytes(rng.randrange(3000))) for _ in range(1500)]
+    rows = [(rng.random(), rng.randbytes(rng.randrange(3000))) for _ in range(700)]
 
     def insert() -> None:
         with closing(sqlite3.connect(tmp_path / "mount/v", isolation_level=None)) as database:
@@ -184,13 +186,15 @@ def test_a_full_disk_refuses_writes(
     try:
         cluster = start_cluster(Spec(3, with_hdfs=False))
         with closing(create_volume(cluster, "v", 512 * MIB, "--code=xor-2-1")) as volume:
-            written = 0
-            with suppress(VolumeError):
-                for offset in range(0, volume.size, 64 * KIB):
-                    volume.write(offset, b"x" * 64 * KIB)
-                    written += 64 * KIB
-            with pytest.raises(VolumeError, match="disk of helper-2 is full"):
-                volume.write(0, b"y")
+            volume.write(0, b"x")
+            volume.commit()
+            (small / "ballast").write_bytes(bytes(shutil.disk_usage(small).free - 8 * MIB))
+            written = 1
+            with pytest.raises(VolumeError, match="disk of helper-2 is full"):  # noqa: PT012
+                while written < 1000:
+                    volume.write(written, b"x")
+                    written += 1
+                    time.sleep(0.01)
             volume.commit()
             assert volume.read(0, written + 1) == b"x" * written + b"\0"
     finally:

@@ -31,7 +31,6 @@ from launcher.signals import uninterrupted
 from launcher.toolchain.hadoop import DEFAULT_VERSION, FULL_SPEED_JVM
 from launcher.waiting import wait_for
 
-
 _MBIT = 100
 _DISK_REQUESTS_PER_SECOND = 50  # Few enough that the disks are the limit, not two shared cores.
 # Requests of the read-ahead's size meet both limits at once, so larger ones gain nothing.

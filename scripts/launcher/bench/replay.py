@@ -1,4 +1,4 @@
-"""The `replay` scenario: a block trace's writes through real helpers, and the bytes that they cost."""
+"""The `replay` scenario: a block trace's writes through real helpers, and their cost in bytes."""
 
 import os
 import random

@@ -74,7 +74,7 @@ _FORMATS = (
 
 
 def read_writes(path: Path) -> list[Write]:
-    """The trace's writes, in the order of its lines. It may be compressed with xz, gzip or bzip2."""
+    """Its writes, in the order of its lines. It may be compressed with xz, gzip or bzip2."""
     writes: list[Write] = []
     known: _Format | None = None
     titles = 0
@@ -132,4 +132,4 @@ def _open_text(path: Path) -> TextIOWrapper:
         encoding = "utf-16-be" if start[0] == 0 else "utf-16-le"
     else:
         encoding = "utf-8-sig"
-    return TextIOWrapper(stream, encoding=encoding, errors="replace")  # type: ignore[type-var]
+    return TextIOWrapper(stream, encoding=encoding, errors="replace")  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""The scenarios of small writes to a volume: their speed, and what pending ones add to a rebuild."""
+"""Small writes to a volume: their speed, and what pending ones add to a rebuild."""
 
 import json
 import os
