@@ -64,14 +64,24 @@ struct VolumeService::Engine {
   volume::Node node;
 };
 
-VolumeService::VolumeService(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
-VolumeService::~VolumeService() = default;
+VolumeService::VolumeService(Result<std::unique_ptr<Engine>> engine) : engine_(std::move(engine)) {}
+
+VolumeService::~VolumeService() {
+  // A thread that is stuck on a hung disk keeps the engine until the process ends.
+  if (engine_.ok() && !(*engine_)->system.Stop()) std::ignore = engine_->release();
+}
 
 Result<std::unique_ptr<VolumeService>> VolumeService::Start(const HelperSettings& settings,
                                                             const Address& address,
                                                             const Directory& directory,
                                                             Metrics& metrics) {
-  if (settings.plain_dir.empty()) return std::unique_ptr<VolumeService>(new VolumeService(nullptr));
+  const auto with = [](Result<std::unique_ptr<Engine>> engine) {
+    return std::unique_ptr<VolumeService>(new VolumeService(std::move(engine)));
+  };
+  if (settings.plain_dir.empty()) {
+    return with(
+        Error{ErrorCode::kUnavailable, "it has no plain store; set plain_dir in its settings"});
+  }
   volume::SystemHost::Setup setup{.folder = settings.plain_dir + std::string(kFolder),
                                   .settings = settings.volumes,
                                   .tls = settings.tls};
@@ -87,27 +97,24 @@ Result<std::unique_ptr<VolumeService>> VolumeService::Start(const HelperSettings
         [coordinator = std::make_shared<rpc::CoordinatorChannel>(rpc::CoordinatorAddress{
              *settings.coordinator, settings.tls})] { return LiveHelpers(*coordinator); };
   }
-  const std::string folder = setup.folder;
   auto engine = std::make_unique<Engine>(std::move(setup), metrics);
   volume::Node& node = engine->node;
   const Status started = engine->system.Start(
       node.Start(), [&node](volume::Request request) { return node.Handle(std::move(request)); });
+  if (started.ok()) return with(std::move(engine));
   // The helper's other work does not depend on volumes.
-  if (!started.ok()) Log(LogLevel::kError, "{}: {}", folder, started.error().message);
-  return std::unique_ptr<VolumeService>(new VolumeService(std::move(engine)));
+  Log(LogLevel::kError, "cannot serve volumes: {}", started.error().message);
+  return with(Error{ErrorCode::kUnavailable, started.error().message});
 }
 
 Status VolumeService::Handle(ControlChannel channel, std::string greeting) {
   Status allowed = channel.socket().CheckRole(Role::kReadOnly);
-  if (allowed.ok() && engine_) {
-    engine_->system.Accept(std::move(channel).TakeSocket(), std::move(greeting));
+  if (allowed.ok() && engine_.ok()) {
+    (*engine_)->system.Accept(std::move(channel).TakeSocket(), std::move(greeting));
     return {};
   }
   wire::volume::Greeting refusal;
-  *refusal.mutable_error() =
-      Encode(allowed.ok() ? Error{ErrorCode::kUnavailable,
-                                  "it has no plain store; set plain_dir in its settings"}
-                          : allowed.error());
+  *refusal.mutable_error() = Encode(allowed.ok() ? engine_.error() : allowed.error());
   std::ignore = channel.Send(refusal);
   return allowed;
 }

@@ -24,9 +24,9 @@ class VolumeService {
 
  private:
   struct Engine;
-  explicit VolumeService(std::unique_ptr<Engine> engine);
+  explicit VolumeService(Result<std::unique_ptr<Engine>> engine);
 
-  const std::unique_ptr<Engine> engine_;
+  Result<std::unique_ptr<Engine>> engine_;  // Or why there is none.
 };
 
 }  // namespace stripeline

@@ -27,6 +27,12 @@ Status CheckCode(const Code& code) {
       code.name(), Geometry::kMaxSlots);
 }
 
+bool IsPermutation(const wire::volume::Order& order, int count) {
+  Mask seen = 0;
+  for (const uint32_t slot : order.slots()) seen |= slot < 64 ? Bit(slot) : 0;
+  return order.slots_size() == count && seen == FirstBits(count);
+}
+
 Status CheckSizes(const Spec& spec) {
   if (spec.bytes() == 0 || spec.bytes() > Geometry::kMaxVolumeBytes) {
     return Invalid("a volume has from 1 byte to {}", FormatBytes(Geometry::kMaxVolumeBytes));
@@ -99,29 +105,32 @@ Mask Geometry::RegionsOf(const Extents& extents) const {
 
 Status Geometry::Check(const Config& config) const {
   const Mask all = FirstBits(slots());
-  const Progress& progress = config.progress();
   const auto is_sound = [&](const LogPlace& log) {
     return Has(all, log.head()) && ((log.holders() | log.witnesses()) & ~all) == 0;
-  };
-  const auto is_whole = [&](const wire::volume::Order& order) {
-    return order.slots_size() == data_slots();
   };
   if (config.members_size() == slots() && config.stale_size() == slots() &&
       (config.former().empty() || config.former_size() == slots()) &&
       (config.present() & ~all) == 0 && Has(all, config.leader()) &&
-      config.logs_size() == data_slots() && std::ranges::all_of(config.logs(), is_sound) &&
-      progress.slot_batches_size() == data_slots() && progress.cuts_size() == data_slots() &&
+      config.logs_size() == data_slots() && std::ranges::all_of(config.logs(), is_sound)) {
+    return Check(config.progress());
+  }
+  return Malformed("a group's configuration");
+}
+
+Status Geometry::Check(const Progress& progress) const {
+  const auto is_whole = [&](const auto& order) { return IsPermutation(order, data_slots()); };
+  if (progress.slot_batches_size() == data_slots() && progress.cuts_size() == data_slots() &&
       progress.region_batches_size() == kRegions &&
       std::ranges::all_of(progress.orders(), is_whole)) {
     return {};
   }
-  return Malformed("a group's configuration");
+  return Malformed("a group's progress");
 }
 
 Status Geometry::Check(const Batch& batch) const {
   if ((batch.changed() & ~data_mask()) == 0 &&
       batch.cuts_size() == std::popcount(batch.changed()) &&
-      (!batch.has_order() || batch.order().slots_size() == data_slots())) {
+      (!batch.has_order() || IsPermutation(batch.order(), data_slots()))) {
     return {};
   }
   return Malformed("a batch");

@@ -38,6 +38,7 @@ class Geometry {
 
   // kProtocol unless `config` has this volume's shape.
   Status Check(const Config& config) const;
+  Status Check(const Progress& progress) const;
   Status Check(const Batch& batch) const;
 
  private:

@@ -26,7 +26,7 @@ class VolumeGroupTest : public testing::Test {
     settings.replace_after = Millis(10'000);
     if (change) change(spec, settings);
     client_.emplace(world_.emplace(1, machines, 3, settings));
-    model_.assign(spec.bytes(), '\0');
+    model_.assign(std::min(spec.bytes(), kMiB), '\0');
     ASSERT_TRUE(IsOk(world_->Await(client_->Create(spec))));
   }
 
@@ -91,7 +91,8 @@ TEST_F(VolumeGroupTest, RangesThatKeepChangingStayInTheLog) {
   Create(9, [](Spec& spec, Settings&) { spec.set_budget_bytes(6 * 8 * kKiB); });
   for (uint64_t round = 0; round < 15; ++round) {
     Write(0, Bytes(kPageBytes, round));
-    Write((1 + round) / 4 * 6 * kBlock + (1 + round) % 4 * kPageBytes, Bytes(kPageBytes, 100 + round));
+    Write((1 + round) / 4 * 6 * kBlock + (1 + round) % 4 * kPageBytes,
+          Bytes(kPageBytes, 100 + round));
     world_->RunFor(Millis(100));
   }
   EXPECT_GT(world_->CountOf(Event::kCommitted), 2);
@@ -246,6 +247,68 @@ TEST_F(VolumeGroupTest, DamageInTheLogIsHealedFromAnotherCopy) {
   }
 }
 
+TEST_F(VolumeGroupTest, HealedDamageIsNotHeldAgainstALogAgain) {
+  Create();
+  Write(0, "pending");
+  for (const int holder : {0, 1, 3}) {
+    world_->Kill(holder);
+    world_->RunFor(Millis(1));
+    world_->machine(holder).medium.files.erase("log-1");
+    world_->machine(holder).medium.files.at("log-0")->At(9) ^= 1;
+    world_->Start(holder);
+    world_->RunFor(kLongEnough);
+  }
+  EXPECT_EQ(world_->CountOf(Event::kLogDamaged), 3);
+  for (int machine = 0; machine < 9; ++machine) world_->CutPower(machine);
+  world_->RunFor(Millis(1));
+  for (int machine = 0; machine < 9; ++machine) world_->Start(machine);
+  ExpectAllWell();
+  EXPECT_EQ(world_->CountOf(Event::kLogDamaged), 3);
+}
+
+TEST_F(VolumeGroupTest, ARottenBatchFileDoesNotUndoADecidedBatch) {
+  Create();
+  Write(0, Bytes(kBlock, 1));
+  // Parity 6 has applied the batch and is away, while the others have only staged it.
+  std::map<int, SimMedium> staged;
+  world_->on_event = [&](int machine, Event event) {
+    if (event != Event::kStaged || machine == 6) return;
+    for (const auto& [name, file] : world_->machine(machine).medium.files) {
+      staged[machine].files[name] = std::make_shared<SimMedium::Contents>(*file);
+    }
+  };
+  Commit();
+  world_->on_event = nullptr;
+  for (const int machine : {0, 6, 7, 8}) world_->Kill(machine);
+  world_->RunFor(Millis(1));
+  for (auto& [machine, medium] : staged) {
+    for (const auto& [name, file] : medium.files) {
+      if (machine == 7 && name.ends_with(".batch")) file->At(file->size - 1) ^= 1;
+    }
+    world_->machine(machine).medium = std::move(medium);
+    world_->Start(machine);
+  }
+  Write(kBlock, "a later batch");
+  Commit();
+  EXPECT_EQ(world_->CountOf(Event::kRolledForward), 1);
+  world_->Start(6);
+  ExpectAllWell();
+}
+
+TEST_F(VolumeGroupTest, ARebuildDoesNotTakeAStaleSourcesHolesForZeros) {
+  Create(9, [](Spec& spec, Settings&) { spec.set_bytes(6 * kGiB); });
+  const uint64_t far = 5 * 6 * 16 * kMiB;  // In the sixth region of slot 0.
+  for (const auto& [machine, offset] : {std::pair(0, uint64_t{0}), {6, far}}) {
+    world_->Kill(machine);
+    ASSERT_TRUE(IsOk(world_->Await(client_->Write(offset, "data"))));
+    Commit();
+  }
+  for (const int machine : {0, 6}) world_->Start(machine);
+  ASSERT_TRUE(IsOk(world_->Await(client_->AwaitHealth())));
+  EXPECT_EQ(*world_->Await(client_->Read(far, 4)), "data");
+  EXPECT_TRUE(world_->Await(client_->Scrub())->extents().empty());
+}
+
 TEST_F(VolumeGroupTest, DamagedPagesAreReadAroundAndHealed) {
   Create();
   Fill();
@@ -267,7 +330,8 @@ TEST_F(VolumeGroupTest, ScrubFindsParityThatIsWrongUnderSoundChecksums) {
   Create();
   Fill();
   auto& files = world_->machine(7).medium.files;
-  const auto shard = std::ranges::find_if(files, [](auto& each) { return each.first.ends_with("d"); });
+  const auto shard =
+      std::ranges::find_if(files, [](auto& each) { return each.first.ends_with("d"); });
   const auto old_pages = shard->second->pages;
   Write(0, "a write that the disk loses");
   Commit();

@@ -32,7 +32,9 @@ Result<Extents> TakeExtents(const Numbers& numbers, uint64_t end) {
     extents.push_back({position + gap, bytes});
     position = extents.back().end();
   }
-  if (update::TotalBytes(extents) > kMaxBatchBytes) return Malformed("too many bytes");
+  if (update::TotalBytes(update::RoundOut(extents, kPageBytes)) > 2 * kMaxBatchBytes) {
+    return Malformed("too many pages");
+  }
   return extents;
 }
 

@@ -40,7 +40,7 @@ constexpr uint64_t EpochOf(uint64_t id) { return id >> 32; }
 
 using Numbers = google::protobuf::RepeatedField<uint64_t>;
 void PutExtents(const Extents& extents, Numbers& out);
-// kProtocol unless they end by `end`, and have at most kMaxBatchBytes. They may touch.
+// kProtocol unless they end by `end`, and touch no more pages than two batches. They may touch.
 Result<Extents> TakeExtents(const Numbers& numbers, uint64_t end);
 
 Reply ReplyWith(Patch patch);

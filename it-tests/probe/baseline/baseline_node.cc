@@ -48,7 +48,7 @@ BaselineNode::BaselineNode(Host& host, Baseline scheme, Geometry geometry, const
 }
 
 Task<Status> BaselineNode::Start() {
-  co_return co_await host_.disk.Run(Disk::Lane::kOther, [this] { return CreateFiles(); });
+  co_return co_await host_.RunOrFail(Disk::Lane::kOther, [this] { return CreateFiles(); });
 }
 
 Status BaselineNode::CreateFiles() {
@@ -147,10 +147,23 @@ Task<Status> BaselineNode::Add(Shard& shard, uint8_t coefficient, Patch delta) {
   });
 }
 
+// Only pages that it covers in part are read.
 Task<Status> BaselineNode::Overwrite(Shard& shard, Patch bytes) {
-  SL_CO_ASSIGN(const Patch old, co_await Load(shard, bytes.extents()));
-  bytes.Add(1, old);
-  co_return co_await Add(shard, 1, std::move(bytes));
+  const Extents whole = update::RoundOut(bytes.extents(), kPageBytes);
+  host_.overwritten_bytes += update::TotalBytes(whole);
+  const Semaphore::Permit lock = co_await shard.lock.Acquire();
+  co_return co_await host_.disk.Run(Disk::Lane::kOther, [&]() -> Status {
+    Extents damaged;
+    Patch pages = whole == bytes.extents() ? Patch(whole) : shard.pages.Load(whole, damaged).bytes;
+    for (const Extent run : bytes.extents())
+      std::ranges::copy(bytes.At(run), pages.At(run).begin());
+    std::vector<uint32_t> checksums;
+    for (size_t at = 0; at < pages.packed().size(); at += kPageBytes) {
+      checksums.push_back(PageChecksum(AsBytes(pages.packed()).subspan(at, kPageBytes)));
+    }
+    SL_TRY(shard.pages.Store({std::move(pages), std::move(checksums)}));
+    return shard.file->Sync();
+  });
 }
 
 // The benchmarks read only after a commit.
@@ -181,7 +194,7 @@ Task<Result<Reply>> BaselineNode::Write(Group& group, Request::Access access) {
     for (const Extent first : is_parix ? head.written.Outside(range, 0) : Extents()) {
       steps.push_back(tell(first.offset, old.At(first), kOriginal));
     }
-    steps.push_back(Add(shard, 1, std::move(delta)));
+    steps.push_back(Overwrite(shard, PatchOf(range.offset, access.data())));
   }
   SL_CO_TRY(co_await AllOk(host_.scheduler, std::move(steps)));
   if (scheme_ == Baseline::kInPlace) co_return Reply();

@@ -28,19 +28,20 @@ Result<std::string> VolumeCluster::AskAny(const std::string& request, Millis pat
                                   [&](const std::string& each) { return each != helper; });
     return helpers_;
   };
-  Error last = {ErrorCode::kInvalidArgument, "no helper is named"};
+  Result<std::string> fallback = Error{ErrorCode::kInvalidArgument, "no helper is named"};
   for (const std::string& helper : demote(suspect)) {
-    Result<std::string> reply = calls_.Ask(helper, request, patience);
-    if (reply.ok()) {
-      // One whose disk has failed answers, but only to say so.
-      const Status said = ErrorIn(*reply);
-      if (said.ok() || said.error().code != ErrorCode::kUnavailable) return reply;
-      reply = said.error();
+    Result<std::string> answer = calls_.Ask(helper, request, patience);
+    const Result<VolumeReply> reply = answer.ok() ? DecodeVolumeReply(*answer) : answer.error();
+    // One whose disk has failed answers only to say so, and one that says `more` may know too
+    // little.
+    if (reply.ok() ? !reply->more : answer.ok() && reply.error().code != ErrorCode::kUnavailable) {
+      return answer;
     }
-    last = reply.error();
+    if (!fallback.ok())
+      fallback = reply.ok() ? answer : reply.error().Within("no helper serves volumes");
     demote(helper);
   }
-  return last.Within("no helper serves volumes");
+  return fallback;
 }
 
 Result<std::vector<VolumeRoutes>> VolumeCluster::Locate(const std::string& name, uint64_t id,

@@ -6,6 +6,7 @@ namespace stripeline::volume {
 namespace {
 
 constexpr uint8_t kVersion = 1;
+constexpr size_t kSyncedAt = 1;
 constexpr size_t kLengthAt = 4;
 constexpr size_t kCrcAt = 8;
 constexpr size_t kHeaderBytes = 12;
@@ -36,7 +37,8 @@ Status SaveBatch(File& file, const StagedBatch& staged) {
   StoreBigEndian(&start[kCrcAt], Crc32c(ByteView(start).subspan(kHeaderBytes)));
   SL_TRY(file.Write(0, start));
   SL_TRY(file.Write(start.size(), pages));
-  return file.Sync();
+  SL_TRY(file.Sync());
+  return file.Write(kSyncedAt, std::array<uint8_t, 1>{1});
 }
 
 Result<StagedBatch> LoadBatch(File& file) {
@@ -51,10 +53,13 @@ Result<StagedBatch> LoadBatch(File& file) {
     return MakeError(ErrorCode::kCorrupt, "no batch is staged");
   }
   SL_ASSIGN(Extents extents, TakeExtents(head.extents(), UINT64_MAX));
-  SL_ASSIGN(std::string pages, ReadChecked(file, kHeaderBytes + length, update::TotalBytes(extents),
-                                           head.pages_crc32c()));
+  Result<std::string> pages =
+      ReadChecked(file, kHeaderBytes + length, update::TotalBytes(extents), head.pages_crc32c());
+  if (!pages.ok() && header[kSyncedAt] == 1)
+    return StagedBatch{.batch = head.batch(), .lost = true};
+  SL_TRY(pages);
   return StagedBatch{head.batch(),
-                     {Patch(std::move(extents), std::move(pages)),
+                     {Patch(std::move(extents), *std::move(pages)),
                       {head.checksums().begin(), head.checksums().end()}},
                      {head.old_checksums().begin(), head.old_checksums().end()}};
 }

@@ -38,7 +38,6 @@ Replica::Replica(Host& host, WriteLog& log, Geometry geometry, State state,
 
 Result<std::shared_ptr<Replica>> Replica::Create(Host& host, WriteLog& log, State state) {
   SL_ASSIGN(Geometry geometry, Geometry::Of(state.spec()));
-  SL_TRY(geometry.Check(state.config()));
   *state.mutable_progress() = NoProgress(geometry);
   for (int slot = 0; slot < geometry.data_slots(); ++slot) state.add_logs();
   const std::string name = NameOf(state.spec().id(), state.group());
@@ -77,6 +76,7 @@ Status Replica::LoadStaged() {
   const uint64_t id = staged->batch.id();
   if (id <= state_.progress().batch() || EpochOf(id) != state_.begun()) return {};
   staged_ = staged->batch;
+  staged_lost_ = staged->lost;
   SL_ASSIGN(const std::vector<uint32_t> held, shard_.LoadChecksums(staged->pages.bytes.extents()));
   for (size_t i = 0; i < held.size(); ++i) {
     if (held[i] != staged->old_checksums[i] && held[i] == staged->pages.checksums[i]) {
@@ -143,12 +143,21 @@ Task<uint64_t> Replica::NextData(uint64_t offset) {
 
 Task<Result<Extents>> Replica::Stage(const Batch& batch, const Patch& delta) {
   staged_.reset();
-  Extents damaged;
-  SL_CO_TRY(co_await host_.disk.Run(kLane, [&]() -> Status {
+  staged_lost_ = false;
+  Result<Extents> damaged = Extents();
+  const auto stage = [&]() -> Status {
     StagedBatch staged{batch};
-    SL_ASSIGN(staged.pages, shard_.Add(delta, staged.old_checksums, damaged));
+    SL_ASSIGN(staged.pages, shard_.Add(delta, staged.old_checksums, *damaged));
     return SaveBatch(*batch_file_, staged);
+  };
+  // A disk that is only full goes on serving what it has.
+  SL_CO_TRY(co_await host_.RunOrFail(kLane, [&]() -> Status {
+    Status staged = stage();
+    if (staged.ok() || host_.disk.FreeBytes() > 4 * kMaxBatchBytes) return staged;
+    damaged = staged.error();
+    return {};
   }));
+  SL_CO_TRY(damaged);
   staged_ = batch;
   host_.note(Event::kStaged);
   co_return damaged;
@@ -167,11 +176,12 @@ Task<Status> Replica::ApplyStaged() {
   const Status loaded = co_await host_.disk.Run(kLane, [&]() -> Status {
     SL_ASSIGN(StagedBatch staged, LoadBatch(*batch_file_));
     pages = std::move(staged.pages);
-    return {};
+    return staged.lost ? Error{ErrorCode::kCorrupt, "the staged batch is damaged"} : Status();
   });
+  staged_lost_ = !loaded.ok();
+  SL_CO_TRY(loaded);
   const Batch batch = *std::exchange(staged_, std::nullopt);
   overwriting_ = false;
-  SL_CO_TRY(loaded);
   SL_CO_TRY(co_await Overwrite(pages));
   for (const int slot : BitsOf(batch.changed())) versions_[slot] = batch.id();
   host_.overwritten_bytes += pages.bytes.packed().size();
@@ -186,10 +196,21 @@ Task<Status> Replica::ApplyStaged() {
 Task<Status> Replica::Begin() {
   const Config config = state_.config();
   const Progress& agreed = config.progress();
-  if (staged_ && staged_->id() == LastBatchFor(agreed, slot())) SL_CO_TRY(co_await ApplyStaged());
+  for (int log = 0; log < geometry_.data_slots(); ++log) {
+    // A restart since the election may have found damage.
+    if (config.logs(log).doubt() == 0 && Has(config.logs(log).holders(), slot()) &&
+        state_.logs(log).copy_epoch() != config.epoch()) {
+      co_return MakeError(ErrorCode::kCorrupt, "a copy of a log is damaged");
+    }
+  }
+  if (staged_ && !staged_lost_ && staged_->id() == LastBatchFor(agreed, slot())) {
+    SL_CO_TRY(co_await ApplyStaged());
+  }
   staged_.reset();
-  overwriting_ = false;
-  state_.set_stale(state_.stale() | MissedRegions(state_.progress(), agreed, slot()));
+  overwriting_ = staged_lost_ = false;
+  const Mask missed = MissedRegions(state_.progress(), agreed, slot());
+  if (missed != 0) rebuilt_to = 0;
+  state_.set_stale(state_.stale() | missed);
   *state_.mutable_progress() = agreed;
   versions_ = agreed.slot_batches();
   state_.set_begun(config.epoch());

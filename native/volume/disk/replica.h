@@ -47,6 +47,7 @@ class Replica {
   Task<Result<Extents>> Stage(const Batch& batch, const Patch& delta);
   const std::optional<Batch>& staged() const { return staged_; }
   bool is_overwriting() const { return overwriting_; }
+  bool is_staged_lost() const { return staged_lost_; }
   Task<Status> ApplyStaged();
   // Takes the agreed outcome of earlier epochs for its own, and drops the copies that it has no
   // more use for.
@@ -56,6 +57,8 @@ class Replica {
   Task<Status> Rebuild(const Extents& range, const Patch& wanted, const Extents& lost,
                        Mask regions);
   Task<uint64_t> NextData(uint64_t offset);
+  // The stale regions are current up to here. It outlasts a term, but not a restart.
+  uint64_t rebuilt_to = 0;
 
  private:
   Status LoadStaged();
@@ -72,6 +75,7 @@ class Replica {
   std::vector<std::shared_ptr<LogCopy>> copies_;
   std::optional<Batch> staged_;
   bool overwriting_ = false;
+  bool staged_lost_ = false;
 
   Semaphore lock_;
   Semaphore saving_;

@@ -64,10 +64,14 @@ Pages ShardFile::Load(const Extents& pages, Extents& damaged) const {
   Pages loaded{Patch(pages)};
   for (const Extent run : pages) {
     const Result<std::vector<uint32_t>> stored = LoadChecksums({run});
-    const bool read = stored.ok() && file_.Read(pages_at_ + run.offset, loaded.bytes.At(run)).ok();
+    const auto read = [&](Extent part) {
+      return stored.ok() && file_.Read(pages_at_ + part.offset, loaded.bytes.At(part)).ok();
+    };
+    const bool read_whole = read(run);
     ForEachPage({run}, [&](Extent page, size_t place) {
       loaded.checksums.push_back(stored.ok() ? (*stored)[place] : 0);
-      if (!read || PageChecksum(loaded.bytes.At(page)) != loaded.checksums.back()) {
+      if (!(read_whole || read(page)) ||
+          PageChecksum(loaded.bytes.At(page)) != loaded.checksums.back()) {
         update::Extend(damaged, page);
       }
     });

@@ -8,6 +8,8 @@ namespace {
 constexpr const char* kIdentityName = "node";
 constexpr uint32_t kMaxRecordBytes = 64 * kKiB;
 
+bool IsIdle(const WriteLog::Unit& unit) { return unit.live_bytes == 0 && !unit.taken; }
+
 std::string UnitName(size_t number) { return fmt::format("log-{}", number); }
 
 std::string IdentityRecord(uint64_t node, size_t units) {
@@ -71,6 +73,7 @@ Status WriteLog::LoadUnit(uint32_t number, Contents& contents) {
   std::vector<uint8_t> bytes(host_.settings.unit_bytes);
   if (!file.ok() || !(*file)->Read(0, bytes).ok()) {
     contents.damaged.push_back(0);
+    unit.damaged = true;
     return {};
   }
   unit.file = *std::move(file);
@@ -78,6 +81,7 @@ Status WriteLog::LoadUnit(uint32_t number, Contents& contents) {
   SL_TRY(unit.file->Sync());
   SL_ASSIGN(const UnitScan scan, ScanUnit(bytes));
   unit.stamp = scan.stamp;
+  unit.damaged = Contains(scan.damaged, 0U);
   for (const auto& [entry, position] : scan.records) {
     contents.records.push_back(std::make_shared<Record>(unit, position, entry));
   }
@@ -153,11 +157,9 @@ Task<Status> WriteLog::WriteVoucher() {
 
 Task<Status> WriteLog::NextUnit() {
   SL_CO_TRY(co_await WriteVoucher());
+  if (current_ != nullptr) std::exchange(current_, nullptr)->taken = false;
   if (spare_) co_await spare_->Await();
-  if (!spare_ || !spare_->value().ok()) {
-    current_ = nullptr;
-    spare_.emplace(host_.scheduler, PrepareUnit());
-  }
+  if (!spare_ || !spare_->value().ok()) spare_.emplace(host_.scheduler, PrepareUnit());
   SL_CO_ASSIGN(current_, co_await spare_->Take());
   end_ = synced_ = kFirstRecordAt;
   spare_.emplace(host_.scheduler, PrepareUnit());
@@ -165,30 +167,45 @@ Task<Status> WriteLog::NextUnit() {
 }
 
 Task<Result<WriteLog::Unit*>> WriteLog::PrepareUnit() {
-  const auto idle = std::ranges::find_if(
-      units_, [&](const Unit& unit) { return unit.live_bytes == 0 && &unit != current_; });
-  const size_t number = idle - units_.begin();
-  if (idle == units_.end() && fullness() >= 2) {
+  const size_t number = std::ranges::find_if(units_, IsIdle) - units_.begin();
+  if (number == units_.size() && fullness() >= 2) {
     co_return MakeError(ErrorCode::kBusy, "the log of {} is full", host_.self.name());
   }
-  const uint64_t stamp = host_.random() | 1;
-  std::unique_ptr<File> file;
-  if (idle != units_.end()) file = std::move(idle->file);
+  SL_CO_TRY(co_await Stamp(number));
+  units_[number].taken = true;
+  co_return &units_[number];
+}
+
+Task<Status> WriteLog::Mend() {
+  for (size_t number = 0; number < units_.size(); ++number) {
+    if (units_[number].damaged && IsIdle(units_[number])) SL_CO_TRY(co_await Stamp(number));
+  }
+  co_return Status();
+}
+
+Task<Status> WriteLog::Stamp(size_t number) {
   const bool is_new = number == units_.size();
-  SL_CO_TRY(co_await host_.disk.Run(Disk::Lane::kOther, [&]() -> Status {
-    if (!file) {
-      SL_ASSIGN(file, host_.disk.Create(UnitName(number)));
+  Unit fresh;
+  Unit& unit = is_new ? fresh : units_[number];
+  unit.taken = true;
+  unit.stamp = host_.random() | 1;
+  const Status stamped = co_await host_.disk.Run(Disk::Lane::kOther, [&]() -> Status {
+    if (!unit.file) {
+      SL_ASSIGN(std::unique_ptr<File> file, host_.disk.Create(UnitName(number)));
       // Syncing is much quicker over blocks that have been written before.
       SL_TRY(file->Write(0, std::vector<uint8_t>(host_.settings.unit_bytes)));
+      unit.file = std::move(file);
     }
-    SL_TRY(file->Write(0, AsBytes(UnitHeader(stamp))));
-    SL_TRY(file->Sync());
+    SL_TRY(unit.file->Write(0, AsBytes(UnitHeader(unit.stamp))));
+    SL_TRY(unit.file->Sync());
     return is_new ? identity_->Save(IdentityRecord(host_.self.node(), number + 1)) : Status();
-  }));
-  if (is_new) units_.emplace_back();
-  units_[number] = {std::move(file), stamp};
+  });
+  unit.taken = false;
+  SL_CO_TRY(stamped);
+  unit.damaged = false;
+  if (is_new) units_.push_back(std::move(fresh));
   host_.note(Event::kRecycled);
-  co_return &units_[number];
+  co_return Status();
 }
 
 double WriteLog::fullness() const {

@@ -15,6 +15,8 @@ class WriteLog {
     std::unique_ptr<File> file;
     uint64_t stamp = 0;
     uint32_t live_bytes = 0;
+    bool damaged = false;  // So that every start would distrust all copies.
+    bool taken = false;    // It is current, the spare, or being stamped.
   };
 
   // While it lives, its bytes stay in the log.
@@ -54,6 +56,8 @@ class WriteLog {
   const Unit* SparsestUnit() const;
   // Call it when idle: damage to the last records is then told from a torn tail.
   void Vouch();
+  // Clears the damage of the units that nothing refers to any more.
+  Task<Status> Mend();
 
  private:
   struct Queued {
@@ -69,6 +73,8 @@ class WriteLog {
   Task<Status> WriteVoucher();
   Task<Status> NextUnit();
   Task<Result<Unit*>> PrepareUnit();
+  // `number` is that of an idle unit, or the next new one.
+  Task<Status> Stamp(size_t number);
   void StartWriting();
 
   Host& host_;

@@ -119,7 +119,8 @@ Task<Result<Patch>> ReadCommitted(Term& term, int slot, Extents extents) {
 
 Task<Result<Reply>> AddShare(Term& term, Request::Sum sum) {
   SL_CO_ASSIGN(Extents extents, TakeExtents(sum.extents(), term.geometry.shard_bytes()));
-  if (sum.slots().empty() || sum.coefficients().size() != static_cast<size_t>(sum.slots_size()) ||
+  if (extents.empty() || sum.slots().empty() ||
+      sum.coefficients().size() != static_cast<size_t>(sum.slots_size()) ||
       sum.slots_size() > term.geometry.slots()) {
     co_return Malformed("a sum");
   }
@@ -142,6 +143,7 @@ Task<Result<Reply>> AddShare(Term& term, Request::Sum sum) {
   }
   Replica::Reading reading = co_await own.Take();
   SL_CO_TRY(term.outcome());
+  SL_CO_TRY(term.host.failure);
   if (!reading.damaged.empty()) {
     ReportDamage(term, reading.damaged);
     co_return unfit;
@@ -156,6 +158,11 @@ Task<Result<Reply>> AddShare(Term& term, Request::Sum sum) {
   }
   Reply reply = ReplyWith(std::move(total));
   reply.set_next(std::min(before->next(), reading.next_data));
+  // Its holes mean nothing where it is stale.
+  for (const int number : BitsOf(term.replica->state().stale())) {
+    const uint64_t start = term.geometry.Region(number).offset;
+    if (start >= extents.back().end()) reply.set_next(std::min(reply.next(), start));
+  }
   *reply.mutable_versions() = before->versions();
   reply.set_more(!MergeVersions(*reply.mutable_versions(), reading.versions, term.slot));
   co_return reply;

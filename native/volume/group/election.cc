@@ -6,7 +6,7 @@
 namespace stripeline::volume {
 
 Election::Election(Context& context, std::shared_ptr<Replica> replica, uint64_t& seen_epoch,
-                   bool salvage)
+                   Mask salvage)
     : context_(context),
       replica_(std::move(replica)),
       geometry_(replica_->geometry()),
@@ -62,7 +62,7 @@ Task<Result<Election::Outcome>> Election::Run() {
   std::vector<LogInheritance> logs;
   for (int slot = 0; slot < geometry_.data_slots(); ++slot) {
     logs.push_back(InheritLog(last_, promises, slot));
-    next.mutable_logs(slot)->set_doubt(salvage_ ? 0 : logs.back().doubt);
+    next.mutable_logs(slot)->set_doubt(Has(salvage_, slot) ? 0 : logs.back().doubt);
   }
   SL_CO_TRY(co_await Replace(next, promises, inheritance));
   std::vector<Task<Status>> alignments;
@@ -112,6 +112,9 @@ Task<Status> Election::AskForPromise(Member member, uint64_t epoch) {
 
   const Config& config = promise.state().config();
   SL_CO_TRY(geometry_.Check(config));
+  SL_CO_TRY(geometry_.Check(promise.staged()));
+  SL_CO_TRY(geometry_.Check(promise.state().progress()));
+  if (promise.state().logs_size() != geometry_.data_slots()) co_return Malformed("a promise");
   if (config.epoch() > last_.epoch() ||
       (config.epoch() == last_.epoch() && config.former().empty())) {
     last_ = config;

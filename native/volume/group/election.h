@@ -20,9 +20,9 @@ class Election {
  public:
   enum class Outcome { kWon, kRetired, kRemoved };
 
-  // `seen_epoch` is the highest that it knows to be promised, and is kept up to date. With
-  // `salvage`, logs that have no copy in reach start again empty.
-  Election(Context& context, std::shared_ptr<Replica> replica, uint64_t& seen_epoch, bool salvage);
+  // `seen_epoch` is the highest that it knows to be promised, and is kept up to date. The logs of
+  // the slots in `salvage` start again empty if no copy is in reach.
+  Election(Context& context, std::shared_ptr<Replica> replica, uint64_t& seen_epoch, Mask salvage);
 
   Task<Result<Outcome>> Run();
 
@@ -40,7 +40,7 @@ class Election {
   const std::shared_ptr<Replica> replica_;
   const Geometry& geometry_;
   uint64_t& seen_epoch_;
-  const bool salvage_;
+  const Mask salvage_;
   uint64_t epoch_ = 0;
   Config last_;
   std::set<uint64_t> asked_;    // Nodes.

@@ -96,6 +96,7 @@ Task<Result<Reply>> Group::Begin(uint64_t epoch) {
   parts_ = std::make_shared<Parts>(term);
   voter_.Follow(term);
   last_begun_ = epoch;
+  salvage_ = 0;
   changed_.Raise();
   if (parts_->leader) {
     Log(LogLevel::kInfo, "volume {}: leading group {} in epoch {}, with {} of {} helpers",
@@ -144,7 +145,7 @@ Task<Result<Reply>> Group::ServeAsLeader(std::shared_ptr<Parts> parts, Request r
   if (request.has_commit()) co_return co_await parts->leader->Commit(request.commit());
   if (request.has_scrub()) co_return co_await parts->leader->Scrub(request.scrub());
   if (request.has_salvage()) {
-    salvage_ = true;
+    salvage_ = View().in_doubt();
     parts->term->End(MakeError(ErrorCode::kBusy, "an operator gave up the writes in doubt"));
     co_return Reply();
   }

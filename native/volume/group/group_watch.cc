@@ -148,7 +148,7 @@ Task<Status> Group::Stand() {
     }
   }
   standing_ = true;
-  Election election(context_, replica_, seen_epoch_, std::exchange(salvage_, false));
+  Election election(context_, replica_, seen_epoch_, std::exchange(salvage_, 0));
   const Result<Election::Outcome> outcome = co_await election.Run();
   standing_ = false;
   if (stopped_ || (outcome.ok() && *outcome == Election::Outcome::kWon)) co_return Status();

@@ -19,6 +19,7 @@ Head::Head(std::shared_ptr<Term> term, int slot)
       place_(term_->config.logs(slot)),
       copy_(place_.doubt() == 0 ? term_->replica->copy(slot) : nullptr),
       limits_(term_->geometry, term_->host.settings),
+      admitting_(term_->host.scheduler, 1),
       last_sequence_(FirstIdOf(term_->config.epoch())),
       marks_(copy_ ? DirtyRegions(term_->geometry, copy_->index()) : 0),
       marking_(term_->host.scheduler, 1),
@@ -104,7 +105,12 @@ Task<Result<Reply>> Head::Write(Request::Access access) {
     co_return term_->End(MakeError(ErrorCode::kBusy, "a writer needs a new epoch"));
   }
   if (!copy_) co_return InDoubt();
-  SL_CO_TRY(co_await AwaitRoom(access.offset()));
+  {
+    // In order of arrival, so that one whose writer has died cannot land on its successor's.
+    const TimePoint deadline = term_->host.Now() + kLongestWait;
+    const Semaphore::Permit permit = co_await admitting_.Acquire();
+    SL_CO_TRY(co_await AwaitRoom(access.offset(), deadline));
+  }
   SL_CO_ASSIGN(const std::optional<Reply> moved, Check(access, access.data().size()));
   if (moved) co_return *moved;
 
@@ -126,9 +132,8 @@ Task<Result<Reply>> Head::Write(Request::Access access) {
   co_return Reply();
 }
 
-Task<Status> Head::AwaitRoom(uint64_t offset) {
+Task<Status> Head::AwaitRoom(uint64_t offset, TimePoint deadline) {
   Host& host = term_->host;
-  const TimePoint deadline = host.Now() + kLongestWait;
   for (bool waited = false; !term_->ended(); waited = true) {
     for (const int slot : BitsOf(term_->config.present())) {
       const Member& member = term_->config.members(slot);

@@ -34,7 +34,7 @@ class Head : public std::enable_shared_from_this<Head> {
   Result<std::optional<Reply>> Check(const Request::Access& access, uint64_t bytes) const;
   bool IsFenced(uint64_t offset) const { return fenced_ == term_->geometry.StripeAt(offset); }
   Error InDoubt() const;
-  Task<Status> AwaitRoom(uint64_t offset);
+  Task<Status> AwaitRoom(uint64_t offset, TimePoint deadline);
   Task<Status> Replicate(Request::Append append);
   Task<Status> AwaitAcknowledged(uint64_t sequence);
   Task<Result<Patch>> ReadPending(LogCopy::Index::Pieces pieces);
@@ -50,6 +50,7 @@ class Head : public std::enable_shared_from_this<Head> {
   const std::shared_ptr<LogCopy> copy_;  // Null if the log is in doubt.
   const SlotLimits limits_;
 
+  Semaphore admitting_;
   uint64_t last_sequence_;
   std::map<uint64_t, uint64_t> unacknowledged_;  // Offsets, by sequence.
   bool crowded_ = false;                         // A holder's log is.

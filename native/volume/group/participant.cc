@@ -125,8 +125,8 @@ Extents Participant::NextStalePieces() {
   Extents pieces;
   for (const int number : BitsOf(term_.replica->state().stale())) {
     const Extent region = term_.geometry.Region(number);
-    for (uint64_t offset = std::max(region.offset, rebuilt_to_); offset < region.end();
-         offset += kPieceBytes) {
+    for (uint64_t offset = std::max(region.offset, term_.replica->rebuilt_to);
+         offset < region.end(); offset += kPieceBytes) {
       if (pieces.size() == kPiecesPerStep) return pieces;
       pieces.push_back(update::Overlap({offset, kPieceBytes}, region));
     }
@@ -155,17 +155,19 @@ Task<Result<Reply>> Participant::Rebuild(Span damage) {
     whole.next_data = part->next_data;
   }
   Mask finished = 0;
+  uint64_t rebuilt_to = replica.rebuilt_to;
   if (damaged.empty() && !pieces.empty()) {
     const uint64_t own_next = co_await replica.NextData(pieces.back().end());
-    rebuilt_to_ = std::max(pieces.back().end(), std::min(whole.next_data, own_next));
+    rebuilt_to = std::max(pieces.back().end(), std::min(whole.next_data, own_next));
   }
   for (const int region : BitsOf(replica.state().stale())) {
-    if (geometry.Region(region).end() <= rebuilt_to_) finished |= Bit(region);
+    if (geometry.Region(region).end() <= rebuilt_to) finished |= Bit(region);
   }
   const Extents range = update::Union(pieces, Extents());
   const Semaphore::Permit lock = co_await replica.lock().Acquire();
   SL_CO_TRY(term_.outcome());
   SL_CO_TRY(co_await replica.Rebuild(range, whole.patch, whole.lost, finished));
+  replica.rebuilt_to = rebuilt_to;
   Reply reply;
   reply.set_more(replica.state().stale() != 0);
   reply.set_healed(update::TotalBytes(range) - update::TotalBytes(whole.lost));

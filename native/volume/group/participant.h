@@ -37,7 +37,6 @@ class Participant {
   const Heads& heads_;
   // The deltas that have come here for this batch, by route and data slot.
   std::map<std::pair<uint32_t, uint32_t>, Future<Value>> fetched_;
-  uint64_t rebuilt_to_ = 0;
 };
 
 }  // namespace stripeline::volume

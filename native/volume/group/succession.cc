@@ -46,8 +46,8 @@ Result<Inheritance> Inherit(const Geometry& geometry, const Config& last,
     promised |= Bit(slot);
     Merge(inheritance.applied, promise.state().progress());
   }
-  // Each batch went to every parity that was present. It went to a data slot only if it changed that
-  // one, and the slot was present.
+  // Each batch went to every parity that was present. It went to a data slot only if it changed
+  // that one, and the slot was present.
   const Mask informed = last.present() & promised;
   if ((informed & geometry.parity_mask()) == 0 && informed != geometry.data_mask()) {
     return MakeError(ErrorCode::kUnavailable, "those that know of its last commits are down");
@@ -58,7 +58,8 @@ Result<Inheritance> Inherit(const Geometry& geometry, const Config& last,
 
   for (const auto& [slot, promise] : promises) {
     Progress own = promise.state().progress();
-    if (promise.has_staged() && promise.staged().id() == LastBatchFor(inheritance.progress, slot)) {
+    if (promise.has_staged() && !promise.staged_lost() &&
+        promise.staged().id() == LastBatchFor(inheritance.progress, slot)) {
       Advance(own, promise.staged());
     }
     inheritance.stale[slot] =

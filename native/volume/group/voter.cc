@@ -29,9 +29,15 @@ Task<Result<Reply>> Voter::Canvass(uint64_t epoch, Request::Canvass canvass) {
   const bool is_outsider = state.config().former().empty() &&
                            state.config().epoch() > canvass.config_epoch() &&
                            !SlotOf(state.config().members(), candidate.node(), candidate.since());
+  // One that the leader cannot reach would otherwise take turns with it at ending each other's
+  // terms.
+  const auto slot = SlotOf(state.config().members(), candidate.node(), candidate.since());
+  const bool is_for_leader_to_welcome =
+      term_ && !term_->ended() && slot && !Has(term_->config.present(), *slot);
   Reply reply;
   Promise& promise = *reply.mutable_promise();
-  promise.set_granted(epoch > state.promised() && !is_outsider && !dismissed_);
+  promise.set_granted(epoch > state.promised() && !is_outsider && !is_for_leader_to_welcome &&
+                      !dismissed_);
   if (promise.granted()) {
     state.set_promised(epoch);
     candidate_ = candidate;
@@ -46,6 +52,7 @@ Task<Result<Reply>> Voter::Canvass(uint64_t epoch, Request::Canvass canvass) {
   promise.set_node(context_.host.self.node());
   *promise.mutable_state() = state;
   if (replica_->staged()) *promise.mutable_staged() = *replica_->staged();
+  promise.set_staged_lost(replica_->is_staged_lost());
   promise.set_overwriting(replica_->is_overwriting());
   const TimePoint now = context_.host.Now();
   std::erase_if(leases_, [&](const auto& lease) { return lease.second <= now; });

@@ -60,6 +60,7 @@ class Survey {
     for (const Member& helper : answered_) calls.push_back(context_.peers.Call(helper, request));
     const auto replies = co_await All(context_.host.scheduler, std::move(calls));
     if (std::ranges::any_of(replies, &Result<Reply>::ok)) co_return Status();
+    if (replies.empty()) co_return Error{ErrorCode::kUnavailable, "no helper answers"};
     co_return replies.front().error();
   }
 
@@ -170,11 +171,15 @@ Task<Result<Reply>> Locate(Context& context, Request::Search search) {
   const bool is_by_id = search.id() != 0;
   Survey survey(context, std::move(search));
   SL_CO_TRY(co_await survey.Ask(Members(1, context.host.self)));
+  bool may_miss = false;
   if (!is_by_id || !survey.IsAllRunning()) {
     Members helpers = co_await context.host.network.Roster();
+    may_miss = helpers.empty();
     SL_CO_TRY(co_await survey.Ask(std::move(helpers)));
   }
-  co_return co_await survey.Finish();
+  Reply reply = co_await survey.Finish();
+  reply.set_more(may_miss && reply.volumes().empty());
+  co_return reply;
 }
 
 Task<Result<Reply>> Create(Context& context, Spec spec) {

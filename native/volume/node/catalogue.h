@@ -6,7 +6,8 @@
 
 namespace stripeline::volume {
 
-// Gives the volumes that match, each with a view of every group, in order.
+// Gives the volumes that match, each with a view of every group, in order. Without the coordinator
+// it may find none that others know, and then says `more`.
 Task<Result<Reply>> Locate(Context& context, Request::Search search);
 // Chooses the id, the members and, unless it is given, the number of groups. Ends once every group
 // is running.

@@ -153,8 +153,11 @@ Task<Result<Reply>> Node::Join(Request request) {
       request.group() >= spec.groups()) {
     co_return Malformed("a place in a group");
   }
+  SL_CO_ASSIGN(const Geometry geometry, Geometry::Of(spec));
+  SL_CO_TRY(geometry.Check(request.join().config()));
   if (const auto held = groups_.find(key); held != groups_.end()) {
-    if (held->second->replica().state().promised() > request.epoch()) {
+    if (held->second->replica().state().promised() > request.epoch() ||
+        held->second->replica().state().since() == request.epoch()) {
       co_return MakeError(ErrorCode::kCancelled, "{} knows a later epoch", host_.self.name());
     }
     SL_CO_TRY(co_await Erase(key));
@@ -228,6 +231,7 @@ Task<Status> Node::KeepUp() {
       next_tick = host_.Now() + kTick;
       context_.peers.Tick();
       context_.log.Vouch();
+      std::ignore = co_await context_.log.Mend();
       SL_CO_TRY(co_await MeasureDisk());
     }
     const bool is_tight = context_.log.fullness() >= kFullnessToMakeRoom ||

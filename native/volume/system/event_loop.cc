@@ -7,6 +7,8 @@
 namespace stripeline::volume {
 namespace {
 
+constexpr Millis kStopPatience{3000};
+
 // Unlike the steady clock it runs on while the machine is suspended, as others' leases do.
 TimePoint BootTime() {
   timespec time{};
@@ -28,14 +30,19 @@ Status EventLoop::Start() {
   return {};
 }
 
-void EventLoop::Stop() {
+bool EventLoop::Stop() {
   stopping_ = true;
   if (thread_.joinable()) {
     waker_->Wake();
     thread_.join();
   }
+  for (const TimePoint deadline = Clock::now() + kStopPatience; jobs_ > 0;) {
+    if (Clock::now() > deadline) return false;
+    std::this_thread::sleep_for(Millis(1));
+  }
   workers_.Join();
   scheduler_.Stop();
+  return true;
 }
 
 void EventLoop::Post(std::function<void()> work) {
@@ -83,9 +90,12 @@ void EventLoop::Serve() {
 
 Task<Status> EventLoop::RunBlocking(std::function<Status()> job) {
   const Future<Status> done(scheduler_);
-  const Status started = workers_.Start(
-      [this, &job, &done] { Post([&done, outcome = job()] { done.Set(outcome); }); });
-  if (!started.ok()) co_return job();
+  ++jobs_;
+  const auto work = [this, &job, &done] {
+    Post([&done, outcome = job()] { done.Set(outcome); });
+    --jobs_;
+  };
+  if (!workers_.Start(work).ok()) work();
   co_return co_await done.Take();
 }
 

@@ -18,8 +18,9 @@ class EventLoop {
   ~EventLoop() { Stop(); }
 
   Status Start();
-  // Waits for the jobs that are running, and destroys all tasks.
-  void Stop();
+  // Waits for the jobs that are running, and destroys all tasks. If a job hangs it returns false,
+  // and nothing that tasks use may then be destroyed.
+  bool Stop();
 
   Scheduler& scheduler() { return scheduler_; }
   void Post(std::function<void()> work);
@@ -37,6 +38,7 @@ class EventLoop {
   std::shared_ptr<Waker> waker_;
   std::map<int, std::function<void()>> watched_;
   ThreadGroup workers_{64};
+  std::atomic<int> jobs_ = 0;
 
   std::mutex mutex_;
   std::vector<std::function<void()>> posted_;

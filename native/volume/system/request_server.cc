@@ -82,6 +82,7 @@ Task<Status> RequestServer::Serve(std::shared_ptr<Caller> caller, uint64_t call,
     event->from = socket.peer();
     principal = socket.principal();
   }
+  const bool is_ping = request.has_ping();
   ++caller->serving;
   Result<Reply> outcome = Reply();
   if (allowed.ok()) {
@@ -95,7 +96,7 @@ Task<Status> RequestServer::Serve(std::shared_ptr<Caller> caller, uint64_t call,
     AuditAs(principal, *std::move(event));
   }
   const size_t bytes = caller->link->Send(call, Wrap(std::move(outcome)));
-  if (!caller->is_client) traffic_.Count(caller->crosses_racks, bytes);
+  if (!caller->is_client) traffic_.Count(is_ping, caller->crosses_racks, bytes);
   co_return Status();
 }
 

@@ -12,14 +12,19 @@ constexpr Metrics::Series kEvents = {"stripeline_volume_events_total",
                                      "Steps and mishaps of the update engine, by kind."};
 constexpr Metrics::Series kSent = {"stripeline_volume_sent_bytes_total",
                                    "Bytes sent to other helpers for volumes, by their rack."};
+constexpr Metrics::Series kPings = {"stripeline_volume_ping_bytes_total",
+                                    "Bytes of the heartbeats between the helpers of volumes."};
 constexpr Metrics::Series kOverwritten = {"stripeline_volume_overwritten_bytes_total",
                                           "Bytes of blocks that commits have overwritten."};
 constexpr Metrics::Series kServing = {"stripeline_volume_serving",
                                       "0 once a write to the disk of the volumes has failed."};
 
-Task<Status> Report(Task<Status> task, std::promise<Status>& outcome) {
-  outcome.set_value(co_await task);
-  co_return Status();
+constexpr Millis kOpeningPatience{3000};
+
+Task<Status> Report(Task<Status> task, std::shared_ptr<std::promise<void>> ended) {
+  Status outcome = co_await task;
+  ended->set_value();
+  co_return outcome;
 }
 
 }  // namespace
@@ -46,12 +51,14 @@ Status SystemHost::Start(Task<Status> opening, RequestServer::Handler handler) {
   SL_TRY(SyncDirectory(setup_.folder + "/.."));
   server_.set_handler(std::move(handler));
   SL_TRY(loop_.Start());
-  std::promise<Status> opened;
-  loop_.Post([&] {
+  const auto opened = std::make_shared<std::promise<void>>();
+  const std::future<void> ended = opened->get_future();
+  loop_.Post([this, opened, task = std::make_shared<Task<Status>>(std::move(opening))] {
     loop_.scheduler().Spawn(Keep());
-    loop_.scheduler().Spawn(Report(std::move(opening), opened));
+    loop_.scheduler().Spawn(Report(std::move(*task), opened));
   });
-  return opened.get_future().get();
+  ended.wait_for(kOpeningPatience);
+  return {};
 }
 
 void SystemHost::Accept(Socket socket, std::string greeting) {
@@ -65,6 +72,7 @@ Task<Status> SystemHost::Keep() {
       Publish(kEvents, events_[i], "event", kEventNames[i]);
     Publish(kSent, traffic_.within_rack, "rack", "same");
     Publish(kSent, traffic_.between_racks, "rack", "other");
+    Publish(kPings, traffic_.pings);
     Publish(kOverwritten, host_.overwritten_bytes);
     if (tick == 0) {
       metrics_.Set(kServing, host_.failure.ok() ? 1 : 0);

@@ -24,10 +24,11 @@ class SystemHost {
 
   Host& host() { return host_; }
 
-  // Runs `opening` on the engine's thread, and waits for it. Requests then go to `handler`.
+  // Runs `opening` on the engine's thread, and waits a moment for it. Requests go to `handler`
+  // whatever becomes of that. After a failure, Accept may not be called.
   Status Start(Task<Status> opening, RequestServer::Handler handler);
-  // Call it before destroying what the tasks use.
-  void Stop() { loop_.Stop(); }
+  // Call it before destroying what the tasks use. See EventLoop::Stop.
+  bool Stop() { return loop_.Stop(); }
 
   // Takes over a connection that began with `volume_link`. Safe on any thread.
   void Accept(Socket socket, std::string greeting);

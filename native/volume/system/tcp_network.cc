@@ -46,27 +46,47 @@ Task<std::vector<Member>> TcpNetwork::Roster() {
   co_return roster_;
 }
 
-Result<std::shared_ptr<TcpNetwork::Peer>> TcpNetwork::Reach(const Key& key) {
+std::shared_ptr<TcpNetwork::Peer> TcpNetwork::Reach(const Key& key) {
   if (const auto known = peers_.find(key); known != peers_.end()) return known->second;
-  SL_ASSIGN(const Address address, Address::Parse(key.first));
-  SL_ASSIGN(Socket socket, Socket::Dial(address, tls_));
-  const auto peer = peers_[key] = std::make_shared<Peer>(loop_.scheduler());
-  peer->link = std::make_shared<Link>(loop_, std::move(socket), kMaxMessageBytes);
+  auto peer = peers_[key] = std::make_shared<Peer>(loop_.scheduler());
+  loop_.scheduler().Spawn(Connect(key, peer));
+  return peer;
+}
+
+Task<Status> TcpNetwork::Connect(Key key, std::shared_ptr<Peer> peer) {
+  std::optional<Socket> socket;
+  // Looking up a host's name may take seconds.
+  const Status dialled = co_await loop_.RunBlocking([&]() -> Status {
+    SL_ASSIGN(const Address address, Address::Parse(key.first));
+    SL_ASSIGN(socket, Socket::Dial(address, tls_));
+    return {};
+  });
+  if (!dialled.ok()) {
+    Drop(key, dialled.error());
+    co_return dialled;
+  }
+  peer->link = std::make_shared<Link>(loop_, *std::move(socket), kMaxMessageBytes);
   peer->link->Start({[this, &taker = *peer](Link& /*link*/, uint64_t call, ByteView message) {
                        return Take(taker, call, message);
                      },
-                     [this, key](Link& /*link*/, const Error& cause) {
-                       const std::shared_ptr<Peer> closed = peers_.extract(key).mapped();
-                       closed->greeted.Set(cause);
-                       for (const auto& [number, reply] : closed->calls) reply.Set(cause);
-                       // Only this link has pings, so the other might never learn that its peer died.
-                       const auto bulk = peers_.find({key.first, true});
-                       if (bulk != peers_.end()) bulk->second->link->Close(cause);
-                     }});
+                     [this, key](Link& /*link*/, const Error& cause) { Drop(key, cause); }});
   wire::DriverMessage first;
   first.set_volume_link(GreetingFrom(rack_).SerializeAsString());
   peer->link->Send(0, first);
-  return peer;
+  co_return Status();
+}
+
+void TcpNetwork::Drop(const Key& key, const Error& cause) {
+  const std::shared_ptr<Peer> peer = peers_.extract(key).mapped();
+  peer->greeted.Set(cause);
+  for (const auto& [number, reply] : peer->calls) reply.Set(cause);
+  // Only the other link has pings, so the one for bulk might never learn that its peer has died.
+  Close({key.first, true}, cause);
+}
+
+void TcpNetwork::Close(const Key& key, const Error& cause) {
+  const auto known = peers_.find(key);
+  if (known != peers_.end() && known->second->link) known->second->link->Close(cause);
 }
 
 Status TcpNetwork::Take(Peer& peer, uint64_t call, ByteView message) const {
@@ -93,7 +113,7 @@ Status TcpNetwork::Take(Peer& peer, uint64_t call, ByteView message) const {
 Task<Result<Reply>> TcpNetwork::Call(Member to, Request request, TimePoint deadline) {
   const Key key(AddressOf(to), request.has_fetch() || request.has_sum() || request.has_read_log());
   const Error late = MakeError(ErrorCode::kTimedOut, "{} does not answer", key.first);
-  SL_CO_ASSIGN(const std::shared_ptr<Peer> peer, Reach(key));
+  const std::shared_ptr<Peer> peer = Reach(key);
   const bool greeted = co_await peer->greeted.Await(deadline);
   if (!greeted) co_return late;
   SL_CO_TRY(peer->greeted.value());
@@ -102,7 +122,7 @@ Task<Result<Reply>> TcpNetwork::Call(Member to, Request request, TimePoint deadl
   const uint64_t call = ++last_call_;
   const Future<Result<Reply>> reply(loop_.scheduler());
   peer->calls.emplace(call, reply);
-  traffic_.Count(peer->crosses_racks, peer->link->Send(call, request));
+  traffic_.Count(request.has_ping(), peer->crosses_racks, peer->link->Send(call, request));
   request.Clear();
   const bool answered = co_await reply.Await(deadline);
   peer->calls.erase(call);
@@ -111,13 +131,12 @@ Task<Result<Reply>> TcpNetwork::Call(Member to, Request request, TimePoint deadl
 }
 
 void TcpNetwork::Abandon(const Member& to) {
-  const auto known = peers_.find({AddressOf(to), false});
-  if (known == peers_.end()) return;
-  known->second->link->Close(MakeError(ErrorCode::kUnavailable, "it has fallen silent"));
+  Close({AddressOf(to), false}, MakeError(ErrorCode::kUnavailable, "it has fallen silent"));
 }
 
 void TcpNetwork::CloseIdle() {
   for (const auto& [key, peer] : std::map(peers_)) {
+    if (!peer->link) continue;
     const Link& link = *peer->link;
     const auto bulk = peers_.find({key.first, true});
     if (!link.is_open() || !peer->calls.empty() ||

@@ -9,8 +9,11 @@ namespace stripeline::volume {
 struct Traffic {
   uint64_t within_rack = 0;
   uint64_t between_racks = 0;
+  uint64_t pings = 0;  // They go with time, and not with work.
 
-  void Count(bool crosses, size_t bytes) { (crosses ? between_racks : within_rack) += bytes; }
+  void Count(bool is_ping, bool crosses, size_t bytes) {
+    (is_ping ? pings : crosses ? between_racks : within_rack) += bytes;
+  }
 };
 
 wire::volume::Greeting GreetingFrom(const std::string& rack);
@@ -37,14 +40,17 @@ class TcpNetwork final : public Network {
   struct Peer {
     explicit Peer(Scheduler& scheduler) : greeted(scheduler) {}
 
-    std::shared_ptr<Link> link;
+    std::shared_ptr<Link> link;  // Null while it is being dialled.
     Future<Status> greeted;
     bool crosses_racks = false;
     std::map<uint64_t, Future<Result<Reply>>> calls;
   };
   using Key = std::pair<std::string, bool>;  // An address, and whether the link is for bulk.
 
-  Result<std::shared_ptr<Peer>> Reach(const Key& key);
+  std::shared_ptr<Peer> Reach(const Key& key);
+  Task<Status> Connect(Key key, std::shared_ptr<Peer> peer);
+  void Drop(const Key& key, const Error& cause);
+  void Close(const Key& key, const Error& cause);
   Status Take(Peer& peer, uint64_t call, ByteView message) const;
 
   EventLoop& loop_;

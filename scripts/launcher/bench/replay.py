@@ -66,7 +66,7 @@ def replay(trace: Path, code: str, racks: int, runs: int) -> Report:
             **bed.setup,
             "cache": "the volume starts empty",
             "order": f"{_WRITERS} writers, each with its own blocks, in the order of the trace",
-            "cross_rack_bytes": "the frames that helpers count as sent to helpers in other racks",
+            "cross_rack_bytes": "the frames that helpers send to other racks, but for pings",
             "kernel_cross_rack_bytes": "the uplinks' count, less the bytes that the client wrote",
         }
         variants = {name: partial(_run, bed, name, shape, pieces, data_units) for name in _VARIANTS}
@@ -141,8 +141,8 @@ def _run(
         if sum(divmod(piece.block, data_units)) % nodes >= beside_client
     )
     counted, kernels = sent - sent_before, usage.cross_rack_bytes - from_client
-    # The kernel also counts packet headers, acknowledgements and the coordinator's traffic.
-    if not 0.95 * counted <= kernels <= 1.5 * counted + MIB * (1 + seconds / 10):
+    # The kernel also counts packet headers, acknowledgements and heartbeats.
+    if not 0.95 * counted <= kernels <= 1.2 * counted + seconds * 50_000:
         raise LauncherError(
             f"{name} counted {counted} bytes between racks, and the kernel {kernels}"
         )

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -37,12 +37,12 @@ _SLOTS = 6 * _NODES
 # Writers wait once a slot has its share of the budget and two batches of 256 KiB.
 _LOG_CAPACITY = int(DEFAULT_BUDGET_SHARE * _SHAPE.size) + _SLOTS * 512 * KIB
 _WRITES = 5 * _LOG_CAPACITY // (4 * KIB)
-_PACED_TURNS = 4
 _OTHER_LOADS = {
     "2k": ("--bs=2k",),
     "8k": ("--bs=8k",),
     "zipf": ("--bs=4k", "--random_distribution=zipf:1.2"),
 }
+_PAGE = 4 * KIB
 _SEEDS = count(1)
 
 
@@ -59,7 +59,6 @@ def _fill(volume: Volume) -> None:
 class _Mounted:
     scheme: RunningScheme
     file: Path
-    latencies_ms: list[float] = field(default_factory=list)
 
     def fio(self, options: Sequence[str]) -> dict[str, Any]:
         fixed = "--rw=randwrite --ioengine=psync --sync=1 --invalidate=0 --verify_state_save=0"
@@ -67,37 +66,44 @@ class _Mounted:
         answer = capture([*job, "--output-format=json"], cwd=self.file.parents[1])
         return dict(json.loads(answer[answer.index("{") :])["jobs"][0])
 
-    def burst(self, load: Sequence[str], writes: int) -> Run:
-        """As fast as it goes, to the end of the commit. Each write's bytes name it and its run."""
+    def _checked_job(self, load: Sequence[str], writes: int) -> list[str]:
+        """Each write's bytes name it and its job."""
         seed = next(_SEEDS)
-        pattern = ["--verify=pattern", f"--verify_pattern=0x{seed:08x}%o"]
-        options = [*load, *pattern, f"--randseed={seed}", f"--number_ios={writes}"]
+        pattern = ["--verify=pattern", f"--verify_pattern=0x{seed:08x}%o", "--do_verify=0"]
+        return [*load, *pattern, f"--randseed={seed}", f"--number_ios={writes}"]
+
+    def _holds(self, job: Sequence[str]) -> bool:
+        checked = self.fio([*job, "--do_verify=1", "--verify_only"])["read"]["total_ios"]
+        return bool(checked > 0) and self.scheme.is_consistent()
+
+    def burst(self, load: Sequence[str], writes: int) -> Run:
+        """As fast as it goes, to the end of the commit."""
+        job = self._checked_job(load, writes)
         os.sync()
         before = self.scheme.meter.read()
-        written = self.fio([*options, "--do_verify=0"])["write"]
+        written = self.fio(job)["write"]
         start = time.monotonic()
         self.scheme.volume.commit()
         seconds = written["runtime"] / 1000 + time.monotonic() - start
         usage = self.scheme.meter.read() - before
-        checked = self.fio([*options, "--verify_only"])["read"]["total_ios"]
-        if written["total_ios"] != writes or checked == 0:
-            raise LauncherError(f"fio made {written['total_ios']} writes, and checked {checked}")
-        return Run(seconds, usage, self.scheme.is_consistent(), {"iops": round(writes / seconds)})
+        if written["total_ios"] != writes:
+            raise LauncherError(f"fio made {written['total_ios']} of {writes} writes")
+        return Run(seconds, usage, self._holds(job), {"iops": round(writes / seconds)})
 
-    def paced_turn(self, iops: int) -> None:
-        """The commit at its end keeps its work out of the next variant's turn."""
-        log = self.file.parents[1] / "latency"
-        options = [f"--rate_iops={iops}", f"--write_lat_log={log}", f"--randseed={next(_SEEDS)}"]
-        self.fio(["--bs=4k", f"--number_ios={_WRITES // _PACED_TURNS}", *options])
-        lines = Path(f"{log}_clat.1.log").read_text().splitlines()
-        self.latencies_ms += (int(line.split(",")[1]) / 1e6 for line in lines)
+    def paced(self, iops: int) -> tuple[dict[str, float], bool]:
+        """Gives the latencies, and whether the bytes are right."""
+        job = self._checked_job(["--bs=4k"], _WRITES)
+        os.sync()
+        nanos = self.fio([*job, f"--rate_iops={iops}"])["write"]["clat_ns"]["percentile"]
         self.scheme.volume.commit()
+        latencies = {f"p{share}_ms": nanos[f"{share}.000000"] / 1e6 for share in (50, 99)}
+        return latencies, self._holds(job)
 
 
 def update(runs: int) -> Report:
     with several_racks(_RACKS, _NODES, None, _UPLINK_MBIT) as bed, ExitStack() as stack:
         volumes = {}
-        for number, name in enumerate((*BASELINES, "stripeline")):
+        for number, name in enumerate(("replication", "stripeline", *BASELINES[1:])):
             say(f"filling the volume of {name}")
             scheme = stack.enter_context(running_scheme(bed, name, _SHAPE, 20000 + 100 * number))
             _fill(scheme.volume)
@@ -118,11 +124,11 @@ def update(runs: int) -> Report:
         report = measure(variants, setup, runs, warm_ups=0)
         paced_iops = report.to_json("update")["results"]["replication"]["iops"] // 2
         report.setup["paced_iops"] = paced_iops
-        for _ in range(_PACED_TURNS):
-            for each in volumes.values():
-                each.paced_turn(int(paced_iops))
-        extras = {name: _percentiles(each.latencies_ms) for name, each in volumes.items()}
-        verified = report.verified
+        extras, verified = {}, report.verified
+        for name, each in volumes.items():
+            extras[name], is_exact = each.paced(int(paced_iops))
+            say(f"at {paced_iops} writes a second, {name} has {extras[name]}")
+            verified = verified and is_exact
         for label, load in _OTHER_LOADS.items():
             for name in ("replication", "stripeline"):
                 run = volumes[name].burst(load, _WRITES // 2)
@@ -133,11 +139,6 @@ def update(runs: int) -> Report:
             for name, each in report.runs.items()
         }
         return Report(report.setup, results, verified)
-
-
-def _percentiles(latencies_ms: list[float]) -> dict[str, float]:
-    ranked = sorted(latencies_ms)
-    return {f"p{share}_ms": ranked[len(ranked) * share // 100] for share in (50, 99)}
 
 
 def volume_rebuild(runs: int) -> Report:
@@ -164,12 +165,16 @@ def _rebuild(bed: Testbed, has_pending: bool) -> Run:
         closing(create_volume(cluster, "volume", size, "--max-age=1h")) as volume,
     ):
         _fill(volume)
-        # Each slot gets as much as it can hold without a commit.
-        slot_bytes = int(DEFAULT_BUDGET_SHARE * size) // _SLOTS + 256 * KIB - 1
-        pending = bytes(slot_bytes if has_pending else 0)
-        for block in range(_SLOTS):
-            volume.write(block * MIB, pending)
+        # Each slot gets as many scattered pages as it can hold without a commit.
+        pages = (int(DEFAULT_BUDGET_SHARE * size) // _SLOTS + 256 * KIB - 1) // _PAGE * has_pending
+        with ThreadPoolExecutor(8) as pool:
+            offsets = (
+                block * MIB + 2 * page * _PAGE for block in range(_SLOTS) for page in range(pages)
+            )
+            list(pool.map(lambda offset: volume.write(offset, bytes(_PAGE)), offsets))
         pending_bytes = describe_volume(cluster, "volume")["pending_bytes"]
+        if pending_bytes != _SLOTS * pages * _PAGE:
+            raise LauncherError(f"only {pending_bytes} bytes have stayed in the logs")
         victim = cluster.helpers[-1]
         meter = Meter(bed.network, [each for each in cluster.services if each is not victim])
         os.sync()
@@ -182,11 +187,10 @@ def _rebuild(bed: Testbed, has_pending: bool) -> Run:
         cluster.coordinator.cli("volume", "scrub", "volume")
 
         def is_exact(block: int) -> bool:
-            head = pending if block < _SLOTS else b""
-            return (
-                volume.read(block * MIB, MIB)
-                == head + random.Random(block).randbytes(MIB)[len(head) :]
-            )
+            model = bytearray(random.Random(block).randbytes(MIB))
+            for page in range(pages if block < _SLOTS else 0):
+                model[2 * page * _PAGE : (2 * page + 1) * _PAGE] = bytes(_PAGE)
+            return volume.read(block * MIB, MIB) == model
 
         with ThreadPoolExecutor(8) as pool:
             exact = all(pool.map(is_exact, range(size // MIB)))
