@@ -26,6 +26,7 @@ SAVINGS: dict[str, Callable[[str], bytes]] = {
     "title and header": lambda text: f"My trace\n\ntime,op,offset,size,disk\n{text}\n\n".encode(),
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16 and tabs": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "comment and error cell": lambda text: ("# A comment\n#N/A" + text[text.index(",") :]).encode(),
     "semicolons and case": lambda text: text.replace(",", "; ").swapcase().encode(),
 }
 

@@ -109,7 +109,9 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
                 fields = [field.strip("\"'") for field in _SEPARATOR.split(line.strip(" \t\n\x1a"))]
                 while fields and not fields[-1]:
                     fields.pop()
-                if fields and not fields[0].startswith("#"):
+                # A spreadsheet's errors begin as comments do.
+                is_comment = line.startswith("#") and not any(f.fits(fields) for f in _FORMATS)
+                if fields and not is_comment:
                     yield number, fields
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise LauncherError(f"cannot read {path} past line {number}: {error}") from None
