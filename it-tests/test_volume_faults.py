@@ -24,6 +24,10 @@ from support.volumes import Load, check_parity_files, events, lose_disk
 
 StartCluster = Callable[[Spec], Cluster]
 SMALL = ("--code=rs-3-2", "--block-size=64KiB", "--max-age=300ms")
+OTHER_STEPS = """
+    logged:40 marked:3 recycled:2 staged:3 applied:3
+    promised:2 aligned:3 accepted:2 begun:2 rebuilt:1
+"""
 QUICK = {"stall_timeout": "2s", "replace_after": "3s"}
 
 
@@ -39,22 +43,8 @@ def finish(cluster: Cluster, load: Load) -> None:
 @pytest.mark.parametrize(
     "step",
     [
-        "logged:40",
-        "staged:3",
         "overwritten:3",
-        "applied:3",
-        "accepted:2",
-        *(
-            pytest.param(step, marks=pytest.mark.slow)
-            for step in (
-                "marked:3",
-                "recycled:2",
-                "promised:2",
-                "aligned:3",
-                "begun:2",
-                "rebuilt:1",
-            )
-        ),
+        *(pytest.param(step, marks=pytest.mark.slow) for step in OTHER_STEPS.split()),
     ],
 )
 def test_two_disks_are_lost_right_after_a_durable_step(

@@ -72,7 +72,7 @@ class [[nodiscard]] Task {
 // SL_TRY and SL_ASSIGN, for coroutines.
 #define SL_CO_TRY(expression)                   \
   do {                                          \
-    const auto tried_ = (expression);           \
+    const auto& tried_ = (expression);          \
     if (!tried_.ok()) co_return tried_.error(); \
   } while (false)
 

@@ -95,9 +95,10 @@ int ReadFolder(const char* /*path*/, void* buffer, fuse_fill_dir_t fill, off_t /
                fuse_file_info* /*file*/, fuse_readdir_flags /*flags*/) {
   const Result<std::vector<client::VolumeRoutes>> volumes = TheFolder().List();
   if (!volumes.ok()) return Refuse(volumes.error());
-  for (const char* name : {".", ".."}) fill(buffer, name, nullptr, 0, {});
-  for (const client::VolumeRoutes& volume : *volumes)
-    fill(buffer, volume.name.c_str(), nullptr, 0, {});
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): libfuse has no name for no flags.
+  const auto add = [&](const char* name) { fill(buffer, name, nullptr, 0, {}); };
+  for (const char* name : {".", ".."}) add(name);
+  for (const client::VolumeRoutes& volume : *volumes) add(volume.name.c_str());
   return 0;
 }
 

@@ -81,7 +81,7 @@ Task<Result<Reply>> BaselineNode::Call(const Group& group, int to, Request reque
   return peers_.Call(group.config.members(to), std::move(request));
 }
 
-Task<Status> BaselineNode::CallEach(const Group& group, Mask slots, Request request) {
+Task<Status> BaselineNode::CallEach(const Group& group, Mask slots, const Request& request) {
   std::vector<Task<Result<Reply>>> calls;
   for (const int to : BitsOf(slots)) calls.push_back(Call(group, to, request));
   return AllOk(host_.scheduler, std::move(calls));
@@ -118,7 +118,7 @@ Task<Result<Reply>> BaselineNode::Handle(Request request) {
     SL_CO_TRY(co_await EndRound(group, /*waits=*/true));
   } else if (scheme_ != Baseline::kInPlace) {
     request.mutable_nudge();
-    SL_CO_TRY(co_await CallEach(group, geometry_.data_mask(), std::move(request)));
+    SL_CO_TRY(co_await CallEach(group, geometry_.data_mask(), request));
   }
   co_return Reply();
 }
@@ -222,7 +222,7 @@ Task<Status> BaselineNode::ApplyRound(Group& group, uint64_t round, Semaphore::P
   Request request;
   request.mutable_cut()->set_slot(group.slot);
   request.mutable_cut()->set_batch(round);
-  co_return co_await CallEach(group, Followers(group, group.slot), std::move(request));
+  co_return co_await CallEach(group, Followers(group, group.slot), request);
 }
 
 Task<Result<Reply>> BaselineNode::Append(Group& group, Request::Append append) {

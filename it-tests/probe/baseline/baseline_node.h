@@ -69,7 +69,7 @@ class BaselineNode {
   Reply Locate() const;
   volume::Mask Followers(const Group& group, int slot) const;
   Task<Result<Reply>> Call(const Group& group, int to, Request request);
-  Task<Status> CallEach(const Group& group, volume::Mask slots, Request request);
+  Task<Status> CallEach(const Group& group, volume::Mask slots, const Request& request);
 
   Task<Result<Reply>> Read(Group& group, Request::Access access);
   Task<Result<Reply>> Write(Group& group, Request::Access access);

@@ -39,7 +39,7 @@ int RunOnVolumes(const ClusterArguments& arguments, const VolumeArguments& typed
 }
 
 Result<Reply> Parse(const Result<std::string>& answer) {
-  SL_TRY(answer);
+  if (!answer.ok()) return answer.error();
   Reply reply;
   if (!reply.ParseFromString(*answer)) return volume::Malformed("a reply");
   return volume::Unwrap(std::move(reply));

@@ -57,7 +57,7 @@ Result<StagedBatch> LoadBatch(File& file) {
       ReadChecked(file, kHeaderBytes + length, update::TotalBytes(extents), head.pages_crc32c());
   if (!pages.ok() && header[kSyncedAt] == 1)
     return StagedBatch{.batch = head.batch(), .lost = true};
-  SL_TRY(pages);
+  if (!pages.ok()) return pages.error();
   return StagedBatch{head.batch(),
                      {Patch(std::move(extents), *std::move(pages)),
                       {head.checksums().begin(), head.checksums().end()}},
