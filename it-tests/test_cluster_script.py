@@ -53,6 +53,7 @@ def script(tmp_path: Path) -> Iterator[Script]:
 
 
 @pytest.mark.hadoop
+@pytest.mark.slow
 def test_up_write_kill_repair_down_and_up_again(
     script: Script, hadoop: str, record: Callable[[str], None]
 ) -> None:

@@ -21,6 +21,7 @@ from support.plain_groups import assert_exact, linked_copy, seeded_group
 from support.tally import helper_total
 
 
+@pytest.mark.slow
 def test_200_crossing_repairs_share_two_slots_a_helper(
     start_cluster: Callable[[Spec], Cluster], record: Callable[[str], None]
 ) -> None:

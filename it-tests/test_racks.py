@@ -52,6 +52,7 @@ def test_status_has_hadoops_racks_before_any_repair(cluster: Cluster) -> None:
 
 
 @pytest.mark.parametrize(("policy", "lost"), [(RS_6_3, 1), (RS_6_3, 7), (RS_3_2, 0)])
+@pytest.mark.slow
 def test_a_repair_moves_the_fewest_blocks_between_racks(
     cluster: Cluster, policy: Policy, lost: int, record: Callable[[str], None]
 ) -> None:

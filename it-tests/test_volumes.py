@@ -156,6 +156,7 @@ def test_fio_verifies_a_mount_while_a_helper_dies(cluster: Cluster, tmp_path: Pa
 
 
 @needs_fuse
+@pytest.mark.slow
 def test_sqlite_stays_whole_while_a_helper_dies(cluster: Cluster, tmp_path: Path) -> None:
     with closing(sqlite3.connect(tmp_path / "seed")) as seed:
         seed.executescript("create table t(k, v); create index by_k on t(k)")
