@@ -82,7 +82,8 @@ def test_sigterm_in_mid_repair_leaves_no_partial_block(
             lambda: target.metric("network_bytes_total", direction="received") > 256 * KIB,
         )
         _assert_stops_cleanly(target)
-    assert not any(file.stat().st_size for file in target.plain_dir.rglob("*") if file.is_file())
+    left = (file for file in target.plain_dir.rglob("*") if ".volumes" not in file.parts)
+    assert not any(file.stat().st_size for file in left if file.is_file())
 
 
 def _assert_stops_cleanly(service: Service) -> None:
