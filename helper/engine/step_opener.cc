@@ -102,8 +102,13 @@ Result<std::unique_ptr<InputPort>> StepOpener::OpenInput(const Input& input, Ope
   const std::string& sender = ends_[stream.id].sender;
   if (sender == assignment_.node) return {std::make_unique<PipeInput>(PipeOf(stream))};
   auto port = std::make_unique<StreamInput>(
-      StreamSpec{
-          {assignment_.attempt, false, stream.id}, sender, TotalBytes(input.at), slice_bytes_},
+      StreamSpec{{assignment_.attempt, false, stream.id},
+                 sender,
+                 TotalBytes(input.at),
+                 slice_bytes_,
+                 /*takes_turns=*/false,
+                 /*serves_client=*/false,
+                 /*is_one_of_many=*/assignment_.writer.has_value()},
       assignment_.addresses.at(sender), engine_.pool, engine_.receive_cap);
   step.receives.push_back(port.get());
   return {std::move(port)};

@@ -56,8 +56,8 @@ Status StreamInput::FlushRequest() {
 
 // A slow stream's frame comes in many packets, and waking for each would be most of its cost.
 Status StreamInput::WakeAfter(size_t bytes) {
-  // TLS has its own records, and streams that take turns have too little in flight to wait for.
-  const bool at_once = pool_.tls() || spec_.takes_turns;
+  // With TLS, the socket's bytes are not the frame's.
+  const bool at_once = pool_.tls() || !spec_.is_one_of_many;
   const int mark = static_cast<int>(at_once ? 1 : std::max<size_t>(bytes, 1));
   if (std::exchange(low_water_mark_, mark) == mark ||
       ::setsockopt(socket_->fd(), SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof(mark)) == 0) {

@@ -14,8 +14,9 @@ struct StreamSpec {
   std::string peer;  // The node at the other end, or "" for the driver.
   uint64_t total_bytes = 0;
   size_t slice_bytes = 0;
-  bool takes_turns = false;    // It carries one of several interleaved parts. For the sender only.
-  bool serves_client = false;  // Likewise.
+  bool takes_turns = false;     // It carries one of several interleaved parts. For the sender only.
+  bool serves_client = false;   // Likewise.
+  bool is_one_of_many = false;  // So it is slow, and its receiver wakes only for whole frames.
 
   FrameHeader HeaderAt(uint64_t offset) const {
     return {FrameHeader::Kind::kData, key.attempt, key.id, offset};
