@@ -53,10 +53,12 @@ TEST(WriteIndexTest, GivesEachByteItsLatestWriteWhateverTheOrderOfArrival) {
         committed = std::max(committed, sequence / 2);
       } else {
         index.Put({extent, sequence, sequence});
-        for (uint64_t at = extent.offset; at < extent.end(); ++at) model[at] = std::max(model[at], sequence);
+        for (uint64_t at = extent.offset; at < extent.end(); ++at)
+          model[at] = std::max(model[at], sequence);
       }
     }
-    std::ranges::replace_if(model, [&](uint64_t sequence) { return sequence <= committed; }, 0);
+    std::ranges::replace_if(
+        model, [&](uint64_t sequence) { return sequence <= committed; }, 0);
     EXPECT_EQ(index.bytes(), kBlock - std::ranges::count(model, 0));
     const Extent window = RandomExtent(random);
     std::vector<uint64_t> found = model;
@@ -97,8 +99,10 @@ TEST(PatchTest, AddsAsDenseBlocksDoAndMergesWhatTouches) {
 struct Carrier {
   Patch ValueAt(int node, const Flow& flow) {
     const Flow* origin = &flow;
-    while (origin->terms.size() == 1 && origin->terms[0].coefficient == 1) origin = origin->terms.data();
-    if (node != flow.node && origin->terms.empty() && !fetched.insert({node, origin->block}).second) {
+    while (origin->terms.size() == 1 && origin->terms[0].coefficient == 1)
+      origin = origin->terms.data();
+    if (node != flow.node && origin->terms.empty() &&
+        !fetched.insert({node, origin->block}).second) {
       return deltas.at(origin->block);
     }
     Patch value = flow.terms.empty() ? deltas.at(flow.block) : Patch();
@@ -119,7 +123,8 @@ TEST(CommitPlanTest, EveryParityGetsItsSumForTheStatedCost) {
   int collector_gains = 0;
   for (int round = 0; round < 500; ++round) {
     DirtyStripe stripe{.parities = {6, 7, 8}};
-    for (int node = 0; node < 9; ++node) stripe.racks.push_back(static_cast<int>(random() % (2 + round % 5)));
+    for (int node = 0; node < 9; ++node)
+      stripe.racks.push_back(static_cast<int>(random() % (2 + round % 5)));
     std::map<int, Patch> deltas;
     for (int block = 0; block < 6; ++block) {
       if (block != round % 6 && random() % 3 == 0) continue;

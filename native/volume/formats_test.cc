@@ -85,7 +85,8 @@ TEST(SealedRecordTest, SurvivesOneRottenPlaceAndATornWrite) {
     const auto contents = medium.files["file"] = std::make_shared<SimMedium::Contents>();
     bool has_power = true;
     int calls = 0;
-    const std::unique_ptr<File> file = medium.Open("file", [&] { return has_power || ++calls < 3; });
+    const std::unique_ptr<File> file =
+        medium.Open("file", [&] { return has_power || ++calls < 3; });
     ASSERT_TRUE(IsOk(file->Resize(SealedRecord::kFileBytes)));
     Member member;
     SealedRecord record(*file);
@@ -123,7 +124,8 @@ Geometry GeometryOf(uint32_t groups, uint32_t copies, uint32_t rack_failures) {
 TEST(VolumePlacementTest, BlockJOfStripeSIsOnNodeJPlusS) {
   const std::vector<Members> groups = PlaceGroups(GeometryOf(9, 3, 1), HelpersIn(3, 3));
   for (uint64_t group = 0; group < 9; ++group) {
-    for (uint64_t slot = 0; slot < 9; ++slot) EXPECT_EQ(groups[group][slot].node(), (slot + group) % 9 + 1);
+    for (uint64_t slot = 0; slot < 9; ++slot)
+      EXPECT_EQ(groups[group][slot].node(), (slot + group) % 9 + 1);
   }
 }
 

@@ -77,7 +77,8 @@ Task<Result<Reply>> SimProcess::Call(Member to, Request request, TimePoint deadl
                    server.scheduler.Spawn(server.Serve(request, from, run, call));
                  });
   } else if (!machine.silent) {
-    world_.Post(machine_, run_, Micros(100), [reply](SimProcess& /*self*/) { reply.Set(HungUp()); });
+    world_.Post(machine_, run_, Micros(100),
+                [reply](SimProcess& /*self*/) { reply.Set(HungUp()); });
   }
   const bool answered = co_await reply.Await(deadline);
   calls_.erase(call);
@@ -175,8 +176,7 @@ void SimWorld::After(Clock::duration delay, std::function<void()> work) {
   agenda_.emplace(now_ + delay, std::move(work));
 }
 
-void SimWorld::Post(int machine, uint64_t run, Clock::duration delay,
-                    Work work) {
+void SimWorld::Post(int machine, uint64_t run, Clock::duration delay, Work work) {
   After(delay, [this, machine, run, work = std::move(work)] { Enter(machine, run, work); });
 }
 

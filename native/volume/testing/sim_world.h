@@ -119,8 +119,7 @@ class SimWorld {
     co_return Status();
   }
   // Runs `work` in that run of the machine's process, if it is still there.
-  void Post(int machine, uint64_t run, Clock::duration delay,
-            Work work);
+  void Post(int machine, uint64_t run, Clock::duration delay, Work work);
   void Enter(int machine, uint64_t run, const Work& work);
   void Stop(int machine, const std::function<void(Machine&)>& then);
   void Carry(int from, int to, uint64_t run, size_t bytes, Work work);
