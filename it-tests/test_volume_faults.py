@@ -25,7 +25,7 @@ from support.volumes import Load, check_parity_files, events, lose_disk
 StartCluster = Callable[[Spec], Cluster]
 SMALL = ("--code=rs-3-2", "--block-size=64KiB", "--max-age=300ms")
 OTHER_STEPS = """
-    logged:40 marked:3 recycled:2 staged:3 applied:3
+    logged:40 recycled:2 staged:3 applied:3
     promised:2 aligned:3 accepted:2 begun:2 rebuilt:1
 """
 QUICK = {"stall_timeout": "2s", "replace_after": "3s"}
