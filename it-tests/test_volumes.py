@@ -185,7 +185,8 @@ def test_a_full_disk_refuses_writes(
     small.mkdir(parents=True)
     capture(["mount", "-t", "tmpfs", "-o", "size=64m", "small", small])
     try:
-        cluster = start_cluster(Spec(3, with_hdfs=False))
+        # Helpers 0 to 2 have the first stripe, and the others the second.
+        cluster = start_cluster(Spec(6, with_hdfs=False))
         with closing(create_volume(cluster, "v", 512 * MIB, "--code=xor-2-1")) as volume:
             volume.write(0, b"x")
             volume.commit()
@@ -196,7 +197,13 @@ def test_a_full_disk_refuses_writes(
                     volume.write(written, b"x")
                     written += 1
                     time.sleep(0.01)
+            # The second stripe takes writes, but not one that goes on into the third.
+            volume.write(2 * MIB, b"y")
+            time.sleep(2)  # For each head to hear of the full disk.
+            with pytest.raises(VolumeError, match="disk of helper-2 is full"):
+                volume.write(4 * MIB - 1, b"zz")
             volume.commit()
+            assert volume.read(4 * MIB - 1, 2) == bytes(2)
             assert volume.read(0, written + 1) == b"x" * written + b"\0"
     finally:
         capture(["umount", "--lazy", small])

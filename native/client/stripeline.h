@@ -124,9 +124,9 @@ STRIPELINE_API uint64_t stripeline_volume_size(const stripeline_volume* volume);
 STRIPELINE_API stripeline_status stripeline_volume_read(stripeline_volume* volume, uint64_t offset,
                                                         void* buffer, size_t bytes);
 
-/* The bytes are durable once it succeeds. STRIPELINE_DISK means a full disk, and that the write
- * stopped before a block of the volume that it left as it was. After any failure, each aligned 4
- * KiB of the range has its old bytes or its new ones. */
+/* The bytes are durable once it succeeds. STRIPELINE_DISK means a full disk: nothing has changed,
+ * unless it filled up between two blocks of this write. After any failure, each aligned 4 KiB of
+ * the range has its old bytes or its new ones. */
 STRIPELINE_API stripeline_status stripeline_volume_write(stripeline_volume* volume, uint64_t offset,
                                                          const void* data, size_t bytes);
 

@@ -125,17 +125,9 @@ int Read(const char* /*path*/, char* buffer, size_t bytes, off_t offset, fuse_fi
 
 int Write(const char* /*path*/, const char* data, size_t bytes, off_t offset,
           fuse_file_info* file) {
-  Volume& volume = **HandleOf(file);
-  // A later block's disk may be full, and the count then says how much was written.
-  const bool fits = offset + bytes <= volume.layout().bytes;
-  for (size_t done = 0; done < bytes;) {
-    const size_t part =
-        fits ? std::min(bytes - done, volume.layout().Find(offset + done).room) : bytes;
-    const Status written = volume.Write(offset + done, AsBytes({data + done, part}));
-    if (!written.ok()) return done > 0 ? static_cast<int>(done) : Refuse(written.error());
-    done += part;
-  }
-  return static_cast<int>(bytes);
+  size_t done = 0;
+  const Status written = (*HandleOf(file))->Write(offset, AsBytes({data, bytes}), &done);
+  return written.ok() || done > 0 ? static_cast<int>(done) : Refuse(written.error());
 }
 
 int Truncate(const char* path, off_t bytes, fuse_file_info* file) {

@@ -195,6 +195,23 @@ TEST_F(VolumeGroupTest, AReplacedOwnerAcknowledgesNothingAndServesNothingStale) 
   }
 }
 
+TEST_F(VolumeGroupTest, OfTwoMembersThatCannotReachEachOtherOneIsLeftOut) {
+  Create();
+  Fill();
+  // Machine 4 has a copy of slot 1's log, and both reach the leader.
+  world_->machine(1).estranged = 4;
+  for (uint64_t round = 0; round < 6; ++round) {
+    Write(kBlock, Bytes(kBlock, round));
+    Commit();
+    ExpectBlock(1);
+    EXPECT_EQ(std::popcount(Group().present() & (Bit(1) | Bit(4))), 1);
+    world_->RunFor(Millis(7000));
+  }
+  EXPECT_EQ(world_->CountOf(Event::kReplaced), 0);
+  world_->machine(1).estranged = -1;
+  ExpectAllWell();
+}
+
 TEST_F(VolumeGroupTest, LosingEveryCopyFailsReadsOfDirtyRegionsOnly) {
   Create();
   Fill();

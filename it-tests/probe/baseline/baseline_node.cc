@@ -108,6 +108,7 @@ Task<Result<Reply>> BaselineNode::Handle(Request request) {
   if (request.has_locate()) co_return Locate();
   Group& group = groups_.at(request.group());
   if (request.has_read()) co_return co_await Read(group, request.read());
+  if (request.write().probe()) co_return Reply();
   if (request.has_write()) co_return co_await Write(group, std::move(*request.mutable_write()));
   if (request.has_append()) co_return co_await Append(group, std::move(*request.mutable_append()));
   if (request.has_cut()) co_return co_await Apply(group, request.cut());

@@ -25,7 +25,7 @@ enum RequestField : uint8_t {
   kCommit,
   kLocate = 10
 };
-enum AccessField : uint8_t { kBlock = 1, kSlot, kOffset, kBytes, kData, kUnsure };
+enum AccessField : uint8_t { kBlock = 1, kSlot, kOffset, kBytes, kData, kUnsure, kProbe };
 enum SearchField : uint8_t { kSearchName = 1, kSearchId };
 enum CommitField : uint8_t { kResume = 1 };
 enum ReplyField : uint8_t { kError = 1, kReplyData, kMoved, kMore, kVolumes };
@@ -142,13 +142,14 @@ std::string EncodeAccess(const GroupEpoch& to, const VolumeAccess& access) {
   pbf_writer request(bytes);
   Address(request, to);
   {
-    pbf_writer call(request, access.data.empty() ? kRead : kWrite);
+    pbf_writer call(request, access.bytes > 0 ? kRead : kWrite);
     call.add_uint32(kBlock, access.block);
     call.add_uint32(kSlot, access.slot);
     call.add_uint64(kOffset, access.offset);
     call.add_uint32(kBytes, access.bytes);
     call.add_bytes(kData, reinterpret_cast<const char*>(access.data.data()), access.data.size());
     call.add_bool(kUnsure, access.unsure);
+    if (access.probe) call.add_bool(kProbe, true);
   }
   return bytes;
 }

@@ -44,6 +44,7 @@ struct VolumeAccess {
   uint32_t bytes = 0;  // To read.
   ByteView data;       // To write.
   bool unsure = false;
+  bool probe = false;  // It only asks whether a write would find room.
 };
 
 std::string EncodeVolumeGreeting();

@@ -103,14 +103,27 @@ Status Volume::Read(uint64_t offset, MutableByteView out) {
   return {};
 }
 
-Status Volume::Write(uint64_t offset, ByteView data) {
+// The first group answers with the write itself.
+Status Volume::CheckRoom(uint64_t offset, uint64_t bytes) {
+  const uint64_t stripe_bytes = layout_.block_bytes * layout_.data_units;
+  uint64_t start = (offset / stripe_bytes + 1) * stripe_bytes;
+  for (uint32_t asked = 1; asked < layout_.groups && start < offset + bytes; ++asked) {
+    SL_TRY(Access(layout_.Find(start), {.probe = true}));
+    start += stripe_bytes;
+  }
+  return {};
+}
+
+Status Volume::Write(uint64_t offset, ByteView data, size_t* written) {
   SL_TRY(CheckRange(offset, data.size()));
+  SL_TRY(CheckRoom(offset, data.size()));
   while (!data.empty()) {
     const update::VolumeLayout::Place place = layout_.Find(offset);
     const size_t bytes = std::min({data.size(), place.room, update::kMaxAccessBytes});
     SL_TRY(Access(place, {.data = data.first(bytes)}));
     offset += bytes;
     data = data.subspan(bytes);
+    if (written != nullptr) *written += bytes;
   }
   return {};
 }

@@ -43,7 +43,8 @@ class Volume {
 
   // kOutOfRange, with nothing done, for a range that passes the end.
   Status Read(uint64_t offset, MutableByteView out);
-  Status Write(uint64_t offset, ByteView data);
+  // A disk that is full refuses all of it. After other failures, `written` says how far it got.
+  Status Write(uint64_t offset, ByteView data, size_t* written = nullptr);
   // Takes all that has been written out of the logs.
   Status Commit();
 
@@ -60,6 +61,7 @@ class Volume {
   };
 
   Status CheckRange(uint64_t offset, uint64_t bytes) const;
+  Status CheckRoom(uint64_t offset, uint64_t bytes);
   Result<VolumeReply> Access(const update::VolumeLayout::Place& place, VolumeAccess access);
   Target TargetOf(uint32_t group, std::optional<uint32_t> slot);
   Result<std::string> Try(const Target& target, bool writes, std::string request,

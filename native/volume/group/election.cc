@@ -1,5 +1,6 @@
 #include "volume/group/election.h"
 
+#include "base/contains.h"
 #include "base/log.h"
 #include "volume/progress.h"
 
@@ -46,6 +47,7 @@ Task<Result<Election::Outcome>> Election::Run() {
                         alive, geometry_.data_slots());
   }
   if (seen_epoch_ > epoch_) co_return MakeError(ErrorCode::kBusy, "another election has begun");
+  LeaveOutEstranged();
   SL_CO_TRY(CheckMajorities());
 
   const Promises promises = PromisesOf(last_.members());
@@ -139,6 +141,26 @@ Promises Election::PromisesOf(const google::protobuf::RepeatedPtrField<Member>& 
     if (const auto slot = SlotOf(members, node, promise.state().since())) promises[*slot] = promise;
   }
   return promises;
+}
+
+// All who take part must reach each other. To ignore a promise is as safe as to lose it.
+void Election::LeaveOutEstranged() {
+  const auto blame = [&](const auto& voter) {
+    const uint64_t node = voter.first;
+    const Promise& promise = voter.second;
+    const auto is_estranged = [&](const auto& other) {
+      return Contains(promise.unreached(), other.first) || Contains(other.second.unreached(), node);
+    };
+    const auto count =
+        node == context_.host.self.node() ? 0 : std::ranges::count_if(granted_, is_estranged);
+    // The one that was left out before goes first, so that the others stay current.
+    return std::tuple(count, !Has(last_.present(), promise.state().slot()));
+  };
+  while (!granted_.empty()) {
+    const auto worst = std::ranges::max_element(granted_, {}, blame);
+    if (std::get<0>(blame(*worst)) == 0) return;
+    granted_.erase(worst);
+  }
 }
 
 Status Election::CheckMajorities() const {

@@ -30,6 +30,7 @@ class Election {
   Task<Status> Canvass(uint64_t epoch);
   Task<Status> AskForPromise(Member member, uint64_t epoch);
   Promises PromisesOf(const google::protobuf::RepeatedPtrField<Member>& members) const;
+  void LeaveOutEstranged();
   Status CheckMajorities() const;
   Task<Status> Replace(Config& next, const Promises& promises, const Inheritance& inheritance);
   Task<Status> AlignLog(Config& next, int slot, LogInheritance log, uint64_t cut);

@@ -104,6 +104,10 @@ Task<Result<Reply>> Head::Write(Request::Access access) {
   if (access.unsure() || EpochOf(last_sequence_ + 1) != term_->config.epoch()) {
     co_return term_->End(MakeError(ErrorCode::kBusy, "a writer needs a new epoch"));
   }
+  if (access.probe()) {
+    SL_CO_TRY(CheckDisks());
+    co_return Reply();
+  }
   if (!copy_) co_return InDoubt();
   {
     // In order of arrival, so that one whose writer has died cannot land on its successor's.
@@ -132,15 +136,20 @@ Task<Result<Reply>> Head::Write(Request::Access access) {
   co_return Reply();
 }
 
+Status Head::CheckDisks() const {
+  for (const int slot : BitsOf(term_->config.present())) {
+    const Member& member = term_->config.members(slot);
+    if (!term_->context.peers.IsFull(member)) continue;
+    return MakeError(ErrorCode::kDisk, "the disk of {} is full; free some space there",
+                     member.name());
+  }
+  return {};
+}
+
 Task<Status> Head::AwaitRoom(uint64_t offset, TimePoint deadline) {
   Host& host = term_->host;
   for (bool waited = false; !term_->ended(); waited = true) {
-    for (const int slot : BitsOf(term_->config.present())) {
-      const Member& member = term_->config.members(slot);
-      if (!term_->context.peers.IsFull(member)) continue;
-      co_return MakeError(ErrorCode::kDisk, "the disk of {} is full; free some space there",
-                          member.name());
-    }
+    SL_CO_TRY(CheckDisks());
     const bool is_full = pending_bytes() >= limits_.full_bytes;
     if (!is_full && !crowded_ && !IsFenced(offset)) break;
     if (host.Now() >= deadline) {

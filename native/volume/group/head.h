@@ -34,6 +34,7 @@ class Head : public std::enable_shared_from_this<Head> {
   Result<std::optional<Reply>> Check(const Request::Access& access, uint64_t bytes) const;
   bool IsFenced(uint64_t offset) const { return fenced_ == term_->geometry.StripeAt(offset); }
   Error InDoubt() const;
+  Status CheckDisks() const;
   Task<Status> AwaitRoom(uint64_t offset, TimePoint deadline);
   Task<Status> Replicate(Request::Append append);
   Task<Status> AwaitAcknowledged(uint64_t sequence);

@@ -54,6 +54,9 @@ Task<Result<Reply>> Voter::Canvass(uint64_t epoch, Request::Canvass canvass) {
   if (replica_->staged()) *promise.mutable_staged() = *replica_->staged();
   promise.set_staged_lost(replica_->is_staged_lost());
   promise.set_overwriting(replica_->is_overwriting());
+  for (const Member& member : state.config().members()) {
+    if (!context_.peers.IsAlive(member)) promise.add_unreached(member.node());
+  }
   const TimePoint now = context_.host.Now();
   std::erase_if(leases_, [&](const auto& lease) { return lease.second <= now; });
   for (const auto& [node, end] : leases_) {

@@ -86,7 +86,7 @@ class Schedule {
   void PlanOutage() {
     Later(Within(world_.Below(2) == 0 ? 200 : 3000), [this] {
       const int machine = AnyMachine();
-      const uint64_t kind = world_.Below(5);
+      const uint64_t kind = world_.Below(6);
       if (kind == 0) {
         world_.Freeze(machine);
         Later(Within(6000), [this, machine] { world_.Thaw(machine); });
@@ -99,6 +99,9 @@ class Schedule {
         });
       } else if (kind == 2) {
         for (int each = 0; each < world_.size(); ++each) CyclePower(each);
+      } else if (kind == 3) {
+        world_.machine(machine).estranged = AnyMachine();
+        Later(Within(12'000), [this, machine] { world_.machine(machine).estranged = -1; });
       } else {
         CyclePower(machine);
       }

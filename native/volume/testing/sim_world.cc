@@ -202,7 +202,8 @@ void SimWorld::Carry(int from, int to, uint64_t run, size_t bytes, Work work) {
   const Machine& receiver = machines_[to];
   if (!sender.process || sender.process->dying_) return;
   const bool between_helpers = from != size() && to != size();
-  if (between_helpers && sender.side != receiver.side) {
+  if (between_helpers &&
+      (sender.side != receiver.side || sender.estranged == to || receiver.estranged == from)) {
     return After(Millis(200 + Below(800)), [=, this] { Carry(from, to, run, bytes, work); });
   }
   if (between_helpers && sender.member.rack() != receiver.member.rack()) cross_rack_bytes += bytes;

@@ -61,6 +61,7 @@ class SimWorld {
     bool frozen = false;
     bool silent = false;  // While it is down, calls get no refusal.
     int side = 0;         // Only machines on one side reach each other. Clients reach all.
+    int estranged = -1;   // One more that it neither reaches nor hears.
     std::vector<std::function<void()>> held;  // While frozen.
   };
 
