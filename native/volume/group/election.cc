@@ -47,7 +47,7 @@ Task<Result<Election::Outcome>> Election::Run() {
                         alive, geometry_.data_slots());
   }
   if (seen_epoch_ > epoch_) co_return MakeError(ErrorCode::kBusy, "another election has begun");
-  LeaveOutEstranged();
+  SL_CO_TRY(co_await LeaveOutEstranged());
   SL_CO_TRY(CheckMajorities());
 
   const Promises promises = PromisesOf(last_.members());
@@ -97,13 +97,17 @@ Task<Status> Election::Canvass(uint64_t epoch) {
   }
 }
 
-Task<Status> Election::AskForPromise(Member member, uint64_t epoch) {
+Request Election::CanvassRequest() const {
   Request request;
   Request::Canvass& canvass = *request.mutable_canvass();
   *canvass.mutable_candidate() = context_.host.self;
   canvass.mutable_candidate()->set_since(replica_->state().since());
   canvass.set_config_epoch(last_.epoch());
-  SL_CO_ASSIGN(const Reply reply, co_await Call(member, 0, std::move(request)));
+  return request;
+}
+
+Task<Status> Election::AskForPromise(Member member, uint64_t epoch) {
+  SL_CO_ASSIGN(const Reply reply, co_await Call(member, 0, CanvassRequest()));
   const Promise& promise = reply.promise();
   removed_ = removed_ || promise.removed();
   if (promise.node() != member.node()) co_return Status();
@@ -143,8 +147,28 @@ Promises Election::PromisesOf(const google::protobuf::RepeatedPtrField<Member>& 
   return promises;
 }
 
-// All who take part must reach each other. To ignore a promise is as safe as to lose it.
-void Election::LeaveOutEstranged() {
+// All who take part must reach each other. To ignore a promise is as safe as to lose it, but it
+// costs redundancy, so a suspicion that is only out of date gets time to pass.
+Task<Status> Election::LeaveOutEstranged() {
+  Host& host = context_.host;
+  const TimePoint proven = host.Now() + host.settings.silence + kHeartbeat + kTick;
+  while (const std::optional<uint64_t> node = MostEstranged()) {
+    if (host.Now() >= proven || !Has(last_.present(), granted_.at(*node).state().slot())) {
+      granted_.erase(*node);
+      continue;
+    }
+    co_await host.scheduler.Sleep(kTick / 2);
+    for (const Member& member : last_.members()) {
+      const auto voter = granted_.find(member.node());
+      if (voter == granted_.end() || voter->second.unreached().empty()) continue;
+      SL_CO_ASSIGN(const Reply reply, co_await Call(member, 0, CanvassRequest()));
+      *voter->second.mutable_unreached() = reply.promise().unreached();
+    }
+  }
+  co_return Status();
+}
+
+std::optional<uint64_t> Election::MostEstranged() const {
   const auto blame = [&](const auto& voter) {
     const uint64_t node = voter.first;
     const Promise& promise = voter.second;
@@ -156,11 +180,9 @@ void Election::LeaveOutEstranged() {
     // The one that was left out before goes first, so that the others stay current.
     return std::tuple(count, !Has(last_.present(), promise.state().slot()));
   };
-  while (!granted_.empty()) {
-    const auto worst = std::ranges::max_element(granted_, {}, blame);
-    if (std::get<0>(blame(*worst)) == 0) return;
-    granted_.erase(worst);
-  }
+  const auto worst = std::ranges::max_element(granted_, {}, blame);
+  if (worst == granted_.end() || std::get<0>(blame(*worst)) == 0) return std::nullopt;
+  return worst->first;
 }
 
 Status Election::CheckMajorities() const {

@@ -28,9 +28,11 @@ class Election {
 
  private:
   Task<Status> Canvass(uint64_t epoch);
+  Request CanvassRequest() const;
   Task<Status> AskForPromise(Member member, uint64_t epoch);
   Promises PromisesOf(const google::protobuf::RepeatedPtrField<Member>& members) const;
-  void LeaveOutEstranged();
+  Task<Status> LeaveOutEstranged();
+  std::optional<uint64_t> MostEstranged() const;
   Status CheckMajorities() const;
   Task<Status> Replace(Config& next, const Promises& promises, const Inheritance& inheritance);
   Task<Status> AlignLog(Config& next, int slot, LogInheritance log, uint64_t cut);

@@ -10,6 +10,9 @@ namespace stripeline::volume {
 namespace {
 
 constexpr Millis kHungAfter{30'000};
+// A larger write fills the cache in larger units, and ext4 walks a whole unit for each small write
+// to it from then on.
+constexpr size_t kMostWriteBytes = 32 * kKiB;
 
 class LocalFile final : public File {
  public:
@@ -20,7 +23,14 @@ class LocalFile final : public File {
   }
 
   Status Read(uint64_t offset, MutableByteView out) override { return ReadAt(fd_, offset, out); }
-  Status Write(uint64_t offset, ByteView bytes) override { return WriteAt(fd_, offset, bytes); }
+
+  Status Write(uint64_t offset, ByteView bytes) override {
+    for (size_t done = 0; done < bytes.size(); done += kMostWriteBytes) {
+      const size_t count = std::min(kMostWriteBytes, bytes.size() - done);
+      SL_TRY(WriteAt(fd_, offset + done, bytes.subspan(done, count)));
+    }
+    return {};
+  }
 
   Status Sync() override {
     if (::fdatasync(fd_.get()) == 0) return {};
