@@ -19,6 +19,8 @@ class File {
   virtual Status Write(uint64_t offset, ByteView bytes) = 0;
   // Until then, a power loss may undo any of the sectors written.
   virtual Status Sync() = 0;
+  // Leaves a later Sync less to do, and promises nothing.
+  virtual Status WriteBack(Extent /*range*/) { return {}; }
   virtual Status Resize(uint64_t bytes) = 0;
   // Makes sure that writes to `range` will find room, where the file system can.
   virtual Status Reserve(Extent range) = 0;

@@ -18,6 +18,8 @@ inline constexpr Millis kTick{250};
 inline constexpr Millis kHeartbeat{1000};
 // Every member must use the same: one that restarts assumes that it has just granted a lease.
 inline constexpr Millis kLease{2000};
+// The most that one step of a batch is drawn out, to keep out of the writers' way.
+inline constexpr Millis kMaxLeisure{400};
 // For a peer that still answers pings.
 inline constexpr Millis kCallPatience{60'000};
 

@@ -6,6 +6,8 @@ namespace stripeline::volume {
 namespace {
 
 constexpr Disk::Lane kLane = Disk::Lane::kOther;
+constexpr size_t kRunsPerWriteBack = 32;
+constexpr Millis kLeastPause{2};
 
 std::string ShardName(const std::string& name) { return name + std::string(Replica::kShardSuffix); }
 std::string BatchName(const std::string& name) { return name + ".batch"; }
@@ -171,7 +173,18 @@ Task<Status> Replica::Overwrite(const Pages& pages) {
   co_return stored;
 }
 
-Task<Status> Replica::ApplyStaged() {
+// One sync of many scattered pages would fill the disk's queue ahead of the log's writes.
+Task<Status> Replica::WriteBack(const Extents& pages, Millis leisure) {
+  const size_t pieces = std::min<size_t>(pages.size() / kRunsPerWriteBack, leisure / kLeastPause);
+  for (size_t piece = 1; piece < pieces; ++piece) {
+    const Extent range{0, pages[pages.size() * piece / pieces].offset};
+    SL_CO_TRY(co_await host_.RunOrFail(kLane, [&] { return shard_.WriteBack(range); }));
+    co_await host_.scheduler.Sleep(leisure / pieces);
+  }
+  co_return Status();
+}
+
+Task<Status> Replica::ApplyStaged(Millis leisure) {
   Pages pages;
   const Status loaded = co_await host_.disk.Run(kLane, [&]() -> Status {
     SL_ASSIGN(StagedBatch staged, LoadBatch(*batch_file_));
@@ -185,6 +198,7 @@ Task<Status> Replica::ApplyStaged() {
   SL_CO_TRY(co_await Overwrite(pages));
   for (const int slot : BitsOf(batch.changed())) versions_[slot] = batch.id();
   host_.overwritten_bytes += pages.bytes.packed().size();
+  SL_CO_TRY(co_await WriteBack(pages.bytes.extents(), leisure));
   SL_CO_TRY(co_await host_.RunOrFail(kLane, [&] { return shard_file_->Sync(); }));
   host_.note(Event::kOverwritten);
   Advance(*state_.mutable_progress(), batch);

@@ -48,7 +48,8 @@ class Replica {
   const std::optional<Batch>& staged() const { return staged_; }
   bool is_overwriting() const { return overwriting_; }
   bool is_staged_lost() const { return staged_lost_; }
-  Task<Status> ApplyStaged();
+  // The pages reach the disk in pieces, spread over `leisure`.
+  Task<Status> ApplyStaged(Millis leisure = {});
   // Takes the agreed outcome of earlier epochs for its own, and drops the copies that it has no
   // more use for.
   Task<Status> Begin();
@@ -63,6 +64,7 @@ class Replica {
  private:
   Status LoadStaged();
   Task<Status> Overwrite(const Pages& pages);
+  Task<Status> WriteBack(const Extents& pages, Millis leisure);
 
   Host& host_;
   WriteLog& log_;

@@ -90,7 +90,10 @@ Task<Result<Mask>> Committer::Commit(Demand demand) {
   }
   if (deltas.empty()) co_return more;
   const Stripes stripes = StripesOf(deltas);
-  SL_CO_TRY(co_await Run(std::move(batch), std::move(deltas), stripes));
+  // Degraded reads wait for a batch.
+  const bool is_whole = term_.config.present() == FirstBits(term_.geometry.slots());
+  const Millis leisure = is_whole ? demand.leisure.Left(term_.host) : Millis();
+  SL_CO_TRY(co_await Run(std::move(batch), std::move(deltas), stripes, leisure));
   term_.host.note(Event::kCommitted);
   SL_CO_TRY(co_await Regroup(stripes));
   co_return more;
@@ -123,7 +126,7 @@ Committer::Stripes Committer::StripesOf(const Deltas& deltas) const {
   return stripes;
 }
 
-Task<Status> Committer::Run(Batch batch, Deltas deltas, const Stripes& stripes) {
+Task<Status> Committer::Run(Batch batch, Deltas deltas, const Stripes& stripes, Millis leisure) {
   const Geometry& geometry = term_.geometry;
   for (const auto& [slot, extents] : deltas) {
     batch.set_changed(batch.changed() | Bit(slot));
@@ -140,6 +143,7 @@ Task<Status> Committer::Run(Batch batch, Deltas deltas, const Stripes& stripes) 
   std::vector<Task<Result<Reply>>> stages;
   for (const int slot : BitsOf(shards)) {
     Request request;
+    request.set_leisure_ms(leisure.count());
     Request::Stage& stage = *request.mutable_stage();
     *stage.mutable_batch() = batch;
     if (slot >= geometry.data_slots()) {
@@ -154,6 +158,7 @@ Task<Status> Committer::Run(Batch batch, Deltas deltas, const Stripes& stripes) 
   SL_CO_TRY(co_await AllOk(term_.host.scheduler, std::move(stages)));
   Request decide;
   decide.set_decide(batch.id());
+  decide.set_leisure_ms(leisure.count());
   SL_CO_TRY(co_await term_.CallEach(shards, std::move(decide)));
   co_return co_await Announce(std::move(batch));
 }
@@ -222,7 +227,7 @@ Task<Status> Committer::Move(uint64_t stripe, update::Grouping::Swap swap) {
   std::iter_swap(std::ranges::find(*order.mutable_slots(), slots[0]),
                  std::ranges::find(*order.mutable_slots(), slots[1]));
   const Stripes stripes = StripesOf(deltas);
-  SL_CO_TRY(co_await Run(std::move(batch), std::move(deltas), stripes));
+  SL_CO_TRY(co_await Run(std::move(batch), std::move(deltas), stripes, Millis()));
   grouping_.Forget(stripe);
   term_.host.note(Event::kMoved);
   co_return Status();

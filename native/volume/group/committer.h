@@ -1,6 +1,7 @@
 #pragma once
 
 #include "update/grouping.h"
+#include "volume/group/leisure.h"
 #include "volume/group/term.h"
 
 namespace stripeline::volume {
@@ -11,12 +12,13 @@ class Committer {
  public:
   explicit Committer(Term& term);
 
-  // Masks of data slots.
   struct Demand {
+    // Masks of data slots.
     Mask asked = 0;
     Mask evict = 0;
     Mask drain = 0;
     Mask resume = 0;
+    Leisure leisure;
   };
   // Gives the slots that have more to drain.
   Task<Result<Mask>> Commit(Demand demand);
@@ -27,7 +29,7 @@ class Committer {
 
   update::DirtyStripe CleanStripe() const;
   Stripes StripesOf(const Deltas& deltas) const;
-  Task<Status> Run(Batch batch, Deltas deltas, const Stripes& stripes);
+  Task<Status> Run(Batch batch, Deltas deltas, const Stripes& stripes, Millis leisure);
   Task<Status> Regroup(const Stripes& stripes);
   Task<Status> Move(uint64_t stripe, update::Grouping::Swap swap);
   Task<Result<std::array<Reply, 2>>> AskBothHeads(uint64_t batch, uint64_t stripe,

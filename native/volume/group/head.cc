@@ -1,6 +1,8 @@
 // A head's part in reads and writes. head_commit.cc has its part in commits.
 #include "volume/group/head.h"
 
+#include <numeric>
+
 #include "volume/group/decoder.h"
 #include "volume/progress.h"
 
@@ -10,6 +12,8 @@ namespace {
 // A client asks again, so this only keeps requests from piling up.
 constexpr Millis kLongestWait{10'000};
 constexpr Millis kCrowdingProbeInterval{20};
+// Writes that are scattered over more regions would soon mark all, at a sync for each.
+constexpr int kMostSingleMarks = 8;
 
 }  // namespace
 
@@ -132,6 +136,9 @@ Task<Result<Reply>> Head::Write(Request::Access access) {
   SL_CO_TRY(co_await AllOk(term_->host.scheduler, std::move(steps)));
   unacknowledged_.erase(sequence);
   term_->changed.Raise();
+  if (!half_due_since_ && pending_bytes() >= std::midpoint(limits_.keep_bytes, limits_.due_bytes)) {
+    half_due_since_ = last_write_;
+  }
   if (pending_bytes() >= limits_.due_bytes) AskForCommit();
   co_return Reply();
 }
@@ -179,8 +186,9 @@ Task<Status> Head::Replicate(Request::Append append) {
 Task<Status> Head::Mark(Mask regions) {
   const Semaphore::Permit permit = co_await marking_.Acquire();
   if ((regions & ~marks_) == 0) co_return Status();
-  SL_CO_TRY(co_await SendMarks(marks_ | regions));
-  marks_ |= regions;
+  const Mask marks = std::popcount(marks_) < kMostSingleMarks ? marks_ | regions : kEverything;
+  SL_CO_TRY(co_await SendMarks(marks));
+  marks_ = marks;
   co_return Status();
 }
 

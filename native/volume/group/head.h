@@ -64,6 +64,7 @@ class Head : public std::enable_shared_from_this<Head> {
   uint64_t overdue_ = 0;   // Writes up to these must leave the log: in time,
   uint64_t draining_ = 0;  // and for a caller who waits.
   bool asked_ = false;
+  std::optional<TimePoint> half_due_since_;
 
   uint64_t batch_ = 0;
   Patch deltas_;

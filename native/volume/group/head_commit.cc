@@ -14,6 +14,12 @@ void Head::AskForCommit() {
   if (std::exchange(asked_, true)) return;
   Request request;
   request.mutable_nudge()->set_due(Bit(slot_));
+  // There is room for one more batch. At the pace so far, that is eight times this long.
+  const bool is_due = pending_bytes() >= limits_.due_bytes;
+  const TimePoint now = term_->host.Now();
+  const auto quarter = (now - half_due_since_.value_or(now)) / 4;
+  request.set_leisure_ms(
+      (is_due ? std::min(std::chrono::floor<Millis>(quarter), kMaxLeisure) : kMaxLeisure).count());
   term_->Tell(static_cast<int>(term_->config.leader()), std::move(request));
 }
 
@@ -109,7 +115,7 @@ Task<Result<Reply>> Head::Exchange(Request::Exchange exchange) {
 }
 
 void Head::EndBatch() {
-  batch_ = 0;
+  if (std::exchange(batch_, 0) != 0) half_due_since_.reset();
   deltas_ = Patch();
   fenced_.reset();
   if (pending_bytes() >= limits_.due_bytes || (overdue_ != 0 && draining_ == 0)) AskForCommit();

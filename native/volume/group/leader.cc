@@ -27,8 +27,8 @@ void Leader::Start() {
   }
 }
 
-Result<Reply> Leader::Nudge(const Request::Nudge& nudge) {
-  due_ = due_ || nudge.due() != 0 || nudge.evict() != 0;
+Result<Reply> Leader::Nudge(const Request::Nudge& nudge, Leisure leisure) {
+  if (nudge.due() != 0 || nudge.evict() != 0) due_ = std::min(due_.value_or(leisure), leisure);
   evict_ |= nudge.evict();
   // A report that is dropped comes again with the next read or scrub.
   if (nudge.has_damage() && damage_.size() < kMaxDamageReports) damage_.push_back(nudge.damage());
@@ -43,8 +43,9 @@ Task<Status> Leader::Serve(std::shared_ptr<Leader> self) {
   }
   while (!term_->ended()) {
     if (!due_ && damage_.empty()) co_await nudged_.Wait(term_->host.Now() + kHeartbeat);
-    if (std::exchange(due_, false)) {
-      const Committer::Demand demand{term_->geometry.data_mask(), std::exchange(evict_, 0)};
+    if (const std::optional<Leisure> leisure = std::exchange(due_, std::nullopt)) {
+      const Committer::Demand demand{
+          .asked = term_->geometry.data_mask(), .evict = std::exchange(evict_, 0), .leisure = rebuilds_ == 0 ? *leisure : Leisure()};
       SL_CO_TRY(co_await self->RunBatch(demand));
     }
     if (damage_.empty()) continue;
@@ -72,11 +73,14 @@ Task<Result<Reply>> Leader::AskToRebuild(Span span) {
 Task<Status> Leader::Rebuild(std::shared_ptr<Leader> self, int slot) {
   Span stale;
   stale.set_slot(slot);
-  while (true) {
+  ++rebuilds_;
+  for (bool more = true; more;) {
     const Semaphore::Permit turn = co_await turn_.Acquire();
     SL_CO_ASSIGN(const Reply reply, co_await self->AskToRebuild(stale));
-    if (!reply.more()) co_return Status();
+    more = reply.more();
   }
+  --rebuilds_;
+  co_return Status();
 }
 
 Task<Result<Reply>> Leader::Commit(Request::Commit commit) {

@@ -11,7 +11,7 @@ class Leader : public std::enable_shared_from_this<Leader> {
   explicit Leader(std::shared_ptr<Term> term);
 
   void Start();
-  Result<Reply> Nudge(const Request::Nudge& nudge);
+  Result<Reply> Nudge(const Request::Nudge& nudge, Leisure leisure);
   // Both work for a few seconds, and say `more` if that was not enough.
   Task<Result<Reply>> Commit(Request::Commit commit);
   // Heals damaged pages, and gives the extents in which sound shards disagree.
@@ -30,7 +30,8 @@ class Leader : public std::enable_shared_from_this<Leader> {
   Committer committer_;
   Semaphore turn_;
   Signal nudged_;
-  bool due_ = false;
+  int rebuilds_ = 0;
+  std::optional<Leisure> due_;
   Mask evict_ = 0;
   std::deque<Span> damage_;
 };

@@ -56,6 +56,7 @@ Task<Participant::Value> Participant::Evaluate(const Route& route, const Flow& f
 Task<Participant::Value> Participant::FetchFromPeer(const Route& route, const Flow& flow) {
   Request request;
   Route& asked = *request.mutable_fetch();
+  asked.set_leisure_ms(route.leisure_ms());
   asked.set_batch(route.batch());
   asked.set_number(route.number());
   *asked.mutable_stripes() = route.stripes();
@@ -83,14 +84,27 @@ Task<Result<Reply>> Participant::Fetch(Route route) {
   co_return ReplyWith(*value);
 }
 
-Task<Result<Reply>> Participant::Stage(Request::Stage stage) {
+// The shards take turns, since they may share a machine or a disk.
+Task<Status> Participant::AwaitOwnMoment(Millis leisure) {
+  if (leisure > Millis()) {
+    co_await term_.host.scheduler.Sleep(leisure * term_.slot / term_.geometry.slots() / 2);
+  }
+  co_return Status();
+}
+
+Task<Result<Reply>> Participant::Stage(Request::Stage stage, Leisure leisure) {
   SL_CO_TRY(term_.geometry.Check(stage.batch()));
   const Semaphore::Permit permit = co_await term_.context.staging.Acquire();
   std::vector<Task<Value>> parts;
-  for (const Route& route : stage.routes()) parts.push_back(Evaluate(route, route.flow()));
+  const Millis left = leisure.Left(term_.host);
+  for (Route& route : *stage.mutable_routes()) {
+    route.set_leisure_ms(left.count());
+    parts.push_back(Evaluate(route, route.flow()));
+  }
   Row ones(parts.size(), 1);
   SL_CO_ASSIGN(const std::shared_ptr<const Patch> deltas,
                co_await SumUp(std::move(parts), std::move(ones)));
+  SL_CO_TRY(co_await AwaitOwnMoment(left));
   const Semaphore::Permit lock = co_await term_.replica->lock().Acquire();
   SL_CO_TRY(term_.outcome());
   SL_CO_ASSIGN(const Extents damaged, co_await term_.replica->Stage(stage.batch(), *deltas));
@@ -98,14 +112,15 @@ Task<Result<Reply>> Participant::Stage(Request::Stage stage) {
   co_return Reply();
 }
 
-Task<Result<Reply>> Participant::Decide(uint64_t batch) {
+Task<Result<Reply>> Participant::Decide(uint64_t batch, Leisure leisure) {
   fetched_.clear();
+  SL_CO_TRY(co_await AwaitOwnMoment(leisure.Left(term_.host)));
   const Semaphore::Permit permit = co_await term_.context.staging.Acquire();
   const Semaphore::Permit lock = co_await term_.replica->lock().Acquire();
   SL_CO_TRY(term_.outcome());
   const std::optional<Batch>& staged = term_.replica->staged();
   if (!staged || staged->id() != batch) co_return Malformed("a batch that was never staged");
-  SL_CO_TRY(co_await term_.replica->ApplyStaged());
+  SL_CO_TRY(co_await term_.replica->ApplyStaged(leisure.Left(term_.host)));
   co_return Reply();
 }
 

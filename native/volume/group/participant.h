@@ -1,6 +1,7 @@
 #pragma once
 
 #include "volume/group/head.h"
+#include "volume/group/leisure.h"
 
 namespace stripeline::volume {
 
@@ -13,8 +14,8 @@ class Participant {
 
   // Gives the value of a flow that this member computes.
   Task<Result<Reply>> Fetch(wire::volume::Route route);
-  Task<Result<Reply>> Stage(Request::Stage stage);
-  Task<Result<Reply>> Decide(uint64_t batch);
+  Task<Result<Reply>> Stage(Request::Stage stage, Leisure leisure);
+  Task<Result<Reply>> Decide(uint64_t batch, Leisure leisure);
   // Every member has applied it, so its writes may leave the logs.
   Result<Reply> Done(const Batch& batch);
 
@@ -31,6 +32,7 @@ class Participant {
   Task<Value> FetchFromPeer(const Route& route, const Flow& flow);
   Task<Value> SumUp(std::vector<Task<Value>> terms, Row coefficients);
   Value LocalDeltas(const Route& route, int slot) const;
+  Task<Status> AwaitOwnMoment(Millis leisure);
   Extents NextStalePieces();
 
   Term& term_;

@@ -37,6 +37,13 @@ class LocalFile final : public File {
     return ErrnoError(ErrorCode::kDisk, "fdatasync failed");
   }
 
+  // It does not wait, so an error stays for the sync to find.
+  Status WriteBack(Extent range) override {
+    ::sync_file_range(fd_.get(), static_cast<off_t>(range.offset), static_cast<off_t>(range.bytes),
+                      SYNC_FILE_RANGE_WRITE);
+    return {};
+  }
+
   Status Resize(uint64_t bytes) override {
     if (::ftruncate(fd_.get(), static_cast<off_t>(bytes)) == 0) return {};
     return ErrnoError(ErrorCode::kDisk, fmt::format("cannot make a file of {} bytes", bytes));

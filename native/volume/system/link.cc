@@ -5,6 +5,7 @@ namespace {
 
 constexpr size_t kReadBytes = 32 * kKiB;
 constexpr size_t kMostIdleBufferBytes = 512 * kKiB;
+constexpr size_t kTrickleBytes = 32 * kKiB;
 
 }  // namespace
 
@@ -33,23 +34,47 @@ void Link::Close(const Error& cause) {
   listener_.on_close(*this, cause);
 }
 
-size_t Link::Send(uint64_t call, const google::protobuf::MessageLite& message) {
+size_t Link::Send(uint64_t call, const google::protobuf::MessageLite& message, Millis leisure) {
   if (!socket_) return 0;
   const size_t bytes = kFrameHeaderBytes + message.ByteSizeLong();
   const Buffer& frame = unsent_.emplace_back(bytes);
   message.SerializeWithCachedSizesToArray(frame.data() + kFrameHeaderBytes);
   SealFrame({.attempt = {call}}, frame.View(0, bytes));
   unsent_bytes_ += bytes;
-  if (unsent_.size() > 1) return bytes;
-  if (const Status flushed = Flush(); !flushed.ok()) Close(flushed.error());
+  const TimePoint until = loop_.scheduler().Now() + leisure;
+  held_until_ = held_bytes_ == 0 ? until : std::min(held_until_, until);
+  const bool was_held = std::exchange(held_bytes_, leisure > Millis() ? held_bytes_ + bytes : 0) > 0;
+  if (held_bytes_ > 0) {
+    if (!std::exchange(trickling_, true)) loop_.scheduler().Spawn(Trickle(shared_from_this()));
+  } else if (was_held || unsent_.size() == 1) {
+    FlushOrClose();
+  }
   return bytes;
 }
 
+void Link::FlushOrClose() {
+  if (const Status flushed = Flush(); !flushed.ok()) Close(flushed.error());
+}
+
+Task<Status> Link::Trickle(std::shared_ptr<Link> self) {
+  Scheduler& scheduler = loop_.scheduler();
+  while (socket_ && held_bytes_ > 0) {
+    const auto left = std::max(held_until_, scheduler.Now()) - scheduler.Now();
+    const int64_t steps = std::min<int64_t>(
+        static_cast<int64_t>((held_bytes_ - 1) / kTrickleBytes), left / Millis(1)) + 1;
+    held_bytes_ -= held_bytes_ / steps;
+    self->FlushOrClose();
+    if (held_bytes_ > 0) co_await scheduler.Sleep(left / steps);
+  }
+  trickling_ = false;
+  co_return Status();
+}
+
 Status Link::Flush() {
-  while (socket_ && !unsent_.empty()) {
+  while (socket_ && unsent_bytes_ > held_bytes_) {
     const Buffer& frame = unsent_.front();
-    SL_ASSIGN(const size_t count,
-              socket_->Write(frame.View(sent_of_first_, frame.size() - sent_of_first_)));
+    const size_t due = std::min(frame.size() - sent_of_first_, unsent_bytes_ - held_bytes_);
+    SL_ASSIGN(const size_t count, socket_->Write(frame.View(sent_of_first_, due)));
     if (count == 0) break;
     sent_of_first_ += count;
     unsent_bytes_ -= count;

@@ -22,8 +22,9 @@ class Link : public std::enable_shared_from_this<Link> {
   void Start(Listener listener);
   void Close(const Error& cause);
 
-  // Returns the length of the frame. Does nothing once the link is closed.
-  size_t Send(uint64_t call, const google::protobuf::MessageLite& message);
+  // Returns the length of the frame. Does nothing once the link is closed. With `leisure`, it and
+  // all that is unsent are spread over that time, so that they fill no queue on their way.
+  size_t Send(uint64_t call, const google::protobuf::MessageLite& message, Millis leisure = {});
 
   bool is_open() const { return socket_.has_value(); }
   const Socket& socket() const { return *socket_; }
@@ -32,6 +33,8 @@ class Link : public std::enable_shared_from_this<Link> {
 
  private:
   Status Flush();
+  void FlushOrClose();
+  Task<Status> Trickle(std::shared_ptr<Link> self);
   Status Receive();
 
   EventLoop& loop_;
@@ -42,6 +45,9 @@ class Link : public std::enable_shared_from_this<Link> {
   std::deque<Buffer> unsent_;
   size_t sent_of_first_ = 0;
   size_t unsent_bytes_ = 0;
+  size_t held_bytes_ = 0;  // The last of the unsent, which wait for their time.
+  TimePoint held_until_;
+  bool trickling_ = false;
   TimePoint last_heard_;
 };
 

@@ -83,6 +83,7 @@ Task<Status> RequestServer::Serve(std::shared_ptr<Caller> caller, uint64_t call,
     principal = socket.principal();
   }
   const bool is_ping = request.has_ping();
+  const Millis leisure(caller->crosses_racks ? request.fetch().leisure_ms() : 0);
   ++caller->serving;
   Result<Reply> outcome = Reply();
   if (allowed.ok()) {
@@ -95,7 +96,7 @@ Task<Status> RequestServer::Serve(std::shared_ptr<Caller> caller, uint64_t call,
     if (!outcome.ok()) event->outcome = outcome.error();
     AuditAs(principal, *std::move(event));
   }
-  const size_t bytes = caller->link->Send(call, Wrap(std::move(outcome)));
+  const size_t bytes = caller->link->Send(call, Wrap(std::move(outcome)), std::min(leisure, kMaxLeisure));
   if (!caller->is_client) traffic_.Count(is_ping, caller->crosses_racks, bytes);
   co_return Status();
 }
