@@ -37,7 +37,9 @@ class ShardFile {
   Pages Differences(const Extents& range, const Patch& wanted, const Extents& lost) const;
   Status Reserve(const Extents& pages);
   Status Store(const Pages& pages);
-  Status WriteBack(Extent range) { return file_.WriteBack({pages_at_ + range.offset, range.bytes}); }
+  Status WriteBack(Extent range) {
+    return file_.WriteBack({pages_at_ + range.offset, range.bytes});
+  }
 
  private:
   uint64_t ChecksumAt(uint64_t offset) const;

@@ -121,8 +121,10 @@ Task<Result<Reply>> Group::HandleInTerm(Request request) {
   if (request.has_sum()) co_return co_await AddShare(term, request.sum());
   if (request.has_mark()) co_return co_await KeepMarks(request.mark());
   if (request.has_fetch()) co_return co_await participant.Fetch(request.fetch());
-  if (request.has_stage()) co_return co_await participant.Stage(request.stage(), Leisure(host_, request));
-  if (request.has_decide()) co_return co_await participant.Decide(request.decide(), Leisure(host_, request));
+  if (request.has_stage())
+    co_return co_await participant.Stage(request.stage(), Leisure(host_, request));
+  if (request.has_decide())
+    co_return co_await participant.Decide(request.decide(), Leisure(host_, request));
   if (request.has_done()) co_return participant.Done(request.done());
   if (request.has_rebuild()) co_return co_await participant.Rebuild(request.rebuild());
   if (request.has_digest()) co_return co_await participant.Digest(request.digest());
@@ -150,7 +152,8 @@ Task<Result<Reply>> Group::ServeAsLeader(std::shared_ptr<Parts> parts, Request r
     co_return Reply();
   }
   if (!request.has_nudge()) co_return Malformed("an unknown call");
-  if (!request.nudge().ended()) co_return parts->leader->Nudge(request.nudge(), Leisure(host_, request));
+  if (!request.nudge().ended())
+    co_return parts->leader->Nudge(request.nudge(), Leisure(host_, request));
   parts->term->End(MakeError(ErrorCode::kBusy, "a member ended the epoch"));
   co_return Reply();
 }

@@ -44,8 +44,9 @@ Task<Status> Leader::Serve(std::shared_ptr<Leader> self) {
   while (!term_->ended()) {
     if (!due_ && damage_.empty()) co_await nudged_.Wait(term_->host.Now() + kHeartbeat);
     if (const std::optional<Leisure> leisure = std::exchange(due_, std::nullopt)) {
-      const Committer::Demand demand{
-          .asked = term_->geometry.data_mask(), .evict = std::exchange(evict_, 0), .leisure = rebuilds_ == 0 ? *leisure : Leisure()};
+      const Committer::Demand demand{.asked = term_->geometry.data_mask(),
+                                     .evict = std::exchange(evict_, 0),
+                                     .leisure = rebuilds_ == 0 ? *leisure : Leisure()};
       SL_CO_TRY(co_await self->RunBatch(demand));
     }
     if (damage_.empty()) continue;

@@ -43,7 +43,8 @@ size_t Link::Send(uint64_t call, const google::protobuf::MessageLite& message, M
   unsent_bytes_ += bytes;
   const TimePoint until = loop_.scheduler().Now() + leisure;
   held_until_ = held_bytes_ == 0 ? until : std::min(held_until_, until);
-  const bool was_held = std::exchange(held_bytes_, leisure > Millis() ? held_bytes_ + bytes : 0) > 0;
+  const bool was_held =
+      std::exchange(held_bytes_, leisure > Millis() ? held_bytes_ + bytes : 0) > 0;
   if (held_bytes_ > 0) {
     if (!std::exchange(trickling_, true)) loop_.scheduler().Spawn(Trickle(shared_from_this()));
   } else if (was_held || unsent_.size() == 1) {
@@ -60,8 +61,9 @@ Task<Status> Link::Trickle(std::shared_ptr<Link> self) {
   Scheduler& scheduler = loop_.scheduler();
   while (socket_ && held_bytes_ > 0) {
     const auto left = std::max(held_until_, scheduler.Now()) - scheduler.Now();
-    const int64_t steps = std::min<int64_t>(
-        static_cast<int64_t>((held_bytes_ - 1) / kTrickleBytes), left / Millis(1)) + 1;
+    const int64_t steps = std::min<int64_t>(static_cast<int64_t>((held_bytes_ - 1) / kTrickleBytes),
+                                            left / Millis(1)) +
+                          1;
     held_bytes_ -= held_bytes_ / steps;
     self->FlushOrClose();
     if (held_bytes_ > 0) co_await scheduler.Sleep(left / steps);

@@ -96,7 +96,8 @@ Task<Status> RequestServer::Serve(std::shared_ptr<Caller> caller, uint64_t call,
     if (!outcome.ok()) event->outcome = outcome.error();
     AuditAs(principal, *std::move(event));
   }
-  const size_t bytes = caller->link->Send(call, Wrap(std::move(outcome)), std::min(leisure, kMaxLeisure));
+  const size_t bytes =
+      caller->link->Send(call, Wrap(std::move(outcome)), std::min(leisure, kMaxLeisure));
   if (!caller->is_client) traffic_.Count(is_ping, caller->crosses_racks, bytes);
   co_return Status();
 }
