@@ -212,6 +212,38 @@ TEST_F(VolumeGroupTest, OfTwoMembersThatCannotReachEachOtherOneIsLeftOut) {
   ExpectAllWell();
 }
 
+TEST_F(VolumeGroupTest, WritesAgeAcrossEpochs) {
+  Create(9, [](Spec& spec, Settings&) { spec.set_max_age_ms(60'000); });
+  world_->machine(1).estranged = 4;
+  Write(kBlock, "x");
+  Commit();
+  Write(2 * kBlock, "x");
+  const uint64_t epoch = Group().epoch();
+  world_->RunFor(Millis(70'000));
+  EXPECT_GT(Group().epoch(), epoch);
+  EXPECT_EQ(Group().pending_bytes(), 0);
+}
+
+TEST_F(VolumeGroupTest, TheOnlyCopyOfALogIsNotLeftOut) {
+  // Parities hold no log.
+  for (const auto& [holder, other] : {std::pair(1, 7), {2, 6}, {3, 8}, {5, 6}, {0, 7}}) {
+    client_.reset();
+    Create(9, [](Spec& spec, Settings&) {
+      spec.set_copies(1);
+      spec.set_rack_failures(0);
+    });
+    Write(holder * kBlock, "x");
+    world_->machine(holder).estranged = other;
+    world_->RunFor(Millis(8000));
+    world_->Kill(4);
+    for (int look = 0; look < 10; ++look) {
+      world_->RunFor(Millis(7000));
+      ExpectBlock(holder);
+    }
+    EXPECT_FALSE(Has(Group().present(), other));
+  }
+}
+
 TEST_F(VolumeGroupTest, LosingEveryCopyFailsReadsOfDirtyRegionsOnly) {
   Create();
   Fill();
@@ -400,6 +432,51 @@ TEST_F(VolumeGroupTest, BlocksThatChangeTogetherMoveIntoOneRackOnceThatPays) {
   for (uint64_t block = 0; block < 7; ++block) ExpectBlock(block);
   for (int machine = 0; machine < 2; ++machine) world_->Start(machine);
   ExpectAllWell();
+}
+
+TEST_F(VolumeGroupTest, AMoveSurvivesABlackoutAndTwoLossesAtEachOfItsDiskCalls) {
+  const auto write_round = [&](uint64_t round) {
+    for (const uint64_t block : {0, 1, 3}) Write(block * kBlock, Bytes(kBlock, round * 10 + block));
+  };
+  const auto start = [&] {
+    client_.reset();
+    Create(9, [](Spec& spec, Settings&) {
+      spec.set_grouping(true);
+      spec.set_code("rs-7-2");
+      spec.set_bytes(7 * kBlock);
+    });
+    Fill();
+  };
+  start();
+  uint64_t rounds = 0;
+  for (; world_->CountOf(Event::kMoved) == 0 && rounds < 20; Commit()) write_round(rounds++);
+
+  std::set<bool> were_moved;
+  for (int fatal = 0;; ++fatal) {
+    start();
+    for (uint64_t round = 0; round < rounds; ++round) {
+      write_round(round);
+      if (round + 1 < rounds) Commit();
+    }
+    // The move follows the commit at once.
+    const uint64_t commits = world_->CountOf(Event::kCommitted);
+    int calls = 0;
+    world_->on_disk_call = [&](int /*machine*/) {
+      if (world_->CountOf(Event::kCommitted) == commits || calls++ != fatal) return;
+      for (int machine = 0; machine < 9; ++machine) {
+        const bool is_lost = fatal % 2 == 0 && (machine + fatal) % 9 < 2;
+        is_lost ? world_->Wipe(machine) : world_->CutPower(machine);
+        world_->After(Millis(100), [this, machine] { world_->Start(machine); });
+      }
+    };
+    Commit();
+    world_->on_disk_call = nullptr;
+    if (calls <= fatal) break;
+    world_->RunFor(Millis(200));
+    ExpectAllWell();
+    were_moved.insert(world_->CountOf(Event::kRolledBack) == 0);
+  }
+  EXPECT_EQ(were_moved.size(), 2);
 }
 
 TEST_F(VolumeGroupTest, AMachineThatMissedARemovalRemovesItsShardsToo) {

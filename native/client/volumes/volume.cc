@@ -194,11 +194,18 @@ Volume::Target Volume::TargetOf(uint32_t group, std::optional<uint32_t> slot) {
 Result<std::string> Volume::Ask(uint32_t group, std::optional<uint32_t> slot, bool writes,
                                 const Encode& encode) {
   const TimePoint deadline = Clock::now() + kPatience;
+  bool may_have_landed = false;
   for (Millis pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const Target target = TargetOf(group, slot);
     Result<std::string> answer = Try(target, writes, encode(target.to, target.unsure), deadline);
     const Status outcome = answer.ok() ? ErrorIn(*answer) : answer.error();
     if (outcome.ok()) return answer;
+    if (outcome.error().code == ErrorCode::kDisk && may_have_landed) {
+      return MakeError(ErrorCode::kUnavailable,
+                       "volume \"{}\": a write may have taken effect, but {}", name_,
+                       outcome.error().message);
+    }
+    may_have_landed = writes;
     if (!MayPass(outcome.error().code) || Clock::now() >= deadline) {
       return outcome.error().Within(fmt::format("volume \"{}\"", name_));
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "update/write_index.h"
 #include "volume/disk/write_log.h"
 
@@ -31,6 +33,9 @@ class LogCopy {
   Task<Result<Patch>> Read(Index::Pieces pieces);
   // Appends again whatever it has in `unit`.
   Task<Status> Vacate(const WriteLog::Unit& unit);
+
+  // For a head, which each epoch makes anew: when the writes up to each sequence grow too old.
+  std::deque<std::pair<TimePoint, uint64_t>> ages;
 
  private:
   Host& host_;

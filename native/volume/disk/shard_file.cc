@@ -9,6 +9,7 @@ namespace {
 
 constexpr uint64_t kChecksumBytes = sizeof(uint32_t);
 constexpr uint64_t kTableAt = SealedRecord::kFileBytes;
+constexpr uint64_t kLeastBytesToSift = 4 * kPageBytes;
 constexpr std::array<uint8_t, kPageBytes> kZeros{};
 
 uint64_t TableBytes(uint64_t bytes) { return bytes / kPageBytes * kChecksumBytes; }
@@ -79,8 +80,28 @@ Pages ShardFile::Load(const Extents& pages, Extents& damaged) const {
   return loaded;
 }
 
+// A page is sound without being read if it is a hole, and its checksum says zeros.
+Extents ShardFile::WithoutHoles(const Extents& pages) const {
+  Extents kept;
+  for (const Extent run : pages) {
+    if (run.bytes < kLeastBytesToSift) {
+      update::Extend(kept, run);
+      continue;
+    }
+    const Result<std::vector<uint32_t>> stored = LoadChecksums({run});
+    uint64_t next_data = 0;
+    ForEachPage({run}, [&](Extent page, size_t place) {
+      const bool says_zeros = stored.ok() && (*stored)[place] == 0;
+      const uint64_t at = pages_at_ + page.offset;
+      if (says_zeros && next_data < at) next_data = file_.NextData(at);
+      if (!says_zeros || next_data < at + kPageBytes) update::Extend(kept, page);
+    });
+  }
+  return kept;
+}
+
 Patch ShardFile::Read(const Extents& extents, Extents& damaged) const {
-  Pages loaded = Load(update::RoundOut(extents, kPageBytes), damaged);
+  Pages loaded = Load(WithoutHoles(update::RoundOut(extents, kPageBytes)), damaged);
   Extents wanted;
   ForEachPage(loaded.bytes.extents(), [&](Extent page, size_t place) {
     if (loaded.checksums[place] == 0) return;

@@ -43,6 +43,7 @@ class ShardFile {
 
  private:
   uint64_t ChecksumAt(uint64_t offset) const;
+  Extents WithoutHoles(const Extents& pages) const;
 
   File& file_;
   const uint64_t shard_bytes_;

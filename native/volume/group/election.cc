@@ -25,7 +25,7 @@ Task<Result<Reply>> Election::Call(Member to, int slot, Request request) {
   co_return co_await context_.peers.Call(std::move(to), std::move(request), patience);
 }
 
-Task<Result<Election::Outcome>> Election::Run() {
+Task<Result<Election::Outcome>> Election::Run(uint64_t& yielded_after) {
   const State& state = replica_->state();
   const uint64_t self = context_.host.self.node();
   const auto alive = std::ranges::count_if(
@@ -49,6 +49,9 @@ Task<Result<Election::Outcome>> Election::Run() {
   if (seen_epoch_ > epoch_) co_return MakeError(ErrorCode::kBusy, "another election has begun");
   SL_CO_TRY(co_await LeaveOutEstranged());
   SL_CO_TRY(CheckMajorities());
+  if (OthersReachALostLog() && std::exchange(yielded_after, last_.epoch()) != last_.epoch()) {
+    co_return Outcome::kYielded;
+  }
 
   const Promises promises = PromisesOf(last_.members());
   SL_CO_ASSIGN(const Inheritance inheritance, Inherit(geometry_, last_, promises));
@@ -153,7 +156,13 @@ Task<Status> Election::LeaveOutEstranged() {
   Host& host = context_.host;
   const TimePoint proven = host.Now() + host.settings.silence + kHeartbeat + kTick;
   while (const std::optional<uint64_t> node = MostEstranged()) {
-    if (host.Now() >= proven || !Has(last_.present(), granted_.at(*node).state().slot())) {
+    const Promise& promise = granted_.at(*node);
+    const int slot = static_cast<int>(promise.state().slot());
+    const bool was_present = Has(last_.present(), slot);
+    if (host.Now() >= proven || !was_present) {
+      Log(was_present ? LogLevel::kWarning : LogLevel::kDebug,
+          "volume {}: {} is left out of group {}, since not all members reach it; check its links",
+          geometry_.spec().name(), last_.members(slot).name(), replica_->state().group());
       granted_.erase(*node);
       continue;
     }
@@ -178,11 +187,35 @@ std::optional<uint64_t> Election::MostEstranged() const {
     const auto count =
         node == context_.host.self.node() ? 0 : std::ranges::count_if(granted_, is_estranged);
     // The one that was left out before goes first, so that the others stay current.
-    return std::tuple(count, !Has(last_.present(), promise.state().slot()));
+    return std::tuple(count > 0, count > 0 && !HasOnlyCopy(promise), count,
+                      !Has(last_.present(), promise.state().slot()));
   };
   const auto worst = std::ranges::max_element(granted_, {}, blame);
-  if (worst == granted_.end() || std::get<0>(blame(*worst)) == 0) return std::nullopt;
+  if (worst == granted_.end() || !std::get<0>(blame(*worst))) return std::nullopt;
   return worst->first;
+}
+
+bool Election::HasOnlyCopy(const Promise& promise) const {
+  const Promises promises = PromisesOf(last_.members());
+  return std::ranges::any_of(BitsOf(geometry_.data_mask()), [&](int slot) {
+    return InheritLog(last_, promises, slot).whole_copies == Bit(promise.state().slot());
+  });
+}
+
+bool Election::OthersReachALostLog() const {
+  const Promises promises = PromisesOf(last_.members());
+  for (int slot = 0; slot < geometry_.data_slots(); ++slot) {
+    if (Has(salvage_, slot) || InheritLog(last_, promises, slot).doubt == 0) continue;
+    for (const int holder : BitsOf(last_.logs(slot).holders())) {
+      const uint64_t node = last_.members(holder).node();
+      const auto reaches = [&](const auto& voter) {
+        return !Contains(voter.second.unreached(), node);
+      };
+      const auto with_holder = std::ranges::count_if(promises, reaches) + 1;
+      if (!promises.contains(holder) && with_holder >= geometry_.data_slots()) return true;
+    }
+  }
+  return false;
 }
 
 Status Election::CheckMajorities() const {

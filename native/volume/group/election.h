@@ -18,13 +18,15 @@ namespace stripeline::volume {
 // 5. Once all leases have run out, the members that are present begin.
 class Election {
  public:
-  enum class Outcome { kWon, kRetired, kRemoved };
+  enum class Outcome { kWon, kYielded, kRetired, kRemoved };
 
   // `seen_epoch` is the highest that it knows to be promised, and is kept up to date. The logs of
   // the slots in `salvage` start again empty if no copy is in reach.
   Election(Context& context, std::shared_ptr<Replica> replica, uint64_t& seen_epoch, Mask salvage);
 
-  Task<Result<Outcome>> Run();
+  // It gives way if it finds no copy of a log that other members can reach. It does so once after
+  // each epoch, and notes that in `yielded_after`.
+  Task<Result<Outcome>> Run(uint64_t& yielded_after);
 
  private:
   Task<Status> Canvass(uint64_t epoch);
@@ -33,6 +35,8 @@ class Election {
   Promises PromisesOf(const google::protobuf::RepeatedPtrField<Member>& members) const;
   Task<Status> LeaveOutEstranged();
   std::optional<uint64_t> MostEstranged() const;
+  bool OthersReachALostLog() const;
+  bool HasOnlyCopy(const Promise& promise) const;
   Status CheckMajorities() const;
   Task<Status> Replace(Config& next, const Promises& promises, const Inheritance& inheritance);
   Task<Status> AlignLog(Config& next, int slot, LogInheritance log, uint64_t cut);

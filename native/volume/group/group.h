@@ -63,6 +63,7 @@ class Group : public std::enable_shared_from_this<Group> {
   bool standing_ = false;
   Mask salvage_ = 0;  // The logs to give up, if this member is the next to stand.
   uint64_t seen_epoch_ = 0;
+  uint64_t yielded_after_ = 0;
   int failures_ = 0;  // Elections and terms in a row that came to nothing.
   std::string trouble_ = "it is starting";
   TimePoint next_election_;

@@ -149,9 +149,14 @@ Task<Status> Group::Stand() {
   }
   standing_ = true;
   Election election(context_, replica_, seen_epoch_, std::exchange(salvage_, 0));
-  const Result<Election::Outcome> outcome = co_await election.Run();
+  const Result<Election::Outcome> outcome = co_await election.Run(yielded_after_);
   standing_ = false;
   if (stopped_ || (outcome.ok() && *outcome == Election::Outcome::kWon)) co_return Status();
+  if (outcome.ok() && *outcome == Election::Outcome::kYielded) {
+    // Long enough for another to find that it must leave this one out.
+    ScheduleElection(2 * host_.settings.silence + kLease);
+    co_return Status();
+  }
   if (outcome.ok()) {
     const bool removed = *outcome == Election::Outcome::kRemoved;
     co_return co_await on_departure_(shared_from_this(),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 
 #include "volume/group/eviction.h"
@@ -58,7 +57,6 @@ class Head : public std::enable_shared_from_this<Head> {
   Mask marks_ = 0;                               // Every witness has at least these.
   Semaphore marking_;
 
-  std::deque<std::pair<TimePoint, uint64_t>> ages_;  // The last sequence at each tick with news.
   uint64_t ticked_sequence_ = 0;
   TimePoint last_write_;
   uint64_t overdue_ = 0;   // Writes up to these must leave the log: in time,

@@ -26,8 +26,9 @@ void Head::AskForCommit() {
 void Head::Tick() {
   if (!copy_) return;
   const TimePoint now = term_->host.Now();
+  auto& ages = copy_->ages;
   if (IsIdle()) {
-    ages_.clear();
+    ages.clear();
     if (marks_ != 0 && now > last_write_ + kIdleBeforeClearing) {
       term_->host.scheduler.Spawn(ClearMarks(shared_from_this()));
     }
@@ -36,17 +37,17 @@ void Head::Tick() {
   if (std::exchange(ticked_sequence_, last_sequence_) != last_sequence_) {
     const Millis max_age(term_->geometry.spec().max_age_ms());
     // Writes age in groups, which keeps batches large and this list short.
-    if (ages_.empty() || now > ages_.back().first - max_age + max_age / 8) {
-      ages_.emplace_back(now + max_age, 0);
+    if (ages.empty() || now > ages.back().first - max_age + max_age / 8) {
+      ages.emplace_back(now + max_age, 0);
     }
-    ages_.back().second = last_sequence_;
+    ages.back().second = last_sequence_;
     if (copy_->index().pieces().size() >= limits_.dirty_stripes &&
         CountDirtyStripes(term_->geometry, copy_->index()) >= limits_.dirty_stripes) {
       overdue_ = last_sequence_;
     }
   }
-  for (; !ages_.empty() && now >= ages_.front().first; ages_.pop_front()) {
-    overdue_ = std::max(overdue_, ages_.front().second);
+  for (; !ages.empty() && now >= ages.front().first; ages.pop_front()) {
+    overdue_ = std::max(overdue_, ages.front().second);
   }
   if (overdue_ != 0 || pending_bytes() >= limits_.due_bytes) AskForCommit();
 }

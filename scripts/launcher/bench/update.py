@@ -91,13 +91,16 @@ class _Mounted:
         return Run(seconds, usage, self._holds(job), {"iops": round(writes / seconds)})
 
     def paced(self, iops: int) -> tuple[dict[str, float], bool]:
-        """Gives the latencies, and whether the bytes are right."""
+        """Gives the latencies and the rate reached, and whether the bytes are right."""
         job = self._checked_job(["--bs=4k"], _WRITES)
         os.sync()
-        nanos = self.fio([*job, f"--rate_iops={iops}"])["write"]["clat_ns"]["percentile"]
+        written = self.fio([*job, f"--rate_iops={iops}"])["write"]
         self.scheme.volume.commit()
+        nanos = written["clat_ns"]["percentile"]
         latencies = {f"p{share}_ms": nanos[f"{share}.000000"] / 1e6 for share in (50, 99)}
-        return latencies, self._holds(job)
+        if written["iops"] < 0.98 * iops and self.scheme.name not in BASELINES[1:]:
+            raise LauncherError(f"{self.scheme.name} made {written['iops']} of {iops} a second")
+        return {**latencies, "paced_iops": round(written["iops"])}, self._holds(job)
 
 
 def update(runs: int) -> Report:
