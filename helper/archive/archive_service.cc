@@ -1,6 +1,7 @@
 #include "helper/archive/archive_service.h"
 
 #include "base/version.h"
+#include "helper/archive/patch_job.h"
 #include "wire/convert.h"
 #include "wire/reads.h"
 #include "wire/tls/daemon_tls.h"
@@ -60,9 +61,9 @@ wire::ReadReply ArchiveService::Serve(const wire::EncodeCall& call, ClientStream
   Result<EncodeRequest> request = EncodeRequest::Make(call, around_.identity, around_.directory);
   if (!request.ok()) return Refusal(request.error());
   const Millis allowed = call.deadline_ms() == 0 ? kLongestCall : Millis(call.deadline_ms());
-  return EncodeJob(encode_host_, *std::move(request), client,
-                   Clock::now() + std::min(allowed, kLongestCall))
-      .Run();
+  const TimePoint deadline = Clock::now() + std::min(allowed, kLongestCall);
+  if (request->patch) return PatchJob(encode_host_, *std::move(request), client, deadline).Run();
+  return EncodeJob(encode_host_, *std::move(request), client, deadline).Run();
 }
 
 void ArchiveService::Finish(wire::ReadReply reply, ClientStream client, TimePoint deadline) const {

@@ -20,6 +20,19 @@ constexpr int kMaxMismatches = 3;
 
 }  // namespace
 
+ExecutionOrder EncodeHost::Order(AttemptId attempt, Plan plan, const EncodeRequest& request,
+                                 ClientStream& client) const {
+  ExecutionOrder order{attempt, std::move(plan), request.addresses, kArchivePriority};
+  order.staging_lease = 2 * driver.stall_timeout;
+  order.writer = request.tokens;
+  order.layout = request.layout;
+  order.watch = [this, &client](const Activities& /*unused*/) -> Status {
+    if (stopping) return MakeError(ErrorCode::kBusy, "this helper is stopping");
+    return client.KeepInTouch({});
+  };
+  return order;
+}
+
 EncodeJob::EncodeJob(EncodeHost& host, EncodeRequest request, ClientStream& client,
                      TimePoint deadline)
     : host_(host),
@@ -82,17 +95,8 @@ Result<EncodeJob::Next> EncodeJob::Attempt() {
   reply_.set_attempt(reply_.attempt() + 1);
   std::optional<Fingerprinter> streamed;
   uint64_t streamed_bytes = 0;
-  ExecutionOrder order{{control_.ticket(), reply_.attempt()},
-                       *std::move(plan),
-                       request_.addresses,
-                       kArchivePriority};
-  order.staging_lease = 2 * host_.driver.stall_timeout;
-  order.writer = request_.tokens;
-  order.layout = request_.layout;
-  order.watch = [this](const Activities& /*unused*/) -> Status {
-    if (host_.stopping) return MakeError(ErrorCode::kBusy, "this helper is stopping");
-    return client_.KeepInTouch({});
-  };
+  ExecutionOrder order =
+      host_.Order({control_.ticket(), reply_.attempt()}, *std::move(plan), request_, client_);
   order.on_ordered_bytes = [&](uint32_t /*label*/, ByteView bytes) {
     streamed->Absorb(task_.streamed->offset + streamed_bytes, bytes);
     return client_.SendData(reply_.attempt(),

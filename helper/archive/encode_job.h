@@ -16,6 +16,10 @@ struct EncodeHost {
   Metrics& metrics;
   const std::atomic<bool>& stopping;
   SilentNodes silent_nodes;
+
+  // For an attempt at `request`. It keeps in touch with `client`.
+  ExecutionOrder Order(AttemptId attempt, Plan plan, const EncodeRequest& request,
+                       ClientStream& client) const;
 };
 
 // Makes the blocks of one call: plans, runs, checks the parity, and installs them. It plans again

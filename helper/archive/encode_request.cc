@@ -1,6 +1,7 @@
 #include "helper/archive/encode_request.h"
 
 #include <bit>
+#include <limits>
 #include <set>
 
 #include "base/contains.h"
@@ -36,6 +37,26 @@ Status CheckNumbers(const wire::EncodeCall& call) {
         fmt::format("a cap is {} to {} bytes a second", kLeastBytesPerSecond, kMostBytesPerSecond));
   }
   return {};
+}
+
+Result<PatchTask> PatchOf(const wire::EncodeCall::Patch& message, const EncodeTask& task) {
+  PatchTask patch{.base = task.group,
+                  .group = task.group,
+                  .skipped_bytes = task.skipped_bytes,
+                  .targets = task.targets};
+  patch.base.id = message.base_id();
+  patch.base.generation = message.base_generation();
+  for (const wire::EncodeCall::Range& change : message.changes()) {
+    patch.changes.push_back({change.offset(), change.bytes()});
+  }
+  if (task.streamed || task.sources.size() != (patch.changes.empty() ? 0U : 1U)) {
+    return Invalid("a patch streams nothing, and has one source if it changes anything");
+  }
+  const int64_t last_id = std::numeric_limits<int64_t>::max() - task.group.stripe.code().units();
+  if (std::max(patch.base.id, patch.group.id) > last_id) return Invalid("an id is too large");
+  if (!task.sources.empty()) patch.batch = task.sources.front();
+  SL_TRY(ValidateTask(patch));
+  return patch;
 }
 
 }  // namespace
@@ -83,14 +104,23 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
   }
   for (const wire::EncodeTarget& target : call.targets()) {
     SL_TRY(learn(target.node(), target.token()));
-    if (target.placement().ByteSizeLong() > kMaxNameBytes)
-      return Invalid("a placement is too long");
+    if (target.placement().ByteSizeLong() > kMaxNameBytes ||
+        target.base_token().size() > kMaxTokenBytes) {
+      return Invalid("a placement or a token is too long");
+    }
     task.targets.push_back(
         {static_cast<int>(target.index()), target.node().id(), Decode(target.placement())});
   }
-  SL_TRY(ValidateTask(task));
+  if (call.has_patch()) {
+    SL_ASSIGN(request.patch, PatchOf(call.patch(), task));
+  } else {
+    SL_TRY(ValidateTask(task));
+  }
   for (const wire::EncodeTarget& target : call.targets()) {
-    if (!request.tokens.emplace(task.group.id + target.index(), target.token()).second) {
+    if (!request.tokens.emplace(task.group.id + target.index(), target.token()).second ||
+        (request.patch &&
+         !request.tokens.emplace(request.patch->base.id + target.index(), target.base_token())
+              .second)) {
       return Invalid("a target has the id of a source");
     }
   }

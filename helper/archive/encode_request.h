@@ -3,7 +3,7 @@
 #include "helper/directory.h"
 #include "helper/engine/engine.h"
 #include "helper/identity.h"
-#include "plan/encode.h"
+#include "plan/patch.h"
 #include "wire/archive.pb.h"
 
 namespace stripeline {
@@ -14,7 +14,8 @@ struct EncodeRequest {
   static Result<EncodeRequest> Make(const wire::EncodeCall& call, const Identity& identity,
                                     const Directory& directory);
 
-  EncodeTask task;  // Valid.
+  EncodeTask task;                 // Valid, unless there is a patch,
+  std::optional<PatchTask> patch;  // which then is.
   Topology topology;
   Addresses addresses;  // Of those nodes whose helpers are known.
   Tokens tokens;

@@ -33,7 +33,10 @@ wire::ClientTokens TokensAt(const std::string& node, const Plan& plan, const Tok
       if (const auto* read = std::get_if<BlockRead>(&input.from)) add(read->block);
     }
     for (const Output& output : step.outputs) {
-      if (output.stages_block()) add(std::get<Sink>(output.to).block);
+      if (!output.stages_block()) continue;
+      const Sink& sink = std::get<Sink>(output.to);
+      add(sink.block);
+      if (sink.kind == Sink::Kind::kAddToBase) add(sink.base);
     }
   }
   return tokens;
@@ -297,6 +300,7 @@ Result<ExecutionReport> Execution::Report() {
     for (const auto& [receiver, bytes] : finished.sent_bytes()) {
       if (bytes > 0) report.transfers.push_back({participant.node(), receiver, bytes});
     }
+    report.staged_bytes += finished.staged_bytes();
     report.compute_nanos += finished.compute_nanos();
     report.read_nanos = std::max(report.read_nanos, finished.read_nanos());
     report.write_nanos = std::max(report.write_nanos, finished.write_nanos());

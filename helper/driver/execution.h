@@ -53,8 +53,9 @@ struct ExecutionReport {
   std::map<uint32_t, Digest> digests;  // By label.
   std::vector<Mishap> dropped;         // Optional steps that did not finish.
   std::vector<Transfer> transfers;     // What really flowed, in the cost model's terms.
-  uint64_t compute_nanos = 0;          // On all nodes.
-  uint64_t read_nanos = 0;             // These two on the slowest.
+  uint64_t staged_bytes = 0;           // These two on all nodes.
+  uint64_t compute_nanos = 0;
+  uint64_t read_nanos = 0;  // These two on the slowest.
   uint64_t write_nanos = 0;
   double seconds = 0;  // That the required steps ran.
   Activities activities;

@@ -53,7 +53,9 @@ StagedOutput::StagedOutput(const Sink& sink, std::shared_ptr<Subject> subject, s
                            const DiskAccess& disks)
     : sink_(sink),
       begin_(sink.kind == Sink::Kind::kBlockPart ? sink.ranges.front().offset : 0),
-      end_(sink.kind == Sink::Kind::kBlockPart ? EndOffset(sink.ranges) : sink.block.bytes),
+      end_(sink.kind == Sink::Kind::kBlockPart || (sink.repeats_base() && !subject->base)
+               ? EndOffset(sink.ranges)
+               : sink.block.bytes),
       subject_(*subject),
       agent_(disks, subject_.staged->volume(), std::move(subject)),
       patience_(disks.patience.write),

@@ -14,7 +14,7 @@ namespace stripeline {
 // and syncs it. The fingerprint is taken from the very buffers that go to disk.
 class StagedOutput final : public OutputPort {
  public:
-  // `base` is null unless the sink adds to one.
+  // `base` is null unless the sink adds to one, and then only if `staged` is a link to it.
   StagedOutput(const Sink& sink, std::unique_ptr<StagedBlock> staged,
                std::unique_ptr<BlockReader> base, size_t piece_bytes, const DiskAccess& disks);
 

@@ -163,6 +163,16 @@ Result<std::unique_ptr<OutputPort>> StepOpener::OpenStaged(const Sink& sink, Ope
 }
 
 Result<std::shared_ptr<StagedOutput>> StepOpener::Stage(const Sink& sink) {
+  if (sink.repeats_base() && assignment_.writer) {
+    SL_ASSIGN(Store* const store, StoreOf(sink.block));
+    auto link =
+        store->LinkForWriter(sink.block, sink.placement, TokenFor(*assignment_.writer, sink.block),
+                             sink.base, TokenFor(*assignment_.writer, sink.base));
+    if (link.ok()) {
+      return std::make_shared<StagedOutput>(sink, *std::move(link), nullptr, piece_bytes_, disks_);
+    }
+    if (link.error().code != ErrorCode::kUnavailable) return link.error();
+  }
   std::unique_ptr<BlockReader> base;
   if (sink.kind == Sink::Kind::kAddToBase) {
     SL_ASSIGN(base, OpenBlock(sink.base));

@@ -56,6 +56,7 @@ wire::ParticipantMessage FinishedMessage(const NodeWork& work, const ActivityMet
   finished.set_compute_nanos(totals.compute_nanos);
   finished.set_read_nanos(totals.read_nanos);
   finished.set_write_nanos(totals.write_nanos);
+  finished.set_staged_bytes(totals.staged_bytes);
   *finished.mutable_activity() = meter.Read(work);
   return message;
 }

@@ -47,6 +47,34 @@ class PluginLease final : public FileLease {
   std::optional<Error> damage_;
 };
 
+class LinkedBlock final : public StagedBlock {
+ public:
+  LinkedBlock(std::string volume, std::unique_ptr<FileLease> lease)
+      : volume_(std::move(volume)), lease_(std::move(lease)) {}
+
+  const std::string& volume() const override { return volume_; }
+  Status Begin(ChecksumLayout /*layout*/) override { return {}; }
+  Status Append(ByteView /*bytes*/) override { return IsWhole(); }
+  Status Seek(uint64_t /*offset*/) override { return IsWhole(); }
+  Status Sync() override { return {}; }
+  Status Seal() override { return lease_->Seal({}); }
+
+ private:
+  static Error IsWhole() { return {ErrorCode::kInvalidArgument, "a linked block takes no bytes"}; }
+
+  const std::string volume_;
+  const std::unique_ptr<FileLease> lease_;
+};
+
+wire::HelperMessage StageRequest(const BlockRef& block, const Placement& placement,
+                                 const std::string* token) {
+  wire::HelperMessage request;
+  if (token != nullptr) request.mutable_stage()->mutable_client()->set_token(*token);
+  *request.mutable_stage()->mutable_block() = Encode(block);
+  *request.mutable_stage()->mutable_placement() = Encode(placement);
+  return request;
+}
+
 }  // namespace
 
 struct HdfsStore::Loan {
@@ -118,13 +146,21 @@ Result<std::unique_ptr<StagedBlock>> HdfsStore::StageForWriter(const BlockRef& b
 Result<std::unique_ptr<StagedBlock>> HdfsStore::StageWith(const BlockRef& block,
                                                           const Placement& placement,
                                                           const std::string* token) {
-  wire::HelperMessage request;
-  if (token != nullptr) request.mutable_stage()->mutable_client()->set_token(*token);
-  *request.mutable_stage()->mutable_block() = Encode(block);
-  *request.mutable_stage()->mutable_placement() = Encode(placement);
-  SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.write));
+  SL_ASSIGN(Loan loan, Borrow(StageRequest(block, placement, token), block, patience_.write));
   loan.files.write_uncached = token != nullptr;
   return WriteBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease));
+}
+
+Result<std::unique_ptr<StagedBlock>> HdfsStore::LinkForWriter(const BlockRef& block,
+                                                              const Placement& placement,
+                                                              const std::string& token,
+                                                              const BlockRef& base,
+                                                              const std::string& base_token) {
+  wire::HelperMessage request = StageRequest(block, placement, &token);
+  *request.mutable_stage()->mutable_link()->mutable_block() = Encode(base);
+  request.mutable_stage()->mutable_link()->set_token(base_token);
+  SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.write));
+  return {std::make_unique<LinkedBlock>(loan.files.volume, std::move(loan.lease))};
 }
 
 Result<HdfsStore::Loan> HdfsStore::Borrow(wire::HelperMessage request, const BlockRef& block,
@@ -133,12 +169,14 @@ Result<HdfsStore::Loan> HdfsStore::Borrow(wire::HelperMessage request, const Blo
   const std::shared_ptr<ShimLink> plugin = plugin_;
   lock.unlock();
   if (!plugin) return MakeError(ErrorCode::kUnavailable, "no DataNode is attached to this helper");
+  const bool links = request.stage().has_link();
   SL_ASSIGN(ShimLink::Answer answer, plugin->Call(std::move(request), timeout));
   const wire::FilesReply& reply = answer.message.files();
   if (!answer.message.has_files()) {
     return MakeError(ErrorCode::kProtocol, "the plugin answered without files");
   }
   auto lease = std::make_unique<PluginLease>(plugin, reply.handle(), block, patience_);
+  if (links) return Loan{std::move(lease), {.volume = reply.volume()}};
   if (answer.descriptors.size() != 2) {
     return MakeError(ErrorCode::kBusy,
                      "{} descriptors came from the plugin, not 2; is the helper's limit reached?",

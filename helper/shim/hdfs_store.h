@@ -32,6 +32,10 @@ class HdfsStore final : public Store {
   Result<std::unique_ptr<StagedBlock>> StageForWriter(const BlockRef& block,
                                                       const Placement& placement,
                                                       const std::string& token) override;
+  Result<std::unique_ptr<StagedBlock>> LinkForWriter(const BlockRef& block,
+                                                     const Placement& placement,
+                                                     const std::string& token, const BlockRef& base,
+                                                     const std::string& base_token) override;
 
  private:
   struct Loan;

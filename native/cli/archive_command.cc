@@ -2,37 +2,14 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/cluster_commands.h"
-#include "cli/exit_status.h"
-#include "cli/hadoop_tool.h"
+#include "cli/tool_command.h"
 
 namespace stripeline::cli {
 namespace {
 
-// The tool checks the values, since `hadoop jar` can run it too.
-std::vector<std::string> WordsOf(const CLI::App& command) {
-  std::vector<std::string> words;
-  for (const CLI::Option* option : command.get_options()) {
-    for (const std::string& value : option->results()) {
-      if (option->get_positional()) {
-        words.push_back(value.starts_with('-') ? "./" + value : value);
-      } else {
-        words.push_back(option->get_name() +
-                        (option->get_items_expected_max() == 0 ? "" : "=" + value));
-      }
-    }
-  }
-  return words;
-}
-
-CLI::Option* AddValue(CLI::App& command, const char* name, const char* type,
-                      const std::string& summary) {
-  return command.add_option(name)->description(summary)->type_name(type);
-}
-
 CLI::App& AddConversion(CLI::App& app, const char* name, const char* summary,
                         const char* main_class, int& exit_status) {
-  CLI::App& command = *app.add_subcommand(name, summary);
+  CLI::App& command = AddToolCommand(app, name, summary, main_class, exit_status);
   AddValue(command, "PATH", "", "Files, directories or globs in HDFS")
       ->expected(0, -1)
       ->allow_extra_args();
@@ -47,22 +24,13 @@ CLI::App& AddConversion(CLI::App& app, const char* name, const char* summary,
   AddValue(command, "--jobs", "N", "How many files to work on at once; by default 12");
   AddValue(command, "--keytab", "FILE", "Log in with this keytab, as --principal");
   AddValue(command, "--principal", "NAME", "The Kerberos user of --keytab");
-  command.add_flag("--dry-run")
-      ->description("Only show what would be done, and the change in space");
-  command.add_flag("--yes")->description("Do not ask before swapping");
-  command.add_flag("--quiet")->description("List only the files that failed");
-  command.add_flag("--json")->description("Print one JSON object");
-  // The tool would take --yes=no for --yes.
-  for (const char* flag : {"--dry-run", "--yes", "--quiet", "--json"})
-    command.get_option(flag)->disable_flag_override();
+  AddSwitch(command, "--dry-run", "Only show what would be done, and the change in space");
+  AddSwitch(command, "--yes", "Do not ask before swapping");
+  AddSwitch(command, "--quiet", "List only the files that failed");
   command.footer(
       "Each file is replaced by a checked copy, which has a new file id. A stock HDFS stream that "
       "is\n"
       "open across that swap can read wrong bytes, as after any copy and rename.");
-  command.callback([&command, main_class, &exit_status] {
-    exit_status = Fail(kExitFailure, RunHadoopTool(main_class, WordsOf(command)).message,
-                       command.count("--json") > 0);
-  });
   return command;
 }
 

@@ -12,6 +12,7 @@
 #include "cli/plan/plan_command.h"
 #include "cli/rebuild_command.h"
 #include "cli/volumes/volume_commands.h"
+#include "cli/write_commands.h"
 
 namespace stripeline::cli {
 namespace {
@@ -80,6 +81,7 @@ int Run(int argc, char** argv) {
   AddObjectCommands(app, arguments, exit_status);
   AddVolumeCommands(app, arguments, exit_status);
   AddArchiveCommands(app, exit_status);
+  AddWriteCommands(app, exit_status);
   AddCertsCommand(app, exit_status);
   AddPlanCommand(app, exit_status);
   AddRebuildCommand(app, exit_status);

@@ -1,5 +1,6 @@
 # libstripeline.so loads into other people's processes, so it needs nothing but libc.
 
+add_subdirectory(index)
 add_subdirectory(reads)
 add_subdirectory(volumes)
 
@@ -9,7 +10,7 @@ file(REAL_PATH "${JAVAC}" javac_path)
 cmake_path(GET javac_path PARENT_PATH jdk_bin)
 find_path(JNI_INCLUDE_DIR jni.h HINTS "${jdk_bin}/../include" REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc reads/*.cc volumes/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc index/*.cc reads/*.cc volumes/*.cc)
 list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
 set(borrowed base/address.cc base/file.cc base/result.cc base/text.cc base/wait.cc
   wire/connection_pool.cc wire/frame.cc wire/frame_reader.cc wire/socket.cc

@@ -1,5 +1,5 @@
 /* libstripeline: reads ranges of erasure-coded blocks, lost ones too, through Stripeline's helpers,
- * and reads and writes volumes.
+ * reads and writes volumes, and keeps an index of logged writes.
  *
  * A lost range is rebuilt on its way along the nodes that hold the other blocks, and cross-checked,
  * so only that range reaches the caller. The library listens on no port and starts no thread.
@@ -132,6 +132,31 @@ STRIPELINE_API stripeline_status stripeline_volume_write(stripeline_volume* volu
 
 /* Moves all writes so far from the logs into the blocks and their parity. */
 STRIPELINE_API stripeline_status stripeline_volume_commit(stripeline_volume* volume);
+
+/* For each byte of a file, the latest write that is in a log. Any number of threads may find in
+ * one, while none puts. */
+typedef struct stripeline_index stripeline_index;
+
+typedef struct stripeline_piece {
+  uint64_t offset; /* In the file. A piece ends by 2^62. */
+  uint64_t bytes;
+  uint64_t place; /* Where its first byte is in the log, in the caller's numbering. */
+} stripeline_piece;
+
+STRIPELINE_API stripeline_status stripeline_index_open(stripeline_index** index);
+
+/* It may be NULL. */
+STRIPELINE_API void stripeline_index_close(stripeline_index* index);
+
+/* The write hides what earlier ones put in its range. */
+STRIPELINE_API stripeline_status stripeline_index_put(stripeline_index* index,
+                                                      const stripeline_piece* write);
+
+/* Gives the written parts of a range, in order. `count` is the room in `pieces`, and becomes how
+ * many are there. If they fill it, ask again from the end of the last. */
+STRIPELINE_API stripeline_status stripeline_index_find(const stripeline_index* index,
+                                                       uint64_t offset, uint64_t bytes,
+                                                       stripeline_piece* pieces, size_t* count);
 
 /* The cause and remedy of this thread's last failure. It lasts until the thread's next one. */
 STRIPELINE_API const char* stripeline_last_error(void);

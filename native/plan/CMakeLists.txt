@@ -1,2 +1,2 @@
-stripeline_library(stripeline_plan PUBLIC stripeline_coding)
+stripeline_library(stripeline_plan PUBLIC stripeline_coding PRIVATE stripeline_update)
 stripeline_tests(plan_test stripeline_plan)

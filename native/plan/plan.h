@@ -58,6 +58,10 @@ struct Sink {
   bool stages_block() const {
     return kind == Kind::kStagedBlock || kind == Kind::kAddToBase || kind == Kind::kBlockPart;
   }
+  // The store may then link the base's files.
+  bool repeats_base() const {
+    return kind == Kind::kAddToBase && ranges.empty() && block.bytes == base.bytes;
+  }
   bool operator==(const Sink&) const = default;
 };
 

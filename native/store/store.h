@@ -94,6 +94,16 @@ class Store {
                                                               const std::string& /*token*/) {
     return Stage(block, placement);
   }
+
+  // StageForWriter, for a block that shares the files of `base`. It is whole and synced at once,
+  // and takes only Seal. kUnavailable if the bytes must be copied instead.
+  virtual Result<std::unique_ptr<StagedBlock>> LinkForWriter(const BlockRef& /*block*/,
+                                                             const Placement& /*placement*/,
+                                                             const std::string& /*token*/,
+                                                             const BlockRef& /*base*/,
+                                                             const std::string& /*base_token*/) {
+    return MakeError(ErrorCode::kUnavailable, "this store does not link blocks");
+  }
 };
 
 }  // namespace stripeline

@@ -24,10 +24,9 @@ public final class IncomingCall {
   }
 
   /** Returns whether the answer was sent. The caller still owns its descriptors. */
-  public boolean answerWithFiles(
-      long handle, String volume, FileDescriptor data, FileDescriptor meta) {
+  public boolean answerWithFiles(long handle, String volume, FileDescriptor... dataAndMeta) {
     FilesReply.Builder files = FilesReply.newBuilder().setHandle(handle).setVolume(volume);
-    return connection.send(answer().setFiles(files), data, meta);
+    return connection.send(answer().setFiles(files), dataAndMeta);
   }
 
   public void succeed() {

@@ -3,6 +3,7 @@ package io.stripeline.hdfs;
 import io.stripeline.client.CallException;
 import io.stripeline.client.ErrorCode;
 import io.stripeline.client.IncomingCall;
+import io.stripeline.shaded.protobuf.ByteString;
 import io.stripeline.wire.BlockRef;
 import io.stripeline.wire.HelperMessage;
 import io.stripeline.wire.OpenBlock;
@@ -55,29 +56,35 @@ final class BlockService implements AutoCloseable {
 
   private void open(IncomingCall call, OpenBlock request) throws CallException {
     if (request.hasClient()) {
-      checkToken(
-          request.getClient(), request.getBlock(), AccessMode.READ, Placement.getDefaultInstance());
+      checkMayRead(request.getClient().getToken(), request.getBlock());
     }
     sources.open(call, lastHandle.incrementAndGet(), admit(request.getBlock()));
   }
 
   private void stage(IncomingCall call, StageBlock request) throws CallException {
     if (request.hasClient()) {
-      checkToken(request.getClient(), request.getBlock(), AccessMode.WRITE, request.getPlacement());
+      checkToken(
+          request.getClient().getToken(),
+          request.getBlock(),
+          AccessMode.WRITE,
+          request.getPlacement());
+    }
+    if (request.hasLink()) {
+      checkMayRead(request.getLink().getToken(), request.getLink().getBlock());
     }
     staging.stage(call, lastHandle.incrementAndGet(), admit(request.getBlock()));
   }
 
+  private void checkMayRead(ByteString token, BlockRef block) throws CallException {
+    checkToken(token, block, AccessMode.READ, Placement.getDefaultInstance());
+  }
+
   /** It comes first, so that a client without a token learns nothing about what is here. */
-  private void checkToken(
-      OpenBlock.Client client, BlockRef block, AccessMode mode, Placement placement)
+  private void checkToken(ByteString token, BlockRef block, AccessMode mode, Placement placement)
       throws CallException {
     if (node.usesBlockTokens()) {
       tokens.check(
-          client.getToken().toByteArray(),
-          new ExtendedBlock(block.getPool(), block.getId()),
-          mode,
-          placement);
+          token.toByteArray(), new ExtendedBlock(block.getPool(), block.getId()), mode, placement);
     }
   }
 

@@ -3,13 +3,16 @@ package io.stripeline.hdfs;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 
-/** A private field of Hadoop's that was found to exist, with the expected type. */
-final class PrivateField<T> {
+/**
+ * A private field of Hadoop's that was found to exist, with the expected type. Not for
+ * applications.
+ */
+public final class PrivateField<T> {
   private final Field field;
   private final Class<T> type;
 
   /** For a primitive field, {@code type} is the boxed type. */
-  PrivateField(Class<?> owner, String name, Class<T> type) throws NoSuchFieldException {
+  public PrivateField(Class<?> owner, String name, Class<T> type) throws NoSuchFieldException {
     String missing = owner.getName() + " has no field " + type.getSimpleName() + " " + name;
     try {
       field = owner.getDeclaredField(name);
@@ -24,7 +27,7 @@ final class PrivateField<T> {
     this.type = type;
   }
 
-  T get(Object owner) {
+  public T get(Object owner) {
     try {
       return type.cast(field.get(owner));
     } catch (IllegalAccessException e) {
@@ -32,7 +35,7 @@ final class PrivateField<T> {
     }
   }
 
-  void set(Object owner, T value) {
+  public void set(Object owner, T value) {
     try {
       field.set(owner, value);
     } catch (IllegalAccessException e) {

@@ -3,6 +3,7 @@ package io.stripeline.hdfs;
 import io.stripeline.client.CallException;
 import io.stripeline.client.ErrorCode;
 import io.stripeline.client.IncomingCall;
+import io.stripeline.wire.StageBlock;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
@@ -49,8 +50,11 @@ final class ReplicaWriter {
   void run(IncomingCall stageCall, long handle, Runnable onFinish) {
     IncomingCall unanswered = stageCall;
     CallException failure = null;
+    StageBlock request = stageCall.message().getStage();
     try (StagedReplica replica =
-        new StagedReplica(datanode, block, stageCall.message().getStage())) {
+        request.hasLink()
+            ? StagedReplica.link(datanode, block, request)
+            : new StagedReplica(datanode, block, request)) {
       boolean lent = replica.lend(stageCall, handle);
       unanswered = lent ? awaitDecision() : null;
       if (unanswered != null) {

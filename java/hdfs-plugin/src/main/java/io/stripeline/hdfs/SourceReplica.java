@@ -59,6 +59,12 @@ final class SourceReplica implements AutoCloseable {
     return volume.getStorageID();
   }
 
+  /** Gives its files second names, which must be free. */
+  void linkAs(File data, File meta) throws IOException {
+    Files.createLink(data.toPath(), replica.getBlockFile().toPath());
+    Files.createLink(meta.toPath(), replica.getMetaFile().toPath());
+  }
+
   /** Opens and checks both files, and answers with them. Returns whether the answer was sent. */
   boolean lend(IncomingCall call, long handle) throws CallException {
     try (FileInputStream data = open(replica.getBlockFile());

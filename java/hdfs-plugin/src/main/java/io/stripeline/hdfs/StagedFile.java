@@ -19,9 +19,10 @@ final class StagedFile implements Closeable {
   private final RandomAccessFile file;
   private final Object inode;
 
-  StagedFile(FileIoProvider io, FsVolumeSpi volume, File location) throws IOException {
+  /** {@code mode} is that of {@link RandomAccessFile}. */
+  StagedFile(FileIoProvider io, FsVolumeSpi volume, File location, String mode) throws IOException {
     path = location.toPath();
-    file = io.getRandomAccessFile(volume, location, "rw");
+    file = io.getRandomAccessFile(volume, location, mode);
     try {
       inode = inodeAtPath();
     } catch (IOException e) {

@@ -23,11 +23,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A temporary replica that the helper fills, with its reserved space and its volume reference. Only
- * the thread that made it may use it.
+ * A temporary replica that the helper fills, or that shares the files of a finished one, with its
+ * reserved space and its volume reference. Only the thread that made it may use it.
  */
 final class StagedReplica implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StagedReplica.class);
+  private static final int MAX_LINK_ATTEMPTS = 256;
 
   private final DataNode datanode;
   private final ExtendedBlock block;
@@ -36,6 +37,44 @@ final class StagedReplica implements AutoCloseable {
   private final FsVolumeSpi volume;
   private StagedFile data;
   private StagedFile meta;
+
+  /**
+   * Makes a replica whose files are hard links. The default policy ignores the volume that is asked
+   * for and takes them in turn, so this tries until the base's comes up.
+   */
+  static StagedReplica link(DataNode datanode, ExtendedBlock block, StageBlock request)
+      throws CallException {
+    ExtendedBlock baseBlock = Blocks.parse(request.getLink().getBlock());
+    if (baseBlock.getNumBytes() != block.getNumBytes()) {
+      throw new CallException(ErrorCode.INVALID_ARGUMENT, "a link has its base's length");
+    }
+    try (SourceReplica base = new SourceReplica(datanode, baseBlock)) {
+      StageBlock.Builder beside = request.toBuilder();
+      beside.setPlacement(request.getPlacement().toBuilder().setStorageId(base.volumeId()));
+      for (int attempt = 0; attempt < MAX_LINK_ATTEMPTS; attempt++) {
+        StagedReplica staged = new StagedReplica(datanode, block, beside.build());
+        if (staged.volume.getStorageID().equals(base.volumeId())) {
+          return staged.linkTo(base);
+        }
+        staged.close();
+      }
+    }
+    throw new CallException(ErrorCode.UNAVAILABLE, "the DataNode chooses other volumes");
+  }
+
+  private StagedReplica linkTo(SourceReplica base) throws CallException {
+    LocalReplica files = (LocalReplica) replica.getReplicaInfo();
+    try {
+      Files.deleteIfExists(files.getBlockFile().toPath());
+      Files.deleteIfExists(files.getMetaFile().toPath());
+      base.linkAs(files.getBlockFile(), files.getMetaFile());
+      openFiles("r");
+      return this;
+    } catch (IOException | UnsupportedOperationException e) {
+      close();
+      throw new CallException(ErrorCode.UNAVAILABLE, "cannot link " + block, e);
+    }
+  }
 
   StagedReplica(DataNode datanode, ExtendedBlock block, StageBlock request) throws CallException {
     this.datanode = datanode;
@@ -82,15 +121,23 @@ final class StagedReplica implements AutoCloseable {
     }
   }
 
-  /** Opens both files and answers with them. Returns whether the answer was sent. */
-  boolean lend(IncomingCall call, long handle) throws CallException {
+  private void openFiles(String mode) throws IOException {
     LocalReplica files = (LocalReplica) replica.getReplicaInfo();
     FileIoProvider io = datanode.getFileIoProvider();
+    data = new StagedFile(io, volume, files.getBlockFile(), mode);
+    meta = new StagedFile(io, volume, files.getMetaFile(), mode);
+  }
+
+  /** Answers with both files, unless they are links. Returns whether the answer was sent. */
+  boolean lend(IncomingCall call, long handle) throws CallException {
+    if (data != null) {
+      return call.answerWithFiles(handle, volume.getStorageID());
+    }
+    LocalReplica files = (LocalReplica) replica.getReplicaInfo();
     try {
       // The dataset has made a new data file. A checksum file left over might have a writer.
       Files.deleteIfExists(files.getMetaFile().toPath());
-      data = new StagedFile(io, volume, files.getBlockFile());
-      meta = new StagedFile(io, volume, files.getMetaFile());
+      openFiles("rw");
       return call.answerWithFiles(
           handle, volume.getStorageID(), data.descriptor(), meta.descriptor());
     } catch (IOException e) {

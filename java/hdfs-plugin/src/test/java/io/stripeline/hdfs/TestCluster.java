@@ -14,6 +14,8 @@ import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
+import org.apache.hadoop.hdfs.server.blockmanagement.BlockManager;
+import org.apache.hadoop.hdfs.server.blockmanagement.BlockManagerTestUtil;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.io.erasurecode.ECSchema;
 
@@ -71,6 +73,18 @@ final class TestCluster implements AutoCloseable {
 
   List<DataNode> datanodes() {
     return hdfs.getDataNodes();
+  }
+
+  /** Has the DataNodes remove the blocks of deleted files. */
+  void carryOutDeletions() throws Exception {
+    BlockManager blocks = hdfs.getNamesystem().getBlockManager();
+    BlockManagerTestUtil.waitForMarkedDeleteQueueIsEmpty(blocks);
+    while (blocks.getPendingDeletionBlocksCount() > 0) {
+      BlockManagerTestUtil.computeInvalidationWork(blocks);
+      hdfs.triggerHeartbeats();
+    }
+    // DataNodes remove them in the background.
+    Thread.sleep(1000);
   }
 
   /** Writes an RS-6-3 group of two stripes and a part. */

@@ -1,5 +1,8 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Deadline;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.tools.Terminal;
 import java.io.IOException;
 import org.apache.hadoop.util.ToolRunner;
 

@@ -1,8 +1,15 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.BadPlacement;
+import io.stripeline.hdfs.drafts.CopyCheck;
+import io.stripeline.hdfs.drafts.Deadline;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.drafts.Quota;
+import io.stripeline.hdfs.drafts.Skip;
+import io.stripeline.hdfs.drafts.Step;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
@@ -16,7 +23,6 @@ import org.apache.hadoop.hdfs.protocol.RecoveryInProgressException;
 final class Conversion {
   private static final int MAX_STARTS = 3;
   private static final long RESTART_PAUSE_MS = 1000;
-  private static final long LISTING_PATIENCE_MS = TimeUnit.MINUTES.toMillis(1);
 
   private final Hdfs hdfs;
   private final Layout layout;
@@ -83,7 +89,7 @@ final class Conversion {
         throw e;
       } catch (IOException e) {
         // A source that changes under the work makes it fail in many ways.
-        if (!Swap.isSame(source, locate(hdfs, path))) {
+        if (!Hdfs.isSame(source, locate(hdfs, path))) {
           throw Skip.changed();
         }
         if (!(e instanceof BadPlacement) || start == MAX_STARTS) {
@@ -99,6 +105,7 @@ final class Conversion {
       throws IOException {
     boolean swaps = destination.equals(path);
     preflight.checkAccess(path, destination, source);
+    Rules.checkNoWritesPend(hdfs.paced, source);
     FileChecksum checksum = hdfs.compositeCrc(source);
     String name = DraftName.of(source, swaps);
     try (Draft draft =
@@ -107,7 +114,7 @@ final class Conversion {
       preflight.checkDraft(draft, source);
       draft.writer.fill(source, progress);
       Step.COMPLETED.reached();
-      verify(draft, source, checksum);
+      CopyCheck.verify(hdfs, draft.inode(), source, checksum, layout::flawOf);
       Step.VERIFIED.reached();
       Swap swap = new Swap(hdfs, path, source, draft, rules);
       if (swaps) {
@@ -123,45 +130,13 @@ final class Conversion {
     // Under a raw path the file gets no key of its own, and can take the source's.
     String created = source.getFileEncryptionInfo() == null ? path : Names.raw(path);
     try {
-      preflight.checkQuota(created, source, layout.quotaToProve(source));
+      Quota.checkRoom(hdfs, created, source, layout.quotaToProve(source));
       return new Draft(
           hdfs, path, layout.create(created, source, checksum.getChecksumOpt().getChecksumType()));
     } catch (FileAlreadyExistsException
         | AlreadyBeingCreatedException
         | RecoveryInProgressException e) {
       throw new Skip("busy", "another job is converting it");
-    }
-  }
-
-  private void verify(Draft draft, HdfsFileStatus source, FileChecksum expected)
-      throws IOException {
-    HdfsLocatedFileStatus[] copy = new HdfsLocatedFileStatus[1];
-    boolean listed =
-        Deadline.await(
-            LISTING_PATIENCE_MS,
-            () -> {
-              copy[0] = Hdfs.locate(hdfs.paced, draft.inode());
-              if (copy[0].getLen() != source.getLen()
-                  || copy[0].getLocatedBlocks().isUnderConstruction()) {
-                throw new IOException(
-                    "the copy is open, or has "
-                        + copy[0].getLen()
-                        + " bytes and not "
-                        + source.getLen());
-              }
-              return layout.flawOf(copy[0]) == null;
-            });
-    if (!listed) {
-      throw new IOException(layout.flawOf(copy[0]));
-    }
-    FileChecksum found = hdfs.compositeCrc(copy[0]);
-    if (!expected.equals(found)) {
-      throw new IOException(
-          "the copy's COMPOSITE_CRC is "
-              + found
-              + ", and the source's "
-              + expected
-              + "; do its replicas differ?");
     }
   }
 }

@@ -1,11 +1,12 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.fs.Options;
-import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.util.Time;
 import org.slf4j.Logger;
@@ -16,7 +17,6 @@ import org.slf4j.LoggerFactory;
  * second, which tells other jobs that this one is alive. Closing it removes it.
  */
 final class Draft implements Closeable {
-  static final FsPermission MODE = FsPermission.createImmutable((short) 0600);
   static final long PULSE_MS = 1000;
 
   private static final Logger LOG = LoggerFactory.getLogger(Draft.class);

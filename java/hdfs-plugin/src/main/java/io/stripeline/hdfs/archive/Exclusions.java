@@ -1,5 +1,6 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Names;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.fs.GlobPattern;

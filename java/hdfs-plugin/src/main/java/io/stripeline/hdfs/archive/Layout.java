@@ -1,5 +1,7 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Footprint;
+import io.stripeline.hdfs.drafts.Skip;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.LongConsumer;

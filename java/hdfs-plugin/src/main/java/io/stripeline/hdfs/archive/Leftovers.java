@@ -1,5 +1,8 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Deadline;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -16,7 +19,8 @@ final class Leftovers {
 
   static void sweep(Hdfs hdfs, String folder) throws IOException {
     List<HdfsFileStatus> still = new ArrayList<>();
-    hdfs.list(
+    Hdfs.list(
+        hdfs.paced,
         folder,
         DraftName.PREFIX,
         entry -> {

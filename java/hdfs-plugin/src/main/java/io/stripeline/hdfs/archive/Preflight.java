@@ -1,25 +1,19 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Attributes;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
-import org.apache.hadoop.hdfs.protocol.QuotaExceededException;
 import org.apache.hadoop.security.AccessControlException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Finds out what would stop a conversion, before any data moves. Safe on any thread. */
 final class Preflight {
   static final String NO_ACCESS_TIMES =
       "the NameNode keeps no access times, so it cannot tell which files are in use; set dfs.namenode.accesstime.precision, or give --older-than 0";
-
-  private static final Logger LOG = LoggerFactory.getLogger(Preflight.class);
-  private static final long PROBE_BLOCK_BYTES = 1L << 30;
-  private static final int MAX_PROBE_REPLICAS = 512;
-  private static final int PROBE_UNIT = 64 << 10; // A block is whole checksum chunks.
 
   private final Hdfs hdfs;
   private volatile boolean needsAccessTimes;
@@ -52,34 +46,6 @@ final class Preflight {
         hdfs.paced.getEZForPath(Names.parent(path)), hdfs.paced.getEZForPath(folder))) {
       throw new IOException(
           "a copy cannot enter or leave an encryption zone; choose a --to in the same one");
-    }
-  }
-
-  /**
-   * Has the NameNode charge {@code bytes} to an empty file for a moment. Asking for the quotas
-   * would have it count the whole tree under each directory that has none.
-   */
-  void checkQuota(String draftPath, HdfsFileStatus source, long bytes) throws IOException {
-    if (bytes == 0) {
-      return;
-    }
-    int replicas = (int) Math.min(MAX_PROBE_REPLICAS, (bytes - 1) / PROBE_BLOCK_BYTES + 1);
-    long blockBytes = Math.max(source.getBlockSize(), bytes / replicas / PROBE_UNIT * PROBE_UNIT);
-    HdfsFileStatus probe = null;
-    try {
-      probe = hdfs.createPrivate(draftPath, replicas, blockBytes, null);
-      LocatedBlock block =
-          hdfs.paced.addBlock(
-              draftPath, hdfs.getClientName(), null, null, probe.getFileId(), null, null);
-      hdfs.paced.abandonBlock(block.getBlock(), probe.getFileId(), draftPath, hdfs.getClientName());
-    } catch (QuotaExceededException e) {
-      throw e;
-    } catch (IOException e) {
-      LOG.debug("Cannot test the quota at {}", draftPath, e);
-    } finally {
-      if (probe != null) {
-        hdfs.paced.delete(draftPath, false);
-      }
     }
   }
 

@@ -1,5 +1,7 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.tools.Terminal;
+import io.stripeline.hdfs.tools.Units;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;

@@ -1,5 +1,11 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Deadline;
+import io.stripeline.hdfs.drafts.Footprint;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.drafts.RateCap;
+import io.stripeline.hdfs.drafts.Skip;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.function.LongConsumer;
@@ -54,7 +60,7 @@ final class ReplicatedLayout implements Layout {
     DFSOutputStream out =
         hdfs.create(
             path,
-            Draft.MODE,
+            Hdfs.PRIVATE,
             EnumSet.of(CreateFlag.CREATE, CreateFlag.SHOULD_REPLICATE, CreateFlag.SYNC_BLOCK),
             false,
             (short) replication,

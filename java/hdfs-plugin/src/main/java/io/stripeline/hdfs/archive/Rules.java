@@ -1,6 +1,13 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Attributes;
+import io.stripeline.hdfs.drafts.Folder;
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.drafts.Skip;
+import io.stripeline.hdfs.drafts.WriteMarks;
+import io.stripeline.hdfs.tools.Units;
 import java.io.IOException;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 import org.apache.hadoop.util.Time;
@@ -18,8 +25,17 @@ final class Rules {
   }
 
   static void checkName(String path) throws Skip {
-    if (Names.last(path).startsWith(DraftName.PREFIX)) {
+    if (path.contains("/" + DraftName.PREFIX)) {
       throw new Skip("own", "it is one of Stripeline's own");
+    }
+  }
+
+  /** A copy would lack them. */
+  static void checkNoWritesPend(ClientProtocol namenode, HdfsFileStatus file) throws IOException {
+    if (file.getErasureCodingPolicy() != null
+        && Attributes.extendedAttributes(namenode, Names.inode(file.getFileId())).stream()
+            .anyMatch(WriteMarks::isPending)) {
+      throw new Skip("pending_writes", "it has pending writes; run `stripeline commit` first");
     }
   }
 

@@ -1,5 +1,10 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Deadline;
+import io.stripeline.hdfs.drafts.Folder;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.drafts.Skip;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Arrays;
@@ -151,11 +156,13 @@ final class Scan {
     if (exclusions.cover(folder.path)) {
       throw excluded();
     }
+    Rules.checkName(folder.path);
     if (folder.path.equals(copies)) {
       throw new Skip("own", "it is where --to puts the copies");
     }
     sweep(destination);
-    hdfs.list(
+    Hdfs.list(
+        hdfs.paced,
         folder.path,
         "",
         entry -> {

@@ -1,5 +1,6 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.tools.Units;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,10 +1,15 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Attributes;
+import io.stripeline.hdfs.drafts.Deadline;
+import io.stripeline.hdfs.drafts.Folder;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.drafts.Skip;
+import io.stripeline.hdfs.drafts.Step;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.EnumSet;
-import java.util.List;
-import java.util.stream.Collectors;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException;
@@ -33,20 +38,6 @@ final class Swap {
     this.draft = draft;
   }
 
-  /** Whether the content must be the same. */
-  static boolean isSame(HdfsLocatedFileStatus before, HdfsLocatedFileStatus now) {
-    return now.getFileId() == before.getFileId()
-        && now.getLen() == before.getLen()
-        && now.getModificationTime() == before.getModificationTime()
-        && blocksOf(now).equals(blocksOf(before));
-  }
-
-  private static List<String> blocksOf(HdfsLocatedFileStatus file) {
-    return file.getLocatedBlocks().getLocatedBlocks().stream()
-        .map(block -> block.getBlock() + "/" + block.getBlockSize())
-        .collect(Collectors.toList());
-  }
-
   void replaceSource() throws IOException {
     if (unchangedSource().getLocatedBlocks().isUnderConstruction()) {
       throw Skip.open();
@@ -65,8 +56,9 @@ final class Swap {
       Step.LEASED.reached();
       HdfsLocatedFileStatus leased = unchangedSource();
       rules.checkAge(leased);
+      Rules.checkNoWritesPend(namenode, leased);
       Folder.at(namenode, Names.parent(path)).checkNoSnapshotHolds(path, leased);
-      Attributes.copyAll(namenode, leased, path, draft);
+      Attributes.copyAll(namenode, leased, path, draft.writer.fileId(), draft.path);
       Step.ATTRIBUTES_COPIED.reached();
       namenode.fsync(inode, source.getFileId(), holder, -1);
       Step.LEASE_CHECKED.reached();
@@ -89,8 +81,9 @@ final class Swap {
     if (now.getLocatedBlocks().isUnderConstruction()) {
       throw Skip.open();
     }
+    Rules.checkNoWritesPend(namenode, now);
     draft.still();
-    Attributes.copyAll(namenode, now, path, draft);
+    Attributes.copyAll(namenode, now, path, draft.writer.fileId(), draft.path);
     Step.ATTRIBUTES_COPIED.reached();
     draft.renameTo(destination, Options.Rename.NONE);
     Step.SWAPPED.reached();
@@ -98,7 +91,7 @@ final class Swap {
 
   private HdfsLocatedFileStatus unchangedSource() throws IOException {
     HdfsLocatedFileStatus now = Hdfs.locate(namenode, path);
-    if (!isSame(source, now)) {
+    if (!Hdfs.isSame(source, now)) {
       throw Skip.changed();
     }
     return now;

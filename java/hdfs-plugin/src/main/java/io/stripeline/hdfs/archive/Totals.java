@@ -1,6 +1,8 @@
 package io.stripeline.hdfs.archive;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.stripeline.hdfs.drafts.Footprint;
+import io.stripeline.hdfs.tools.Units;
 import java.io.IOException;
 import java.util.Locale;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;

@@ -21,6 +21,8 @@ public final class ClientSettings {
   private static final String FOLLOW_FROM = "stripeline.client.follow.from.bytes";
   private static final String TLS_CA = "stripeline.client.tls.ca";
   private static final String LIBRARY_PATH = "stripeline.client.library.path";
+  private static final String WRITES = "stripeline.client.writes";
+  private static final String WRITE_REPLICATION = "stripeline.client.writes.replication";
 
   private static final int MAX_PORT = 65_535;
 
@@ -30,6 +32,8 @@ public final class ClientSettings {
   final int followFromBytes;
   public final String caFile;
   public final String libraryPath;
+  final boolean writes;
+  public final int writeReplication;
   private final int helperPort;
   private final int helperPortOffset;
   private final boolean dialsHostNames;
@@ -44,6 +48,12 @@ public final class ClientSettings {
     followFromBytes = number(conf, FOLLOW_FROM, 1 << 20, -1, Integer.MAX_VALUE);
     caFile = conf.getTrimmed(TLS_CA, "");
     libraryPath = conf.getTrimmed(LIBRARY_PATH, "");
+    String takesWrites = conf.getTrimmed(WRITES, "true");
+    writes = takesWrites.equalsIgnoreCase("true");
+    if (!writes && !takesWrites.equalsIgnoreCase("false")) {
+      throw bad(conf, WRITES, "true or false");
+    }
+    writeReplication = number(conf, WRITE_REPLICATION, 3, 1, 512);
     dialsHostNames = conf.getBoolean(HdfsClientConfigKeys.DFS_CLIENT_USE_DN_HOSTNAME, false);
     if (!conf.getTrimmed(HdfsClientConfigKeys.DFS_CLIENT_LOCAL_INTERFACES, "").isEmpty()) {
       throw bad(conf, HdfsClientConfigKeys.DFS_CLIENT_LOCAL_INTERFACES, "empty");

@@ -13,12 +13,12 @@ import org.apache.hadoop.fs.FSInputStream;
 import org.apache.hadoop.fs.HasEnhancedByteBufferAccess;
 import org.apache.hadoop.fs.ReadOption;
 import org.apache.hadoop.fs.StreamCapabilities;
-import org.apache.hadoop.hdfs.DFSInputStream;
 import org.apache.hadoop.io.ByteBufferPool;
+import org.apache.hadoop.io.IOUtils;
 
 /**
- * Hadoop's stream of a replicated file. If that fails because the file was archived, it goes on in
- * the copy.
+ * Reads a file in the form that it had when it was opened. If that fails because the file has been
+ * archived, or its pending writes committed, it goes on in the new form.
  */
 final class FollowingStream extends FSInputStream
     implements ByteBufferReadable,
@@ -28,58 +28,61 @@ final class FollowingStream extends FSInputStream
         CanUnbuffer,
         HasEnhancedByteBufferAccess,
         StreamCapabilities {
-  interface Opener {
-    /** Null unless the path now leads to a striped copy of the same file. */
-    StripedStream openArchived() throws IOException;
-  }
-
   private interface Read {
     int from(FSInputStream in) throws IOException;
   }
 
-  private final DFSInputStream replicated;
-  private final Opener opener;
-  private volatile StripedStream archived;
+  /** It stays open, since a program may hold buffers that it has mapped. */
+  private final Source first;
+
+  private volatile Source source;
   private boolean closed;
 
-  FollowingStream(DFSInputStream replicated, Opener opener) {
-    this.replicated = replicated;
-    this.opener = opener;
+  FollowingStream(Source first) {
+    this.first = first;
+    source = first;
   }
 
-  DFSInputStream stock() {
-    return archived == null ? replicated : archived.stock;
+  Source source() {
+    return source;
   }
 
   private FSInputStream current() {
-    return archived == null ? replicated : archived;
+    return source.in;
   }
 
   /** {@code read} must start afresh each time. */
   private int attempt(Read read) throws IOException {
-    FSInputStream in = current();
-    try {
-      return read.from(in);
-    } catch (IOException e) {
-      if (in instanceof StripedStream || e instanceof InterruptedIOException || !follow(e)) {
-        throw e;
+    while (true) {
+      Source tried = source;
+      try {
+        return read.from(tried.in);
+      } catch (IOException e) {
+        if (e instanceof InterruptedIOException || !follow(tried, e)) {
+          throw e;
+        }
       }
-      return read.from(archived);
     }
   }
 
-  private synchronized boolean follow(IOException cause) {
+  private synchronized boolean follow(Source failed, IOException cause) {
+    Source later = null;
     try {
-      StripedStream copy = archived == null && !closed ? opener.openArchived() : null;
-      if (copy != null) {
-        copy.seek(replicated.getPos());
-        replicated.unbuffer();
-        archived = copy;
+      later = source == failed && !closed ? failed.opener.openLater() : null;
+      if (later != null) {
+        later.in.seek(failed.in.getPos());
+        source = later;
+        if (failed == first) {
+          ((CanUnbuffer) failed.in).unbuffer();
+        } else {
+          failed.in.close();
+        }
       }
     } catch (IOException e) {
       cause.addSuppressed(e);
+      IOUtils.closeStream(later == null || source == later ? null : later.in);
     }
-    return archived != null;
+    return source != failed;
   }
 
   @Override
@@ -127,12 +130,12 @@ final class FollowingStream extends FSInputStream
   @Override
   public synchronized ByteBuffer read(
       ByteBufferPool pool, int maxLength, EnumSet<ReadOption> options) throws IOException {
-    return stock().read(pool, maxLength, options);
+    return source.stock.read(pool, maxLength, options);
   }
 
   @Override
   public void releaseBuffer(ByteBuffer buffer) {
-    replicated.releaseBuffer(buffer);
+    first.stock.releaseBuffer(buffer);
   }
 
   @Override
@@ -177,17 +180,17 @@ final class FollowingStream extends FSInputStream
 
   @Override
   public boolean hasCapability(String capability) {
-    return stock().hasCapability(capability);
+    return source.stock.hasCapability(capability);
   }
 
   @Override
   public synchronized void close() throws IOException {
     closed = true;
     try {
-      replicated.close();
+      first.in.close();
     } finally {
-      if (archived != null) {
-        archived.close();
+      if (source != first) {
+        source.in.close();
       }
     }
   }

@@ -72,19 +72,19 @@ final class PipelinedReads {
       lacksLibrary = library == null;
     }
     if (lacksLibrary) {
-      ReadCounts.fellBack("no_library");
+      ClientCounts.fellBack("no_library");
       return false;
     }
     try {
       readWithFreshTokens(piece);
-      ReadCounts.pipelined();
+      ClientCounts.pipelined();
       return true;
     } catch (CallException e) {
       if (Troubles.isDisputed(piece.group)) {
         throw disputed(piece.file, e.getMessage());
       }
       restsUntilMs = Time.monotonicNow() + REST_MS;
-      if (ReadCounts.fellBack(e.code().name().toLowerCase(Locale.ROOT)) == 1) {
+      if (ClientCounts.fellBack(e.code().name().toLowerCase(Locale.ROOT)) == 1) {
         LOG.warn("A degraded read goes the stock way, as may later ones: {}", e.getMessage());
       }
       return false;
@@ -93,7 +93,7 @@ final class PipelinedReads {
 
   /** Counts a read that fails rather than go to stock. */
   static IOException disputed(StockStream file, String cause) {
-    ReadCounts.failed();
+    ClientCounts.failed();
     return new IOException(
         "Cannot rebuild a part of " + file.path + ", whose blocks disagree: " + cause);
   }

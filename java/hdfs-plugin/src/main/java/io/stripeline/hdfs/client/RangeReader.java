@@ -74,7 +74,7 @@ final class RangeReader {
     if (pipelined.isResting()
         && !anyDisputed(pieces)
         && pieces.stream().anyMatch(piece -> piece.soundCopy() == null)) {
-      ReadCounts.fellBack("remembered");
+      ClientCounts.fellBack("remembered");
       return false;
     }
     boolean filled = readAll(pieces);
@@ -104,7 +104,7 @@ final class RangeReader {
         throw (VirtualMachineError) e.getCause();
       }
       // Such as a Hadoop whose block reader is made in another way.
-      if (ReadCounts.fellBack("unknown_hadoop") == 1) {
+      if (ClientCounts.fellBack("unknown_hadoop") == 1) {
         LOG.warn("A read goes the stock way, as may later ones", e.getCause());
       }
       return false;

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.function.Supplier;
-import org.apache.hadoop.hdfs.DFSInputStream;
 import org.apache.hadoop.hdfs.ReadStatistics;
 import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
@@ -13,49 +12,49 @@ import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 
 /** Lets programs that expect HDFS's own stream classes go on finding them. */
 final class StockLikeStream extends HdfsDataInputStream {
-  private final Supplier<DFSInputStream> stock;
-  private final InputStream decrypting;
+  private final Supplier<Source> source;
+  private final boolean decrypts;
 
-  /** Reads come from {@code source}. That {@code decrypts} if the file is encrypted. */
-  StockLikeStream(Supplier<DFSInputStream> stock, InputStream source, boolean decrypts) {
-    super(stock.get());
-    this.stock = stock;
-    decrypting = decrypts ? source : null;
-    in = source;
+  /** Reads come from {@code ours}. That {@code decrypts} if the file is encrypted. */
+  StockLikeStream(Supplier<Source> source, InputStream ours, boolean decrypts) {
+    super(source.get().stock);
+    this.source = source;
+    this.decrypts = decrypts;
+    in = ours;
   }
 
   @Override
   public InputStream getWrappedStream() {
-    return decrypting == null ? stock.get() : decrypting;
+    return decrypts || source.get().hasPendingWrites() ? in : source.get().stock;
   }
 
   @Override
   public DatanodeInfo getCurrentDatanode() {
-    return stock.get().getCurrentDatanode();
+    return source.get().stock.getCurrentDatanode();
   }
 
   @Override
   public ExtendedBlock getCurrentBlock() {
-    return stock.get().getCurrentBlock();
+    return source.get().stock.getCurrentBlock();
   }
 
   @Override
   public List<LocatedBlock> getAllBlocks() throws IOException {
-    return stock.get().getAllBlocks();
+    return source.get().stock.getAllBlocks();
   }
 
   @Override
   public long getVisibleLength() {
-    return stock.get().getFileLength();
+    return source.get().length();
   }
 
   @Override
   public ReadStatistics getReadStatistics() {
-    return stock.get().getReadStatistics();
+    return source.get().stock.getReadStatistics();
   }
 
   @Override
   public void clearReadStatistics() {
-    stock.get().clearReadStatistics();
+    source.get().stock.clearReadStatistics();
   }
 }

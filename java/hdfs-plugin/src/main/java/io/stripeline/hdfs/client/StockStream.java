@@ -40,6 +40,7 @@ final class StockStream {
   final String path;
   final boolean verifiesChecksums;
   final ErasureCodingPolicy openedPolicy;
+  final OpenedFile opened;
 
   /** It may be open, as under an archival job's lease, but no block is being written. */
   final boolean isReplicatedAndAtRest;
@@ -64,6 +65,7 @@ final class StockStream {
     caching = client.getDefaultReadCachingStrategy();
     path = (String) call(members.path);
     LocatedBlocks blocks = (LocatedBlocks) call(members.locatedBlocks);
+    opened = new OpenedFile(blocks);
     openedPolicy = blocks.getErasureCodingPolicy();
     isReplicatedAndAtRest = openedPolicy == null && blocks.isLastBlockComplete();
     policy = blocks.isUnderConstruction() ? null : blocks.getErasureCodingPolicy();

@@ -27,7 +27,7 @@ final class StripedStream extends FSInputStream
         CanUnbuffer,
         StreamCapabilities {
   private final StockStream file;
-  final DFSInputStream stock;
+  private final DFSInputStream stock;
   private final RangeReader ranges;
   private final Cursor cursor;
   private volatile boolean closed;
@@ -70,7 +70,7 @@ final class StripedStream extends FSInputStream
     boolean byCells = fill(position, range, way == Contest.Way.PIPELINED);
     contest.note(way, System.nanoTime() - start);
     if (way == Contest.Way.STOCK && !byCells) {
-      ReadCounts.fellBack("cheaper");
+      ClientCounts.fellBack("cheaper");
     }
   }
 

@@ -1,51 +1,61 @@
 package io.stripeline.hdfs.client;
 
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.writes.Admission;
+import io.stripeline.hdfs.writes.Appender;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetSocketAddress;
 import java.net.URI;
-import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FileEncryptionInfo;
 import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.fs.Options;
+import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.DFSInputStream;
+import org.apache.hadoop.hdfs.DFSOutputStream;
+import org.apache.hadoop.hdfs.DFSStripedOutputStream;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsKMSUtil;
 import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
-import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
+import org.apache.hadoop.hdfs.client.HdfsDataOutputStream;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
+import org.apache.hadoop.ipc.RemoteException;
 import org.apache.hadoop.thirdparty.com.google.common.collect.MapMaker;
+import org.apache.hadoop.util.Progressable;
 
-/**
- * Puts a {@link StripedStream} or a {@link FollowingStream} over each stream, beneath any
- * decryption.
- */
-final class StripelineClient extends DFSClient {
+/** Puts our streams over Hadoop's: beneath any decryption for reads, and above it for writes. */
+final class StripelineClient extends NamespaceClient {
+  private static final Pattern BELOW_A_CELL =
+      Pattern.compile("less than the cell size \\((\\d{1,9})\\)");
+
   private final Configuration configuration;
-  private final FileSystem.Statistics statistics;
-  private final DirectReads direct;
-  private final PipelinedReads pipelined;
-  private final int followFromBytes;
+  private final Sources sources;
+  private final StripedSink.Members members;
 
   /**
    * Keys are compared by identity, and so name streams: each asks with its own copy of the path.
    */
-  private final Map<String, Optional<ErasureCodingPolicy>> openedPolicies =
-      new MapMaker().weakKeys().makeMap();
+  private final Map<String, OpenedFile> opened = new MapMaker().weakKeys().makeMap();
 
   StripelineClient(
-      URI uri, Configuration conf, FileSystem.Statistics statistics, ClientSettings settings)
+      DistributedFileSystem fs,
+      URI uri,
+      Configuration conf,
+      FileSystem.Statistics statistics,
+      ClientSettings settings,
+      StripedSink.Members members)
       throws IOException {
-    super(uri, conf, statistics);
+    super(fs, uri, conf, statistics, settings);
     this.configuration = conf;
-    this.statistics = statistics;
-    direct = new DirectReads(this, conf, settings.datanodeTimeoutMs);
-    followFromBytes = settings.followFromBytes;
-    pipelined = new PipelinedReads(settings);
+    this.members = members;
+    sources = new Sources(this, conf, statistics, settings);
   }
 
   @Override
@@ -54,19 +64,21 @@ final class StripelineClient extends DFSClient {
     return super.open(new String(path.toCharArray()), bufferBytes, verifyChecksum);
   }
 
-  private StockStream guard(DFSInputStream in) throws IOException {
+  StockStream guard(DFSInputStream in) throws IOException {
     StockStream stock = new StockStream(this, in);
-    openedPolicies.putIfAbsent(stock.path, Optional.ofNullable(stock.openedPolicy));
+    opened.putIfAbsent(stock.path, stock.opened);
     return stock;
   }
 
-  /** Hadoop's stream would read the new blocks in the old layout, and return wrong bytes. */
+  /** Hadoop's stream would mix the new blocks with the old, and return wrong bytes. */
   @Override
   public LocatedBlocks getLocatedBlocks(String path, long start, long length) throws IOException {
     LocatedBlocks found = super.getLocatedBlocks(path, start, length);
+    OpenedFile file = opened.get(path);
     if (found != null
-        && openedPolicies.containsKey(path)
-        && !Objects.equals(openedPolicies.get(path).orElse(null), found.getErasureCodingPolicy())) {
+        && file != null
+        && file.isReplacedBy(
+            found, () -> OpenedFile.firstIdOf(super.getLocatedBlocks(path, 0, 1)))) {
       throw new IOException(path + " has been replaced since it was opened");
     }
     return found;
@@ -74,75 +86,155 @@ final class StripelineClient extends DFSClient {
 
   @Override
   public HdfsDataInputStream createWrappedInputStream(DFSInputStream in) throws IOException {
-    StockStream stock = guard(in);
-    HdfsFileStatus followed = statusToFollow(stock);
-    if (followed != null) {
-      FollowingStream following = new FollowingStream(in, () -> openArchived(stock, followed));
-      return decrypt(following, following::stock);
+    Source source;
+    try {
+      source = sources.of(guard(in));
+    } catch (IOException e) {
+      in.close();
+      throw e;
     }
-    if (stock.policy == null || pipelined.lacksLibrary()) {
+    if (source == null) {
       return super.createWrappedInputStream(in);
     }
-    return decrypt(pipeline(stock), () -> in);
-  }
-
-  private StripedStream pipeline(StockStream stock) {
-    return new StripedStream(stock, new RangeReader(stock, direct, pipelined, statistics));
-  }
-
-  private HdfsDataInputStream decrypt(InputStream ours, Supplier<DFSInputStream> stock)
-      throws IOException {
-    FileEncryptionInfo encryption = stock.get().getFileEncryptionInfo();
+    FollowingStream following = new FollowingStream(source);
+    FileEncryptionInfo encryption = source.stock.getFileEncryptionInfo();
     if (encryption == null) {
-      return new StockLikeStream(stock, ours, false);
+      return new StockLikeStream(following::source, following, false);
     }
     InputStream plain =
-        HdfsKMSUtil.createWrappedInputStream(ours, getKeyProvider(), encryption, configuration);
-    return new StockLikeStream(stock, plain, true);
+        HdfsKMSUtil.createWrappedInputStream(
+            following, getKeyProvider(), encryption, configuration);
+    return new StockLikeStream(following::source, plain, true);
   }
 
-  /** Null unless the file could be archived. Only its time will tell its copy from another file. */
-  private HdfsFileStatus statusToFollow(StockStream stock) {
-    if (followFromBytes < 0
-        || !stock.isReplicatedAndAtRest
-        || stock.in.getFileLength() < followFromBytes) {
-      return null;
+  /** Under a writable directory, a block size that would do for a replicated file is raised. */
+  @Override
+  public DFSOutputStream create(
+      String path,
+      FsPermission permission,
+      EnumSet<CreateFlag> flags,
+      boolean createsParent,
+      short replication,
+      long blockBytes,
+      Progressable progress,
+      int bufferBytes,
+      Options.ChecksumOpt checksums,
+      InetSocketAddress[] favoured,
+      String policy,
+      String storagePolicy)
+      throws IOException {
+    try {
+      return super.create(
+          path,
+          permission,
+          flags,
+          createsParent,
+          replication,
+          blockBytes,
+          progress,
+          bufferBytes,
+          checksums,
+          favoured,
+          policy,
+          storagePolicy);
+    } catch (RemoteException e) {
+      Matcher cell = BELOW_A_CELL.matcher(String.valueOf(e.getMessage()));
+      if (!takesWrites
+          || !cell.find()
+          || !Admission.isWritable(writes.namenode, Names.parent(path))) {
+        throw e;
+      }
+      return super.create(
+          path,
+          permission,
+          flags,
+          createsParent,
+          replication,
+          Long.parseLong(cell.group(1)),
+          progress,
+          bufferBytes,
+          checksums,
+          favoured,
+          policy,
+          storagePolicy);
+    }
+  }
+
+  @Override
+  public HdfsDataOutputStream createWrappedOutputStream(
+      DFSOutputStream out, FileSystem.Statistics statistics) throws IOException {
+    if (!takesWrites || !(out instanceof DFSStripedOutputStream)) {
+      return super.createWrappedOutputStream(out, statistics);
+    }
+    HdfsDataOutputStream stock = super.createWrappedOutputStream(out, null);
+    return new FlushableStream(new StripedSink(writes, members, out, stock), statistics, 0);
+  }
+
+  @Override
+  public HdfsDataOutputStream append(
+      String path,
+      int bufferBytes,
+      EnumSet<CreateFlag> flags,
+      Progressable progress,
+      FileSystem.Statistics statistics)
+      throws IOException {
+    return append(path, bufferBytes, flags, progress, statistics, null);
+  }
+
+  @Override
+  public HdfsDataOutputStream append(
+      String path,
+      int bufferBytes,
+      EnumSet<CreateFlag> flags,
+      Progressable progress,
+      FileSystem.Statistics statistics,
+      InetSocketAddress[] favoured)
+      throws IOException {
+    if (takesWrites && flags.contains(CreateFlag.NEW_BLOCK)) {
+      if (isOurs(path)) {
+        return appendToStriped(path, statistics);
+      }
+      checkNothingPends(path, "append to");
     }
     try {
-      HdfsFileStatus status = getFileInfo(stock.path);
-      return status != null
-              && status.getLen() == stock.in.getFileLength()
-              && status.getErasureCodingPolicy() == null
-          ? status
-          : null;
-    } catch (IOException e) {
-      return null;
+      return super.append(path, bufferBytes, flags, progress, statistics, favoured);
+    } catch (RemoteException e) {
+      boolean isStriped = UnsupportedOperationException.class.getName().equals(e.getClassName());
+      if (!isStriped || !takesWrites || !isOurs(path)) {
+        throw e;
+      }
+      return appendToStriped(path, statistics);
     }
   }
 
-  /** A copy that was made by hand has a key of its own, which the open stream lacks. */
-  private static byte[] ivOf(FileEncryptionInfo encryption) {
-    return encryption == null ? null : encryption.getIV();
+  private boolean isOurs(String path) throws IOException {
+    HdfsFileStatus file = getStockFileInfo(path);
+    return isStriped(file) && writes.isOptedIn(file.getFileId(), path);
   }
 
-  private StripedStream openArchived(StockStream replicated, HdfsFileStatus opened)
+  private HdfsDataOutputStream appendToStriped(String path, FileSystem.Statistics statistics)
       throws IOException {
-    HdfsFileStatus now = getFileInfo(replicated.path);
-    if (now == null
-        || now.getErasureCodingPolicy() == null
-        || now.getFileId() < opened.getFileId()
-        || !Arrays.equals(
-            ivOf(now.getFileEncryptionInfo()), ivOf(replicated.in.getFileEncryptionInfo()))
-        || now.getLen() != opened.getLen()
-        || now.getModificationTime() != opened.getModificationTime()) {
-      return null;
+    Appender appender = writes.append(path);
+    return new FlushableStream(new StripedSink(writes, appender), statistics, appender.position());
+  }
+
+  @Override
+  public void closeOutputStreams(boolean abort) {
+    if (!abort) {
+      writes.closeWriters();
     }
-    StockStream striped = guard(open(replicated.path, 0, replicated.verifiesChecksums));
-    HdfsFileStatus after = getFileInfo(replicated.path);
-    if (striped.policy == null || after == null || after.getFileId() != now.getFileId()) {
-      striped.in.close();
-      return null;
+    super.closeOutputStreams(abort);
+  }
+
+  /** Not under Hadoop's lock, since our writers wait for threads that may need it. */
+  @Override
+  @SuppressWarnings("UnsynchronizedOverridesSynchronized")
+  public void close() throws IOException {
+    try {
+      writes.closeWriters();
+      writes.close();
+    } finally {
+      super.close();
     }
-    return pipeline(striped);
   }
 }

@@ -4,6 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.stripeline.hdfs.drafts.Step;
+import io.stripeline.hdfs.tools.Commit;
+import io.stripeline.hdfs.tools.Terminal;
+import io.stripeline.hdfs.tools.Writable;
+import io.stripeline.hdfs.tools.Write;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -39,14 +44,21 @@ public final class Jobs {
 
   private Jobs() {}
 
-  /** The first word is "archive" or "restore". */
+  /** The first word names the command. */
   public static Outcome run(Configuration conf, String input, List<String> words) throws Exception {
     var out = new ByteArrayOutputStream();
     var err = new ByteArrayOutputStream();
     var terminal =
         new Terminal(
             new ByteArrayInputStream(input.getBytes(StandardCharsets.UTF_8)), out, err, false);
-    Tool tool = words.get(0).equals("archive") ? new Archive(terminal) : new Restore(terminal);
+    Tool tool =
+        switch (words.get(0)) {
+          case "archive" -> new Archive(terminal);
+          case "restore" -> new Restore(terminal);
+          case "writable" -> new Writable(terminal);
+          case "write" -> new Write(terminal);
+          default -> new Commit(terminal);
+        };
     int status =
         ToolRunner.run(
             new Configuration(conf), tool, words.stream().skip(1).toArray(String[]::new));

@@ -1,0 +1,72 @@
+package io.stripeline.hdfs.drafts;
+
+import io.stripeline.hdfs.client.WireForms;
+import io.stripeline.shaded.protobuf.ByteString;
+import io.stripeline.wire.BlockRef;
+import io.stripeline.wire.EncodeCall;
+import io.stripeline.wire.EncodeSource;
+import io.stripeline.wire.EncodeTarget;
+import io.stripeline.wire.Group;
+import io.stripeline.wire.NamedNode;
+import java.util.Arrays;
+import java.util.Objects;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.util.DataChecksum;
+
+/** The parts of a call of archive.proto. */
+final class Calls {
+  private static final int PROTOCOL_VERSION = 1;
+
+  private Calls() {}
+
+  static EncodeCall.Builder toMake(
+      ExtendedBlock group, ErasureCodingPolicy policy, DataChecksum checksum) {
+    return EncodeCall.newBuilder()
+        .setProtocolVersion(PROTOCOL_VERSION)
+        .setGroup(
+            Group.newBuilder()
+                .setStore("hdfs")
+                .setPool(group.getBlockPoolId())
+                .setId(group.getBlockId())
+                .setGeneration(group.getGenerationStamp())
+                .setCode(WireForms.codeOf(policy))
+                .setCellBytes(policy.getCellSize())
+                .setDataBytes(group.getNumBytes()))
+        .setChecksumType(checksum.getChecksumType().id)
+        .setChecksumChunkBytes(checksum.getBytesPerChecksum());
+  }
+
+  static EncodeSource.Builder source(LocatedBlock located) {
+    ExtendedBlock block = located.getBlock();
+    EncodeSource.Builder source =
+        EncodeSource.newBuilder()
+            .setBlock(
+                BlockRef.newBuilder()
+                    .setStore("hdfs")
+                    .setPool(block.getBlockPoolId())
+                    .setId(block.getBlockId())
+                    .setGeneration(block.getGenerationStamp())
+                    .setBytes(block.getNumBytes()))
+            .setToken(bytesOf(located.getBlockToken()));
+    Arrays.stream(located.getLocations()).forEach(node -> source.addReplicas(nameOf(node)));
+    return source;
+  }
+
+  static EncodeTarget.Builder target(int index, DatanodeInfo node, Token<?> token) {
+    return EncodeTarget.newBuilder().setIndex(index).setNode(nameOf(node)).setToken(bytesOf(token));
+  }
+
+  static ByteString bytesOf(Token<?> token) {
+    return ByteString.copyFrom(WireForms.bytesOf(token));
+  }
+
+  private static NamedNode.Builder nameOf(DatanodeInfo node) {
+    return NamedNode.newBuilder()
+        .setId(node.getDatanodeUuid())
+        .setRack(Objects.toString(node.getNetworkLocation(), ""));
+  }
+}

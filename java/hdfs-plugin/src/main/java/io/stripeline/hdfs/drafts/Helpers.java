@@ -1,0 +1,137 @@
+package io.stripeline.hdfs.drafts;
+
+import io.stripeline.client.BlockReads;
+import io.stripeline.client.CallException;
+import io.stripeline.client.ErrorCode;
+import io.stripeline.hdfs.client.ClientSettings;
+import io.stripeline.wire.EncodeCall;
+import io.stripeline.wire.ReadReply;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.util.Time;
+
+/**
+ * Finds a helper to drive each call, and shares the job's bandwidth among the calls. Safe on any
+ * thread.
+ */
+final class Helpers implements Closeable {
+  /** A driver is silent while it waits for a node to let go of what it has staged. */
+  private static final int PATIENCE_MS = 30_000;
+
+  private static final long REST_MS = TimeUnit.MINUTES.toMillis(1);
+  private static final long LONGEST_CALL_MS = TimeUnit.DAYS.toMillis(1);
+  private static final long BUSY_PATIENCE_MS = TimeUnit.HOURS.toMillis(1);
+  private static final long BUSY_PAUSE_MS = 250;
+
+  /** Under a cap, as many calls run at once as get about this much each. */
+  private static final long BYTES_PER_SECOND_PER_CALL = 32 << 20;
+
+  private final ClientSettings settings;
+  private final Deadline deadline;
+  private final Semaphore turns;
+  private final long bytesPerSecond;
+  private final RateCap streamed;
+  private final Map<String, Long> restsUntilMs = new ConcurrentHashMap<>();
+  private volatile BlockReads library;
+
+  Helpers(Configuration conf, long jobBytesPerSecond, Deadline deadline) throws IOException {
+    try {
+      settings = new ClientSettings(conf);
+    } catch (IllegalArgumentException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+    this.deadline = deadline;
+    long calls =
+        jobBytesPerSecond == 0
+            ? Integer.MAX_VALUE
+            : Math.max(1, Math.min(1 << 20, jobBytesPerSecond / BYTES_PER_SECOND_PER_CALL));
+    turns = new Semaphore((int) calls, true);
+    bytesPerSecond = jobBytesPerSecond / calls;
+    streamed = new RateCap(jobBytesPerSecond);
+  }
+
+  /** Before the first call. A dry run needs no library. */
+  synchronized void load() throws IOException {
+    if (library == null) {
+      library = BlockReads.open(settings.libraryPath, settings.caFile, PATIENCE_MS);
+    }
+  }
+
+  /**
+   * Returns the reply of the first of {@code drivers} that takes the call. Streamed bytes go to
+   * {@code out}.
+   */
+  ReadReply call(List<DatanodeInfo> drivers, EncodeCall.Builder call, byte[] out)
+      throws IOException {
+    if (settings.caFile.isEmpty() && !call.getTargets(0).getToken().isEmpty()) {
+      throw new IOException(
+          "block tokens are never sent in plaintext; set stripeline.client.tls.ca to the helpers' CA");
+    }
+    turns.acquireUninterruptibly();
+    try {
+      streamed.take(out.length);
+      long giveUpMs = Time.monotonicNow() + BUSY_PATIENCE_MS;
+      ReadReply reply = callAny(drivers, call, out);
+      while (isBusy(reply) && Time.monotonicNow() < giveUpMs) {
+        Deadline.sleep(BUSY_PAUSE_MS);
+        reply = callAny(drivers, call, out);
+      }
+      return reply;
+    } finally {
+      turns.release();
+    }
+  }
+
+  private ReadReply callAny(List<DatanodeInfo> drivers, EncodeCall.Builder call, byte[] out)
+      throws IOException {
+    List<String> addresses =
+        drivers.stream().map(settings::helperOf).distinct().collect(Collectors.toList());
+    long now = Time.monotonicNow();
+    Set<String> resting =
+        addresses.stream()
+            .filter(address -> now < restsUntilMs.getOrDefault(address, now))
+            .collect(Collectors.toSet());
+    addresses.sort(Comparator.comparing(resting::contains));
+    ReadReply busy = null;
+    String silence = "the group has no node";
+    for (String address : addresses) {
+      call.setBytesPerSecond(bytesPerSecond)
+          .setDeadlineMs((int) deadline.millisLeft(LONGEST_CALL_MS));
+      try {
+        ReadReply reply = library.encode(address, call.build(), out);
+        if (!isBusy(reply)) {
+          return reply;
+        }
+        busy = reply;
+      } catch (CallException e) {
+        restsUntilMs.put(address, Time.monotonicNow() + REST_MS);
+        silence = e.getMessage();
+      }
+    }
+    if (busy == null) {
+      throw new IOException("no helper answers; see `stripeline status`: " + silence);
+    }
+    return busy;
+  }
+
+  private static boolean isBusy(ReadReply reply) {
+    return reply.getError().getCode() == ErrorCode.BUSY.number() && reply.getStoredCount() == 0;
+  }
+
+  @Override
+  public void close() {
+    if (library != null) {
+      library.close();
+    }
+  }
+}
