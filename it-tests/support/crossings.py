@@ -37,10 +37,14 @@ class Traffic:
         for node, sent in (self._read_sent() - self._sent).items():
             seen = sum(count for (sender, _, _), count in carried.items() if sender == node)
             assert abs(seen - sent) < block_bytes / 20, f"helper-{node} sent {sent}, not {seen}"
+        return self.carried_bytes()[1] / block_bytes
+
+    def carried_bytes(self) -> tuple[int, int]:
+        """In all and between racks, with the plans' own messages."""
+        carried = self._read_connections() - self._carried
         rack = self._cluster.layout.rack
-        return (
-            sum(count for (a, b, _), count in carried.items() if rack(a) != rack(b)) / block_bytes
-        )
+        across = sum(count for (a, b, _), count in carried.items() if rack(a) != rack(b))
+        return carried.total(), across
 
     def _read_sent(self) -> Counter[int]:
         return Counter(

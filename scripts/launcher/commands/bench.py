@@ -11,6 +11,7 @@ from pathlib import Path
 from launcher import paths
 from launcher.bench import (
     hdfs_archive,
+    hdfs_hsync,
     hdfs_read,
     hdfs_recovery,
     hdfs_repair,
@@ -35,6 +36,7 @@ _SCENARIOS = {
     **hdfs_read.SCENARIOS,
     **hdfs_recovery.SCENARIOS,
     **hdfs_archive.SCENARIOS,
+    **hdfs_hsync.SCENARIOS,
     **update.SCENARIOS,
     **schedule.SCENARIOS,
 }
