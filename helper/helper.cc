@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/version.h"
 #include "helper/disk/queued_store.h"
+#include "plan/priority.h"
 #include "store/plain_store.h"
 #include "wire/convert.h"
 
@@ -140,7 +141,7 @@ Status Helper::Route(ControlChannel channel, wire::DriverMessage first) {
     return allowed;
   }
   if (first.has_link_probe()) return probes_.Handle(std::move(channel), first.link_probe());
-  if (first.prepare().has_writer())
+  if (first.prepare().has_writer() && first.prepare().priority() >= kArchivePriority)
     return archives_.participants().Handle(std::move(channel), std::move(first));
   ParticipantService& service =
       first.prepare().has_client() ? reads_.participants() : participants_;

@@ -1,6 +1,7 @@
 #include "helper/archive/archive_service.h"
 
 #include "base/version.h"
+#include "helper/archive/in_place_job.h"
 #include "helper/archive/patch_job.h"
 #include "wire/convert.h"
 #include "wire/reads.h"
@@ -62,6 +63,8 @@ wire::ReadReply ArchiveService::Serve(const wire::EncodeCall& call, ClientStream
   if (!request.ok()) return Refusal(request.error());
   const Millis allowed = call.deadline_ms() == 0 ? kLongestCall : Millis(call.deadline_ms());
   const TimePoint deadline = Clock::now() + std::min(allowed, kLongestCall);
+  if (request->in_place)
+    return InPlaceJob(encode_host_, *std::move(request), client, deadline).Run();
   if (request->patch) return PatchJob(encode_host_, *std::move(request), client, deadline).Run();
   return EncodeJob(encode_host_, *std::move(request), client, deadline).Run();
 }

@@ -33,6 +33,37 @@ ExecutionOrder EncodeHost::Order(AttemptId attempt, Plan plan, const EncodeReque
   return order;
 }
 
+// All steps walk together from 0, so the longest must take as long as the whole group may.
+uint64_t PaceOf(const Plan& plan, const EncodeRequest& request) {
+  if (request.bytes_per_second == 0 || request.task.streamed) return 0;
+  uint64_t longest = 0;
+  for (const Step& step : plan.steps) {
+    for (const Output& output : step.outputs) longest = std::max(longest, EndOffset(output.at));
+  }
+  const double share =
+      static_cast<double>(longest) / static_cast<double>(request.task.group.stripe.data_bytes());
+  return 1 + static_cast<uint64_t>(share * static_cast<double>(request.bytes_per_second));
+}
+
+void EncodeHost::PassOverSilentReplicas(std::vector<ReplicatedBlock>& sources) const {
+  const auto is_silent = [this](const std::string& node) { return silent_nodes.Contains(node); };
+  for (ReplicatedBlock& source : sources) {
+    if (!std::ranges::all_of(source.nodes, is_silent)) std::erase_if(source.nodes, is_silent);
+  }
+}
+
+Status EncodeHost::CheckTargets(const EncodeRequest& request, wire::ReadReply& reply) const {
+  for (const Target& target : request.task.targets) {
+    if (!request.addresses.contains(target.node) || silent_nodes.Contains(target.node)) {
+      reply.add_unreachable(target.index);
+    }
+  }
+  if (reply.unreachable().empty()) return {};
+  return MakeError(ErrorCode::kUnavailable,
+                   "{} of the targets have no helper that is registered and answers",
+                   reply.unreachable_size());
+}
+
 EncodeJob::EncodeJob(EncodeHost& host, EncodeRequest request, ClientStream& client,
                      TimePoint deadline)
     : host_(host),
@@ -43,9 +74,9 @@ EncodeJob::EncodeJob(EncodeHost& host, EncodeRequest request, ClientStream& clie
 }
 
 wire::ReadReply EncodeJob::Run() {
-  PassOverSilentReplicas();
+  host_.PassOverSilentReplicas(task_.sources);
   Status outcome = control_.Begin();
-  if (outcome.ok()) outcome = CheckTargets();
+  if (outcome.ok() && !task_.streamed) outcome = host_.CheckTargets(request_, reply_);
   while (outcome.ok() && !task_.targets.empty()) {
     const Result<Next> next = Attempt();
     if (next.ok() && *next == Next::kDone) break;
@@ -61,28 +92,6 @@ wire::ReadReply EncodeJob::Run() {
   return reply_;
 }
 
-Status EncodeJob::CheckTargets() {
-  if (task_.streamed) return {};
-  for (const Target& target : task_.targets) {
-    if (!request_.addresses.contains(target.node) || host_.silent_nodes.Contains(target.node)) {
-      reply_.add_unreachable(target.index);
-    }
-  }
-  if (reply_.unreachable().empty()) return {};
-  return MakeError(ErrorCode::kUnavailable,
-                   "{} of the targets have no helper that is registered and answers",
-                   reply_.unreachable_size());
-}
-
-void EncodeJob::PassOverSilentReplicas() {
-  const auto is_silent = [this](const std::string& node) {
-    return host_.silent_nodes.Contains(node);
-  };
-  for (ReplicatedBlock& source : task_.sources) {
-    if (!std::ranges::all_of(source.nodes, is_silent)) std::erase_if(source.nodes, is_silent);
-  }
-}
-
 Result<EncodeJob::Next> EncodeJob::Attempt() {
   SL_TRY(control_.Check());
   Result<Plan> plan = PlanEncode(task_, request_.topology);
@@ -91,7 +100,7 @@ Result<EncodeJob::Next> EncodeJob::Attempt() {
     if (!last_trouble_.empty()) error.message += ", after " + last_trouble_;
     return error;
   }
-  SetPace(*plan);
+  control_.SetPace(PaceOf(*plan, request_), 0);
   reply_.set_attempt(reply_.attempt() + 1);
   std::optional<Fingerprinter> streamed;
   uint64_t streamed_bytes = 0;
@@ -124,19 +133,6 @@ Result<EncodeJob::Next> EncodeJob::Attempt() {
   }
   if (sealed.ok()) return Next::kDone;
   return execution.mishap().node.empty() ? sealed.error() : Avoid(execution.mishap());
-}
-
-// All steps walk together from 0, so the longest must take as long as the whole group may.
-void EncodeJob::SetPace(const Plan& plan) {
-  if (request_.bytes_per_second == 0 || task_.streamed) return;
-  uint64_t longest = 0;
-  for (const Step& step : plan.steps) {
-    for (const Output& output : step.outputs) longest = std::max(longest, EndOffset(output.at));
-  }
-  const double share =
-      static_cast<double>(longest) / static_cast<double>(task_.group.stripe.data_bytes());
-  control_.SetPace(
-      1 + static_cast<uint64_t>(share * static_cast<double>(request_.bytes_per_second)), 0);
 }
 
 // A stored data block stands for itself here. The job compares its checksums with the source's.

@@ -20,7 +20,13 @@ struct EncodeHost {
   // For an attempt at `request`. It keeps in touch with `client`.
   ExecutionOrder Order(AttemptId attempt, Plan plan, const EncodeRequest& request,
                        ClientStream& client) const;
+  void PassOverSilentReplicas(std::vector<ReplicatedBlock>& sources) const;
+  // Fails, and lists them in `reply`, if any has no helper that is likely to answer.
+  Status CheckTargets(const EncodeRequest& request, wire::ReadReply& reply) const;
 };
+
+// The positions a second at which `plan` keeps to the request's cap, or 0 if there is none.
+uint64_t PaceOf(const Plan& plan, const EncodeRequest& request);
 
 // Makes the blocks of one call: plans, runs, checks the parity, and installs them. It plans again
 // around a replica that fails. A target that fails ends the call, since the job must see to it.
@@ -34,10 +40,7 @@ class EncodeJob {
  private:
   enum class Next { kRetry, kDone };
 
-  Status CheckTargets();
-  void PassOverSilentReplicas();
   Result<Next> Attempt();
-  void SetPace(const Plan& plan);
   bool AddsUp(const ExecutionReport& report, const Fingerprinter& streamed) const;
   Result<Next> Avoid(const Mishap& mishap);
 

@@ -23,10 +23,14 @@ Status CheckNumbers(const wire::EncodeCall& call) {
   const uint32_t chunk = call.checksum_chunk_bytes();
   if (call.checksum_type() > static_cast<uint32_t>(ChecksumLayout::Type::kCrc32c) ||
       !std::has_single_bit(chunk) || chunk > kMaxNewChunkBytes ||
-      call.group().cell_bytes() % chunk != 0) {
+      (!call.has_in_place() && call.group().cell_bytes() % chunk != 0)) {
     return Invalid(fmt::format(
         "cannot write checksums of type {} for every {} bytes; set dfs.bytes-per-checksum to 512",
         call.checksum_type(), chunk));
+  }
+  if (call.has_in_place() == call.group().members().empty() ||
+      (call.has_in_place() && (call.has_patch() || call.has_streamed()))) {
+    return Invalid("work in place, and no other, is on a group that has members");
   }
   if (call.streamed().bytes() > kMaxReadBytes) {
     return Invalid(fmt::format("a call streams at most {} bytes", kMaxReadBytes));
@@ -57,6 +61,74 @@ Result<PatchTask> PatchOf(const wire::EncodeCall::Patch& message, const EncodeTa
   if (!task.sources.empty()) patch.batch = task.sources.front();
   SL_TRY(ValidateTask(patch));
   return patch;
+}
+
+Result<std::vector<Digest>> FingerprintsOf(const wire::EncodeCall::InPlace& message, int units) {
+  std::vector<Digest> digests;
+  for (const std::string& bytes : message.fingerprints()) {
+    if (message.fingerprints_size() != units || bytes.size() != sizeof(Digest)) {
+      return Invalid(fmt::format("the stripe has {} fingerprints of 16 bytes", units));
+    }
+    std::ranges::copy(bytes, digests.emplace_back().begin());
+  }
+  return digests;
+}
+
+Result<EncodeRequest::InPlace> InPlaceOf(const wire::EncodeCall::InPlace& message,
+                                         const EncodeTask& task) {
+  using Work = EncodeRequest::InPlace::Work;
+  const Group& group = task.group;
+  const int units = group.stripe.code().units();
+  EncodeRequest::InPlace in_place{message.has_copy()      ? Work::kCopy
+                                  : message.has_rebuild() ? Work::kRebuild
+                                                          : Work::kEncode,
+                                  message.encode(), Decode(message.copy()),
+                                  message.fingerprint_seed()};
+  SL_ASSIGN(in_place.fingerprints, FingerprintsOf(message, units));
+  SL_TRY(ValidateTaskShape({.group = group, .targets = task.targets}));
+  if (in_place.work == Work::kRebuild && in_place.fingerprints.empty()) {
+    return Invalid("a rebuild needs the stripe's fingerprints");
+  }
+  if (in_place.work != Work::kCopy) {
+    const auto is_stranger = [&](const ReplicatedBlock& each) {
+      return !group.IndexOf(each.block);
+    };
+    if (std::ranges::any_of(task.sources, is_stranger)) return Invalid("a source is no member");
+    return in_place;
+  }
+  const BlockRef& copy = in_place.copy;
+  if (task.sources.size() != 1 || task.targets.size() != 1 || copy.store != group.store ||
+      copy.pool != group.pool || copy.bytes != task.sources.front().block.bytes) {
+    return Invalid("a copy has one source and one target, of one store, pool and length");
+  }
+  return in_place;
+}
+
+// Checks the task, and adds the targets' tokens.
+Status Complete(EncodeRequest& request, const wire::EncodeCall& call) {
+  const EncodeTask& task = request.task;
+  if (call.has_in_place()) {
+    SL_ASSIGN(request.in_place, InPlaceOf(call.in_place(), task));
+  } else if (call.has_patch()) {
+    SL_ASSIGN(request.patch, PatchOf(call.patch(), task));
+  } else {
+    SL_TRY(ValidateTask(task));
+  }
+  if (call.in_place().has_copy()) {
+    // A block that moves keeps its id, so one token must let it be read and written.
+    request.tokens[call.in_place().copy().id()] = call.targets(0).token();
+    return {};
+  }
+  for (const wire::EncodeTarget& target : call.targets()) {
+    const int index = static_cast<int>(target.index());
+    if (!request.tokens.emplace(task.group.Block(index).id, target.token()).second ||
+        (request.patch &&
+         !request.tokens.emplace(request.patch->base.Block(index).id, target.base_token())
+              .second)) {
+      return Invalid("a target has the id of a source");
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -111,19 +183,7 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
     task.targets.push_back(
         {static_cast<int>(target.index()), target.node().id(), Decode(target.placement())});
   }
-  if (call.has_patch()) {
-    SL_ASSIGN(request.patch, PatchOf(call.patch(), task));
-  } else {
-    SL_TRY(ValidateTask(task));
-  }
-  for (const wire::EncodeTarget& target : call.targets()) {
-    if (!request.tokens.emplace(task.group.id + target.index(), target.token()).second ||
-        (request.patch &&
-         !request.tokens.emplace(request.patch->base.id + target.index(), target.base_token())
-              .second)) {
-      return Invalid("a target has the id of a source");
-    }
-  }
+  SL_TRY(Complete(request, call));
   return request;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coding/fingerprint.h"
 #include "helper/directory.h"
 #include "helper/engine/engine.h"
 #include "helper/identity.h"
@@ -14,8 +15,20 @@ struct EncodeRequest {
   static Result<EncodeRequest> Make(const wire::EncodeCall& call, const Identity& identity,
                                     const Directory& directory);
 
-  EncodeTask task;                 // Valid, unless there is a patch,
+  struct InPlace {
+    enum class Work { kEncode, kRebuild, kCopy };
+
+    Work work = Work::kEncode;
+    std::string scheme;
+    BlockRef copy;
+    uint64_t fingerprint_seed = 0;
+    std::vector<Digest> fingerprints;  // None, or one for each index.
+  };
+
+  EncodeTask task;                 // Valid, unless there is work in place, or a patch,
   std::optional<PatchTask> patch;  // which then is.
+  // The task's targets are then members, and so are its sources unless they are copied.
+  std::optional<InPlace> in_place;
   Topology topology;
   Addresses addresses;  // Of those nodes whose helpers are known.
   Tokens tokens;

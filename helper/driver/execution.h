@@ -40,6 +40,7 @@ struct ExecutionOrder {
   std::optional<Tokens> client;          // Set if the plan serves a client, who showed these.
   std::optional<Tokens> writer;          // Set if it archives a client's file.
   std::optional<ChecksumLayout> layout;  // For staged blocks. By default, that of the first read.
+  std::optional<uint64_t> fingerprint_seed;  // By default, a fresh one.
 };
 
 // When a client's read stops waiting for nodes that are slow to open.
@@ -49,7 +50,7 @@ struct Hedge {
 };
 
 struct ExecutionReport {
-  uint64_t fingerprint_seed = 0;       // Fresh for each Execution.
+  uint64_t fingerprint_seed = 0;
   std::map<uint32_t, Digest> digests;  // By label.
   std::vector<Mishap> dropped;         // Optional steps that did not finish.
   std::vector<Transfer> transfers;     // What really flowed, in the cost model's terms.
@@ -121,7 +122,7 @@ class Execution {
   const DriverHost& host_;
   ExecutionOrder order_;
   JobControl& control_;
-  const uint64_t fingerprint_seed_ = FreshRandom();
+  const uint64_t fingerprint_seed_ = order_.fingerprint_seed.value_or(FreshRandom());
   std::list<Participant> participants_;
   std::map<uint32_t, StreamInput> ordered_streams_;
   std::optional<uint64_t> told_limit_;   // Set once the steps have started.

@@ -96,7 +96,7 @@ RepairTask ReadJob::NextTask() const {
   std::vector<Holder>& survivors = task.survivors;
   std::erase_if(survivors, [&](const Holder& holder) {
     return avoided_nodes_.contains(holder.node) ||
-           avoided_blocks_.contains({holder.node, task.group.id + holder.index}) ||
+           avoided_blocks_.contains({holder.node, task.group.Block(holder.index).id}) ||
            Contains(wrong_blocks_, holder.index) || !hold_.MayUse(holder.index);
   });
   // Nothing names the node that spoils a result, so each retry leaves out different ones.

@@ -81,7 +81,7 @@ Result<ReadRequest> ReadRequest::Make(const wire::ReadCall& call, const Identity
     if (here) task.targets.front().node = source.node();
     if (!source.rack().empty()) request.topology.hosts[source.node()].rack = source.rack();
     request.addresses[source.node()] = *address;
-    request.tokens.try_emplace(task.group.id + index, source.token());
+    request.tokens.try_emplace(task.group.Block(index).id, source.token());
   }
   request.addresses[task.targets.front().node] = own_address;
   return request;

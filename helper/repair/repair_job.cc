@@ -216,8 +216,8 @@ wire::PlanRepairRequest RepairJob::PlanRequest() {
   for (wire::Holder holder : request_.task().survivors()) {
     const int index = static_cast<int>(holder.index());
     const std::string& node = holder.node().id();
-    if (avoided_nodes_.contains(node) || avoided_blocks_.contains({node, task_.group.id + index}) ||
-        !hold_.MayUse(index)) {
+    if (avoided_nodes_.contains(node) ||
+        avoided_blocks_.contains({node, task_.group.Block(index).id}) || !hold_.MayUse(index)) {
       continue;
     }
     const bool silent = host_.silent_nodes.Contains(node);
@@ -269,7 +269,7 @@ RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
   const auto target =
       std::find_if(task_.targets.begin(), task_.targets.end(), [&](const Target& each) {
         return each.node == mishap.node &&
-               (!mishap.block || *mishap.block == task_.group.id + each.index);
+               (!mishap.block || *mishap.block == task_.group.Block(each.index).id);
       });
   if (target != task_.targets.end() && mishap.block &&
       mishap.error.code == ErrorCode::kAlreadyExists) {
@@ -300,7 +300,7 @@ void RepairJob::Avoid(const Mishap& mishap) {
   if (mishap.block) {
     avoided_blocks_.emplace(mishap.node, *mishap.block);
     differing_spare_is_corrupt_ |= differing_spare_ && mishap.error.code == ErrorCode::kCorrupt &&
-                                   *mishap.block == task_.group.id + *differing_spare_;
+                                   *mishap.block == task_.group.Block(*differing_spare_).id;
   } else {
     avoided_nodes_.insert(mishap.node);
     if (mishap.error.code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);

@@ -1,2 +1,2 @@
-stripeline_library(stripeline_probe PUBLIC stripeline_store stripeline_volume)
+stripeline_library(stripeline_probe PUBLIC stripeline_store stripeline_volume stripeline_reads)
 stripeline_command(stripeline-probe stripeline_probe)

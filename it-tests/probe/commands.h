@@ -11,6 +11,9 @@ namespace stripeline::probe {
 // Sends every RepairRequest on standard input (JSON, one a line) at once, and prints the results.
 Status Repair(const std::string& socket_path);
 
+// Has the helper at this clients' port carry out the EncodeCall on standard input (JSON).
+Status CallEncode(const std::string& address);
+
 struct SeedOptions {
   std::string code;
   uint64_t cell_bytes = 0;

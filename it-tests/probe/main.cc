@@ -19,6 +19,10 @@ int Run(int argc, char** argv) {
   repair->add_option("socket", path, "The helper's local socket")->required();
   repair->callback([&] { outcome = Repair(path); });
 
+  CLI::App* encode = app.add_subcommand("encode", "Run the encode call on standard input");
+  encode->add_option("address", address, "Where a helper takes clients")->required();
+  encode->callback([&] { outcome = CallEncode(address); });
+
   SeedOptions options{.cell_bytes = kMiB};
   CLI::App* seed = app.add_subcommand("seed", "Write a group of random data into plain stores");
   seed->add_option("--code", options.code)->required();

@@ -25,6 +25,8 @@ struct BlockRef {
 struct Placement {
   std::string storage_type;
   std::string storage_id;
+  std::string replaces;   // A node whose replica of the block should go, once this one is in place.
+  bool rebuilds = false;  // It stands in for a lost block, so no upgrade may hold it up.
 
   bool operator==(const Placement&) const = default;
 };

@@ -155,13 +155,14 @@ JNIEXPORT void JNICALL Java_io_stripeline_client_BlockReads_readBlock(
   Throw(env, reads, STRIPELINE_BUSY, error.what());
 }
 
-JNIEXPORT jbyteArray JNICALL Java_io_stripeline_client_BlockReads_callEncode(
-    JNIEnv* env, jclass reads, jlong client, jbyteArray helper, jbyteArray call,
+JNIEXPORT jbyteArray JNICALL Java_io_stripeline_client_BlockReads_callHelper(
+    JNIEnv* env, jclass reads, jlong client, jbyteArray helper, jboolean is_read, jbyteArray call,
     jbyteArray out) try {
   const jsize length = env->GetArrayLength(out);
   const stripeline::Buffer scratch(length);
+  const auto send = is_read == JNI_TRUE ? &stripeline_client::ReadAt : &stripeline_client::Encode;
   const auto reply =
-      ClientOf(client)->Encode(CopyOf(env, helper), CopyOf(env, call), scratch.View(0, length));
+      (ClientOf(client)->*send)(CopyOf(env, helper), CopyOf(env, call), scratch.View(0, length));
   if (!reply.ok()) {
     Throw(env, reads, static_cast<stripeline_status>(reply.error().code), reply.error().message);
     return nullptr;

@@ -1,4 +1,4 @@
-stripeline_library(stripeline_coding PUBLIC stripeline_base PRIVATE PkgConfig::ISAL)
+stripeline_library(stripeline_coding PUBLIC stripeline_base PRIVATE PkgConfig::ISAL ${JERASURE})
 stripeline_tests(coding_test stripeline_coding PkgConfig::ISAL ${JERASURE})
 if(TARGET coding_test)
   target_include_directories(coding_test SYSTEM PRIVATE "${JERASURE_INCLUDE_DIR}")

@@ -1,8 +1,12 @@
 #include "coding/code.h"
 
+#include <jerasure/reed_sol.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdlib>
+#include <mutex>
 #include <utility>
 
 #include "base/bytes.h"
@@ -44,6 +48,17 @@ Matrix PolynomialParity(int k, int m) {
   return parity;
 }
 
+// The first row is all ones, so an XOR parity is this code's first.
+Matrix JerasureParity(int k, int m) {
+  static std::mutex mutex;  // The library sets up its field at first use, with no lock.
+  const std::lock_guard lock(mutex);
+  const std::unique_ptr<int, decltype(&std::free)> cells(
+      reed_sol_vandermonde_coding_matrix(k, m, /*w=*/8), &std::free);
+  Matrix parity;
+  for (int i = 0; i < m; ++i) parity.emplace_back(cells.get() + i * k, cells.get() + (i + 1) * k);
+  return parity;
+}
+
 Matrix XorParity(int k, int /*m*/) { return {Row(k, 1)}; }
 
 constexpr std::string_view kLrcName = "lrc-12-2-2";
@@ -74,6 +89,7 @@ struct Family {
 constexpr std::array kFamilies = {
     Family{"rs", kMaxUnits - 1, CauchyParity},
     Family{"rs-legacy", kMaxUnits - 1, PolynomialParity},
+    Family{"jerasure", kMaxUnits - 1, JerasureParity},
     Family{"xor", 1, XorParity},
 };
 

@@ -34,6 +34,16 @@ TEST(Code, HasHadoopsParityRows) {
   EXPECT_EQ(ParityRows("xor-3-1"), (Matrix{{1, 1, 1}}));
 }
 
+// As read off the chunks of a QFS cluster that codes with reed_sol_van.
+TEST(Code, HasJerasuresParityRows) {
+  EXPECT_EQ(
+      ParityRows("Jerasure-6-3"),
+      (Matrix{{1, 1, 1, 1, 1, 1}, {1, 225, 151, 172, 82, 200}, {1, 123, 245, 143, 244, 142}}));
+  for (const auto& [k, m] : {std::pair{1, 1}, {1, 3}, {3, 2}, {254, 1}}) {
+    EXPECT_EQ(ParityRows(fmt::format("jerasure-{}-{}", k, m)).front(), Row(k, 1));
+  }
+}
+
 TEST(Code, RsIsIsalsCauchyMatrixAtEveryExtreme) {
   for (const auto& [k, m] : {std::pair{1, 1}, {10, 4}, {254, 1}, {1, 254}, {128, 127}}) {
     Row expected((k + m) * k);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -13,6 +14,7 @@ namespace stripeline {
 namespace {
 
 constexpr uint64_t kMaxCellBytes = kGiB;
+constexpr uint64_t kMaxWholeBlockBytes = 1024 * kGiB;
 constexpr uint64_t kMaxDataBytes = uint64_t{1} << 50;
 
 int LongestDataBlockIn(const Code& code, int index) {
@@ -94,8 +96,28 @@ Result<Stripe> Stripe::Make(Code code, uint64_t cell_bytes, uint64_t data_bytes)
   return Stripe(std::move(code), cell_bytes, data_bytes);
 }
 
+Result<Stripe> Stripe::OfBlocks(Code code, std::vector<uint64_t> data_block_bytes) {
+  const auto is_odd = [](uint64_t bytes) { return bytes == 0 || bytes > kMaxWholeBlockBytes; };
+  if (code.local_groups() > 0 || data_block_bytes.empty() ||
+      std::ssize(data_block_bytes) > code.data_units() ||
+      std::ranges::any_of(data_block_bytes, is_odd)) {
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "a stripe of whole blocks needs a code without local groups, and 1 to {} "
+                     "data blocks of 1 byte to 1 TiB",
+                     code.data_units());
+  }
+  Stripe stripe(std::move(code), std::ranges::max(data_block_bytes),
+                std::reduce(data_block_bytes.begin(), data_block_bytes.end()));
+  stripe.data_block_bytes_ = std::move(data_block_bytes);
+  return stripe;
+}
+
 uint64_t Stripe::BlockBytes(int index) const {
   if (index < 0 || index >= code_.units()) return 0;
+  if (!data_block_bytes_.empty()) {
+    if (index >= code_.data_units()) return cell_bytes_;
+    return index < std::ssize(data_block_bytes_) ? data_block_bytes_[index] : 0;
+  }
   const uint64_t row_bytes = cell_bytes_ * code_.data_units();
   const uint64_t last_row_bytes = data_bytes_ % row_bytes;
   const uint64_t cell_start = cell_bytes_ * LongestDataBlockIn(code_, index);
@@ -107,6 +129,7 @@ uint64_t Stripe::BlockBytes(int index) const {
 bool Stripe::Stores(int index) const { return BlockBytes(index) > 0; }
 
 int Stripe::stored_data_units() const {
+  if (!data_block_bytes_.empty()) return static_cast<int>(data_block_bytes_.size());
   const uint64_t cells = (data_bytes_ - 1) / cell_bytes_ + 1;
   return static_cast<int>(std::min<uint64_t>(cells, code_.data_units()));
 }

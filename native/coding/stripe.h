@@ -16,6 +16,9 @@ class Stripe {
  public:
   // kInvalidArgument for a size of zero, a cell over 1 GiB or data over 1 PiB.
   static Result<Stripe> Make(Code code, uint64_t cell_bytes, uint64_t data_bytes);
+  // The shape of whole blocks that are coded as they lie: the first data blocks have these lengths,
+  // in any order of size. The cell is the longest. The code must have no local groups.
+  static Result<Stripe> OfBlocks(Code code, std::vector<uint64_t> data_block_bytes);
 
   const Code& code() const { return code_; }
   uint64_t cell_bytes() const { return cell_bytes_; }
@@ -45,6 +48,7 @@ class Stripe {
   Code code_;
   uint64_t cell_bytes_;
   uint64_t data_bytes_;
+  std::vector<uint64_t> data_block_bytes_;  // Only of whole blocks.
 };
 
 }  // namespace stripeline

@@ -49,7 +49,18 @@ Status CheckBlocks(const RepairTask& task) {
 }  // namespace
 
 BlockRef Group::Block(int index) const {
+  if (!members.empty()) {
+    const Member& member = members.at(index);
+    return {store, pool, member.id, member.generation, stripe.BlockBytes(index)};
+  }
   return {store, pool, id + index, generation, stripe.BlockBytes(index)};
+}
+
+std::optional<int> Group::IndexOf(const BlockRef& block) const {
+  for (int index = 0; index < stripe.code().units(); ++index) {
+    if (stripe.Stores(index) && Block(index) == block) return index;
+  }
+  return std::nullopt;
 }
 
 std::string Group::NameOf(std::string_view pool, int64_t id) {

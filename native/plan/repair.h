@@ -1,6 +1,7 @@
 // Planners that rebuild lost blocks. They are pure functions.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,15 +13,22 @@
 
 namespace stripeline {
 
-// One block group. Block `index` has the id `id + index`, as in HDFS.
+// One block group. Block `index` has the id `id + index`, as in HDFS, unless there are `members`.
 struct Group {
+  struct Member {
+    int64_t id = 0;
+    uint64_t generation = 0;
+  };
+
   std::string store;
   std::string pool;
   int64_t id = 0;
   uint64_t generation = 0;
   Stripe stripe;
+  std::vector<Member> members;  // By index, for a stripe of whole blocks.
 
   BlockRef Block(int index) const;
+  std::optional<int> IndexOf(const BlockRef& block) const;
   // "pool:blk_id", which names the group to operators and in the list of held groups.
   static std::string NameOf(std::string_view pool, int64_t id);
   std::string Name() const { return NameOf(pool, id); }

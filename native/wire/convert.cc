@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <set>
 #include <utility>
 
 namespace stripeline {
@@ -107,10 +108,36 @@ Result<Input> DecodeInput(const wire::Input& message) {
   return Input{std::move(at), BlockRead{Decode(block), std::move(ranges)}};
 }
 
+Result<Group> DecodeWholeBlocks(const wire::Group& message, Code code) {
+  const auto& members = message.members();
+  const Error malformed = MakeError(
+      ErrorCode::kInvalidArgument,
+      "{} needs {} members with ids of their own, and parities as long as the longest block",
+      code.name(), code.units());
+  if (members.size() != code.units()) return malformed;
+  std::vector<uint64_t> lengths;
+  for (int index = 0; index < code.data_units() && members[index].bytes() > 0; ++index) {
+    lengths.push_back(members[index].bytes());
+  }
+  SL_ASSIGN(Stripe stripe, Stripe::OfBlocks(std::move(code), std::move(lengths)));
+  Group group{message.store(), message.pool(), members[0].id(), members[0].generation(),
+              std::move(stripe)};
+  std::set<int64_t> ids;
+  for (int index = 0; index < members.size(); ++index) {
+    const wire::Group::Member& member = members[index];
+    if (member.bytes() != group.stripe.BlockBytes(index) ||
+        (member.bytes() > 0 && !ids.insert(member.id()).second)) {
+      return malformed;
+    }
+    group.members.push_back({member.id(), member.generation()});
+  }
+  return group;
+}
+
 Result<Sink> DecodeSink(const wire::Sink& message) {
   SL_TRY(CheckNames({message.block().store(), message.block().pool(), message.base().store(),
                      message.base().pool(), message.placement().storage_type(),
-                     message.placement().storage_id()}));
+                     message.placement().storage_id(), message.placement().replaces()}));
   SL_ASSIGN(const Ranges ranges, DecodeRanges(message.ranges()));
   for (const auto& [kind, wire_kind] : kSinkKinds) {
     if (wire_kind != message.kind()) continue;
@@ -191,11 +218,13 @@ wire::Placement Encode(const Placement& placement) {
   wire::Placement message;
   message.set_storage_type(placement.storage_type);
   message.set_storage_id(placement.storage_id);
+  message.set_replaces(placement.replaces);
+  message.set_rebuilds(placement.rebuilds);
   return message;
 }
 
 Placement Decode(const wire::Placement& message) {
-  return {message.storage_type(), message.storage_id()};
+  return {message.storage_type(), message.storage_id(), message.replaces(), message.rebuilds()};
 }
 
 wire::Plan Encode(const Plan& plan) {
@@ -226,6 +255,7 @@ Result<Plan> Decode(const wire::Plan& message) {
 Result<Group> Decode(const wire::Group& message) {
   SL_TRY(CheckNames({message.store(), message.pool(), message.code()}));
   SL_ASSIGN(Code code, Code::Parse(message.code()));
+  if (!message.members().empty()) return DecodeWholeBlocks(message, std::move(code));
   SL_ASSIGN(Stripe stripe,
             Stripe::Make(std::move(code), message.cell_bytes(), message.data_bytes()));
   return Group{message.store(), message.pool(), message.id(), message.generation(),

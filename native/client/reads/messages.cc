@@ -95,6 +95,12 @@ std::string WrapEncodeCall(const std::string& call) {
   return bytes;
 }
 
+std::string WrapReadCall(const std::string& call) {
+  std::string bytes;
+  protozero::pbf_writer(bytes).add_bytes(kReadCall, call);
+  return bytes;
+}
+
 Result<ReadReply> DecodeReply(ByteView message) {
   ReadReply reply{.message = {message.begin(), message.end()}};
   try {

@@ -26,6 +26,8 @@ std::string EncodeRead(const stripeline_group& group, uint32_t index, uint64_t o
                        uint64_t bytes, Millis deadline);
 // `call` is an EncodeCall of archive.proto.
 std::string WrapEncodeCall(const std::string& call);
+// The same for a ReadCall.
+std::string WrapReadCall(const std::string& call);
 
 Result<ReadReply> DecodeReply(ByteView message);
 

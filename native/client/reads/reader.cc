@@ -59,6 +59,16 @@ Result<ReadReply> Reader::Encode(const std::string& helper, const std::string& c
   return Ask(helper, piece, {patience_, TimePoint::max()});
 }
 
+Result<ReadReply> Reader::ReadAt(const std::string& helper, const std::string& call,
+                                 MutableByteView out) {
+  SL_TRY(Revive(helper));
+  Piece piece{WrapReadCall(call), out};
+  Result<ReadReply> reply = Ask(helper, piece, {patience_, Clock::now() + deadline_ + patience_});
+  reply.ok() ? health_.NoteAnswer(helper)
+             : health_.NoteFailure(helper, reply.error(), Clock::now());
+  return reply;
+}
+
 Status Reader::ReadPiece(const std::vector<std::string>& helpers, Piece& piece) {
   const TimePoint start = Clock::now();
   Error failure = MakeError(ErrorCode::kUnrecoverable, "the group lists no block");

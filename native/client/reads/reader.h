@@ -21,6 +21,8 @@ class Reader {
   // Makes one call of archive.proto, whose own deadline bounds it, and returns the last reply. Any
   // data fills `out`. An error means that the helper has not answered as one should.
   Result<ReadReply> Encode(const std::string& helper, const std::string& call, MutableByteView out);
+  // The same for a call of read.proto, which says more than the C API can.
+  Result<ReadReply> ReadAt(const std::string& helper, const std::string& call, MutableByteView out);
 
  private:
   // One call's range, and what its calls to several helpers have left behind.

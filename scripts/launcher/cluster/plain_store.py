@@ -64,6 +64,28 @@ class PlainGroup:
         }
         return {"task": task, "scheme": scheme}
 
+    def parity_call(
+        self, replicas: Mapping[int, Sequence[Helper]], targets: Mapping[int, Helper], scheme: str
+    ) -> dict[str, Any]:
+        """An EncodeCall that takes the blocks, which must be of one length, for whole ones."""
+        store = {"store": "plain", "pool": _POOL}
+        block_bytes = self.data_bytes // int(self.code.split("-")[1])
+        members = [
+            {"id": self.id + index, "generation": _GENERATION, "bytes": block_bytes}
+            for index in range(len(self.holders))
+        ]
+        return {
+            "group": {**store, "code": self.code, "members": members},
+            "sources": [
+                {"block": {**store, **members[i]}, "replicas": [{"id": h.name} for h in helpers]}
+                for i, helpers in replicas.items()
+            ],
+            "targets": [{"index": i, "node": {"id": h.name}} for i, h in targets.items()],
+            "checksum_type": 2,
+            "checksum_chunk_bytes": 512,
+            "in_place": {"encode": scheme, "fingerprint_seed": self.id},
+        }
+
 
 @dataclass(frozen=True)
 class RepairAnswer:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from launcher import paths
 from launcher.bench import (
+    archive_in_place,
     hdfs_archive,
     hdfs_hsync,
     hdfs_read,
@@ -36,6 +37,7 @@ _SCENARIOS = {
     **hdfs_read.SCENARIOS,
     **hdfs_recovery.SCENARIOS,
     **hdfs_archive.SCENARIOS,
+    **archive_in_place.SCENARIOS,
     **hdfs_hsync.SCENARIOS,
     **update.SCENARIOS,
     **schedule.SCENARIOS,
