@@ -1,5 +1,6 @@
 package io.stripeline.client;
 
+import io.stripeline.wire.ReadCall;
 import io.stripeline.wire.EncodeCall;
 import io.stripeline.wire.ReadReply;
 import java.io.IOException;
@@ -84,13 +85,22 @@ public final class BlockReads implements AutoCloseable {
    * @throws CallException if the helper does not answer as one should
    */
   public ReadReply encode(String helper, EncodeCall call, byte[] out) throws CallException {
+    return call(helper, false, call.toByteArray(), out);
+  }
+
+  /** The same for a call of read.proto, which can name a stripe of whole blocks. */
+  public ReadReply read(String helper, ReadCall call, byte[] out) throws CallException {
+    return call(helper, true, call.toByteArray(), out);
+  }
+
+  private ReadReply call(String helper, boolean isRead, byte[] call, byte[] out) throws CallException {
     closing.readLock().lock();
     try {
       if (client == 0) {
         throw new CallException(ErrorCode.CANCELLED, "the client is closed");
       }
       return ReadReply.parseFrom(
-          callEncode(client, helper.getBytes(StandardCharsets.UTF_8), call.toByteArray(), out));
+          callHelper(client, helper.getBytes(StandardCharsets.UTF_8), isRead, call, out));
     } catch (IOException e) {
       throw new CallException(ErrorCode.PROTOCOL, helper + " sent a malformed reply", e);
     } finally {
@@ -128,7 +138,7 @@ public final class BlockReads implements AutoCloseable {
       int length)
       throws CallException;
 
-  private static native byte[] callEncode(long client, byte[] helper, byte[] call, byte[] out)
+  private static native byte[] callHelper(long client, byte[] helper, boolean isRead, byte[] call, byte[] out)
       throws CallException;
 
   private static native boolean lastReadMetDispute();

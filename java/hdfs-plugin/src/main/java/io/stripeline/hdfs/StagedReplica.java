@@ -32,6 +32,7 @@ final class StagedReplica implements AutoCloseable {
 
   private final DataNode datanode;
   private final ExtendedBlock block;
+  private final Placement placement;
   private final ReplicaHandler handler;
   private final ReplicaInPipeline replica;
   private final FsVolumeSpi volume;
@@ -79,11 +80,11 @@ final class StagedReplica implements AutoCloseable {
   StagedReplica(DataNode datanode, ExtendedBlock block, StageBlock request) throws CallException {
     this.datanode = datanode;
     this.block = block;
+    placement = request.getPlacement();
     Blocks.checkPool(datanode, block);
     if (request.hasClient()) {
       checkClientMayWrite();
     }
-    Placement placement = request.getPlacement();
     String storageId = placement.getStorageId().isEmpty() ? null : placement.getStorageId();
     try {
       handler =
@@ -105,7 +106,7 @@ final class StagedReplica implements AutoCloseable {
     if (present != null && present.getGenerationStamp() != block.getGenerationStamp()) {
       throw new CallException(ErrorCode.INVALID_ARGUMENT, block + " is here in another generation");
     }
-    if (datanode.getFSDataset().trashEnabled(block.getBlockPoolId())) {
+    if (!placement.getRebuilds() && datanode.getFSDataset().trashEnabled(block.getBlockPoolId())) {
       throw new CallException(
           ErrorCode.INVALID_ARGUMENT,
           "a rolling upgrade keeps deleted replicas on the disks; finalize it first");
@@ -165,7 +166,7 @@ final class StagedReplica implements AutoCloseable {
       datanode.getMetrics().incrBytesWritten((int) Math.min(left, Integer.MAX_VALUE));
     }
     datanode.notifyNamenodeReceivedBlock(
-        block, null, volume.getStorageID(), volume.isTransientStorage());
+        block, placement.getReplaces().isEmpty() ? null : placement.getReplaces(), volume.getStorageID(), volume.isTransientStorage());
   }
 
   private void checkWhole() throws CallException, IOException {

@@ -6,7 +6,7 @@ import io.stripeline.hdfs.tools.Terminal;
 import java.io.IOException;
 import org.apache.hadoop.util.ToolRunner;
 
-/** {@code stripeline archive}: turns replicated files into striped ones. */
+/** {@code stripeline archive}: turns replicated files into striped or thinned ones. */
 public final class Archive extends ConversionTool {
   public Archive() {
     this(Terminal.standard());
@@ -21,7 +21,7 @@ public final class Archive extends ConversionTool {
   }
 
   @Override
-  Layout openLayout(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
-    return new StripedLayout(hdfs, settings, deadline);
+  Goal openGoal(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
+    return settings.inPlace ? new InPlace(hdfs, settings, deadline) : new Copying(hdfs, settings, new StripedLayout(hdfs, settings, deadline));
   }
 }

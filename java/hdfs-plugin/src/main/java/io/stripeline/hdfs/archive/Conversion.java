@@ -25,25 +25,22 @@ final class Conversion {
   private static final long RESTART_PAUSE_MS = 1000;
 
   private final Hdfs hdfs;
-  private final Layout layout;
+  private final Goal goal;
   private final Rules rules;
   private final Report report;
   private final Deadline deadline;
-  private final Preflight preflight;
 
   Conversion(
       Hdfs hdfs,
-      Layout layout,
+      Goal goal,
       Rules rules,
       Report report,
-      Deadline deadline,
-      Preflight preflight) {
+      Deadline deadline) {
     this.hdfs = hdfs;
-    this.layout = layout;
+    this.goal = goal;
     this.rules = rules;
     this.report = report;
     this.deadline = deadline;
-    this.preflight = preflight;
   }
 
   static HdfsLocatedFileStatus locate(Hdfs hdfs, String path) throws IOException {
@@ -64,27 +61,28 @@ final class Conversion {
           counted.addAndGet(bytes);
           report.progress.advance(bytes);
         };
-    HdfsLocatedFileStatus source;
+    Totals change;
     try {
-      source = convertWithRestarts(path, destination, progress);
+      change = convertWithRestarts(path, destination, progress);
     } catch (IOException | RuntimeException e) {
       report.leftAlone(path, e);
       return;
     } finally {
       progress.accept(length - counted.get());
     }
-    report.converted(path, source, layout.footprintOf(source));
+    report.converted(path, change);
   }
 
-  private HdfsLocatedFileStatus convertWithRestarts(
+  private Totals convertWithRestarts(
       String path, String destination, LongConsumer progress) throws IOException {
     for (int start = 1; ; start++) {
       deadline.check();
       HdfsLocatedFileStatus source = locate(hdfs, path);
       rules.checkLocated(path, source);
       try {
-        convert(path, destination, source, progress);
-        return source;
+        Totals change = Totals.of(source, goal, !destination.equals(path));
+        goal.reach(rules, path, destination, source, progress);
+        return change;
       } catch (Skip e) {
         throw e;
       } catch (IOException e) {
@@ -97,46 +95,6 @@ final class Conversion {
         }
         Deadline.sleep(RESTART_PAUSE_MS);
       }
-    }
-  }
-
-  private void convert(
-      String path, String destination, HdfsLocatedFileStatus source, LongConsumer progress)
-      throws IOException {
-    boolean swaps = destination.equals(path);
-    preflight.checkAccess(path, destination, source);
-    Rules.checkNoWritesPend(hdfs.paced, source);
-    FileChecksum checksum = hdfs.compositeCrc(source);
-    String name = DraftName.of(source, swaps);
-    try (Draft draft =
-        createDraft(Names.child(Names.parent(destination), name), source, checksum)) {
-      Step.CREATED.reached();
-      preflight.checkDraft(draft, source);
-      draft.writer.fill(source, progress);
-      Step.COMPLETED.reached();
-      CopyCheck.verify(hdfs, draft.inode(), source, checksum, layout::flawOf);
-      Step.VERIFIED.reached();
-      Swap swap = new Swap(hdfs, path, source, draft, rules);
-      if (swaps) {
-        swap.replaceSource();
-      } else {
-        swap.publishAs(destination);
-      }
-    }
-  }
-
-  private Draft createDraft(String path, HdfsFileStatus source, FileChecksum checksum)
-      throws IOException {
-    // Under a raw path the file gets no key of its own, and can take the source's.
-    String created = source.getFileEncryptionInfo() == null ? path : Names.raw(path);
-    try {
-      Quota.checkRoom(hdfs, created, source, layout.quotaToProve(source));
-      return new Draft(
-          hdfs, path, layout.create(created, source, checksum.getChecksumOpt().getChecksumType()));
-    } catch (FileAlreadyExistsException
-        | AlreadyBeingCreatedException
-        | RecoveryInProgressException e) {
-      throw new Skip("busy", "another job is converting it");
     }
   }
 }

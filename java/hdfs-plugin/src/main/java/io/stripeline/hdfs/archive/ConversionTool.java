@@ -1,5 +1,6 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.tools.Connection;
 import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.tools.Terminal;
@@ -25,11 +26,6 @@ import org.apache.hadoop.util.Tool;
  * usage.
  */
 abstract class ConversionTool extends Configured implements Tool {
-  private static final String HAZARD =
-      "Each file gets a new file id. A stock HDFS stream that is open across the swap can then read\n"
-          + "wrong bytes, as after any copy and rename, and a write that gets past the job's lease just\n"
-          + "before the rename is lost.";
-
   private final Settings.Direction direction;
   private final Terminal terminal;
 
@@ -39,7 +35,7 @@ abstract class ConversionTool extends Configured implements Tool {
     this.terminal = terminal;
   }
 
-  abstract Layout openLayout(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException;
+  abstract Goal openGoal(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException;
 
   @Override
   public int run(String[] arguments) throws IOException {
@@ -77,36 +73,34 @@ abstract class ConversionTool extends Configured implements Tool {
 
   private void connectAndRun(Settings settings, Report report) throws IOException {
     Deadline deadline = new Deadline(settings.deadlineMs);
-    if (settings.keytab != null) {
-      UserGroupInformation.setConfiguration(getConf());
-      UserGroupInformation.loginUserFromKeytab(settings.principal, settings.keytab);
-    }
+    Connection.logIn(getConf(), settings.principal, settings.keytab);
     if (settings.olderThanMs > 0
         && getConf().getLong("dfs.namenode.accesstime.precision", 1) == 0) {
       throw new IOException(Preflight.NO_ACCESS_TIMES);
     }
     try (DistributedFileSystem fs = connect(settings);
         Hdfs hdfs = new Hdfs(checkWritable(fs, settings), settings.callsPerSecond);
-        Layout layout = openLayout(hdfs, settings, deadline);
+        Goal goal = openGoal(hdfs, settings, deadline);
         Spool chosen = new Spool()) {
-      Rules rules = new Rules(settings, layout);
+      Rules rules = new Rules(settings, goal);
       Totals planned = new Totals();
       Scan.Finder finder =
           (path, destination, file) -> {
+            Totals change = Totals.of(file, goal, settings.to != null);
             if (settings.dryRun) {
-              report.converted(path, file, layout.footprintOf(file));
+              report.converted(path, change);
             } else {
-              planned.add(file, layout.footprintOf(file), settings.to != null);
+              planned.add(change);
               chosen.add(path, destination, Long.toString(file.getLen()));
             }
           };
       new Scan(hdfs, settings, rules, report, deadline, finder).run();
       if (chosen.size() > 0) {
-        confirm(settings, planned);
+        goal.begin(new Consent(settings, terminal, planned));
         report.progress.start(planned.dataBytes());
         convertAll(
             chosen,
-            new Conversion(hdfs, layout, rules, report, deadline, new Preflight(hdfs, settings)),
+            new Conversion(hdfs, goal, rules, report, deadline),
             settings.jobs);
       }
     }
@@ -119,13 +113,7 @@ abstract class ConversionTool extends Configured implements Tool {
             .map(path -> new Path(path).toUri())
             .findFirst()
             .orElse(FileSystem.getDefaultUri(getConf()));
-    FileSystem fs = FileSystem.newInstance(named, getConf());
-    if (!(fs instanceof DistributedFileSystem)) {
-      fs.close();
-      throw new IOException(
-          fs.getUri() + " is not HDFS; set fs.defaultFS, or write paths as hdfs://NAMENODE/PATH");
-    }
-    return (DistributedFileSystem) fs;
+    return Connection.to(named, getConf());
   }
 
   /** This first call is not patient, so a NameNode that is down is reported at once. */
@@ -135,16 +123,6 @@ abstract class ConversionTool extends Configured implements Tool {
       throw new IOException("the NameNode is in safe mode; run again once it has left");
     }
     return fs;
-  }
-
-  private void confirm(Settings settings, Totals planned) throws IOException {
-    if (settings.to != null || settings.yes) {
-      return;
-    }
-    terminal.err.println("About to " + direction.verb + " " + planned.describe() + "\n" + HAZARD);
-    if (!terminal.agreesTo("Swap them?")) {
-      throw new IOException("nothing was changed; answer yes, or give --yes");
-    }
   }
 
   private static void convertAll(Spool chosen, Conversion conversion, int jobs) throws IOException {

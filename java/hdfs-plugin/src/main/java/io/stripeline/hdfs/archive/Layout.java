@@ -9,7 +9,7 @@ import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 import org.apache.hadoop.util.DataChecksum;
 
-/** The form that a job gives to files. Safe on any thread. */
+/** The form of the copies that a job makes. Safe on any thread. */
 interface Layout extends Closeable {
   /** A new file that is being written. Closing it gives up what is unfinished. */
   interface Writer extends Closeable {

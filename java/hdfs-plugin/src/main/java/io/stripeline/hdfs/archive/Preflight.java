@@ -1,5 +1,7 @@
 package io.stripeline.hdfs.archive;
 
+import org.apache.hadoop.hdfs.protocol.HdfsConstants;
+import org.apache.hadoop.hdfs.protocol.RollingUpgradeInfo;
 import io.stripeline.hdfs.drafts.Attributes;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
@@ -21,6 +23,14 @@ final class Preflight {
   Preflight(Hdfs hdfs, Settings settings) {
     this.hdfs = hdfs;
     needsAccessTimes = settings.olderThanMs > 0;
+  }
+
+  /** Only the superuser may ask. */
+  static void checkNoUpgrade(Hdfs hdfs) throws IOException {
+    RollingUpgradeInfo upgrade = hdfs.paced.rollingUpgrade(HdfsConstants.RollingUpgradeAction.QUERY);
+    if (upgrade != null && !upgrade.isFinalized()) {
+      throw new IOException("a rolling upgrade keeps deleted replicas on the disks; finalize it first");
+    }
   }
 
   /** Also makes the folder of a copy that does not replace its source. */

@@ -26,7 +26,7 @@ final class ReplicatedLayout implements Layout {
   private final Hdfs hdfs;
   private final Deadline deadline;
   private final RateCap bandwidth;
-  private final int replication;
+  final int replication;
 
   ReplicatedLayout(Hdfs hdfs, Settings settings, Deadline deadline) {
     this.hdfs = hdfs;

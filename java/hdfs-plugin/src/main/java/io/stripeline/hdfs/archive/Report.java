@@ -33,8 +33,8 @@ final class Report implements Closeable {
     progress = new Progress(terminal, settings.quiet);
   }
 
-  void converted(String path, HdfsLocatedFileStatus source, Footprint copy) throws IOException {
-    totals.add(source, copy, settings.to != null);
+  void converted(String path, Totals change) throws IOException {
+    totals.add(change);
     done.add(path);
     say(
         (settings.dryRun ? "would " + settings.direction.verb : settings.direction.done)

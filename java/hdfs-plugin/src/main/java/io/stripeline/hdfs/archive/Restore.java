@@ -6,7 +6,7 @@ import io.stripeline.hdfs.tools.Terminal;
 import java.io.IOException;
 import org.apache.hadoop.util.ToolRunner;
 
-/** {@code stripeline restore}: turns striped files into replicated ones. */
+/** {@code stripeline restore}: turns striped and thinned files into replicated ones. */
 public final class Restore extends ConversionTool {
   public Restore() {
     this(Terminal.standard());
@@ -21,7 +21,7 @@ public final class Restore extends ConversionTool {
   }
 
   @Override
-  Layout openLayout(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
-    return new ReplicatedLayout(hdfs, settings, deadline);
+  Goal openGoal(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
+    return new Replication(hdfs, settings, deadline);
   }
 }

@@ -1,5 +1,8 @@
 package io.stripeline.hdfs.archive;
 
+import io.stripeline.hdfs.drafts.Striping;
+import io.stripeline.hdfs.inplace.Records;
+import io.stripeline.hdfs.drafts.Footprint;
 import io.stripeline.hdfs.drafts.Attributes;
 import io.stripeline.hdfs.drafts.Folder;
 import io.stripeline.hdfs.drafts.Names;
@@ -15,17 +18,17 @@ import org.apache.hadoop.util.Time;
 /** Which files a job converts. Each check throws a {@link Skip}. Safe on any thread. */
 final class Rules {
   private final Settings settings;
-  private final Layout layout;
+  private final Goal goal;
   private final long newestTime;
 
-  Rules(Settings settings, Layout layout) {
+  Rules(Settings settings, Goal goal) {
     this.settings = settings;
-    this.layout = layout;
+    this.goal = goal;
     newestTime = settings.olderThanMs == 0 ? Long.MAX_VALUE : Time.now() - settings.olderThanMs;
   }
 
   static void checkName(String path) throws Skip {
-    if (path.contains("/" + DraftName.PREFIX)) {
+    if (path.contains("/" + DraftName.PREFIX) || path.startsWith(Records.ROOT)) {
       throw new Skip("own", "it is one of Stripeline's own");
     }
   }
@@ -39,8 +42,22 @@ final class Rules {
     }
   }
 
-  /** Those that cost no call. */
-  void checkStatus(String path, HdfsFileStatus file) throws Skip {
+  /** {@code coded} is what it would take. */
+  static void checkWorthCoding(HdfsFileStatus source, Footprint coded) throws Skip {
+    if (source.getErasureCodingPolicy() != null) {
+      throw new Skip("already_coded", "it is already coded, as " + source.getErasureCodingPolicy().getName());
+    }
+    long replicated = source.getLen() * source.getReplication();
+    if (coded.bytes >= replicated) {
+      throw new Skip("would_not_shrink", "it would not shrink: " + Units.format(replicated) + " would become " + Units.format(coded.bytes));
+    }
+    if (Striping.storageOf(source) == null) {
+      throw new Skip("storage_policy", "a coded file cannot keep its storage policy; use HOT, COLD or ALL_SSD");
+    }
+  }
+
+  /** Those that need no blocks. */
+  void checkStatus(String path, HdfsFileStatus file) throws IOException {
     checkName(path);
     if (file.isSymlink()) {
       throw new Skip("link", "it is a symbolic link");
@@ -49,7 +66,7 @@ final class Rules {
       throw new Skip(
           "would_not_shrink", "it is empty, or open with nothing finished, and would not shrink");
     }
-    layout.checkSuits(file);
+    goal.checkSuits(file);
     if (file.getLen() < settings.minBytes) {
       throw new Skip(
           "too_small", "it is smaller than --min-size, " + Units.format(settings.minBytes));
@@ -64,7 +81,7 @@ final class Rules {
     }
   }
 
-  void checkLocated(String path, HdfsLocatedFileStatus file) throws Skip {
+  void checkLocated(String path, HdfsLocatedFileStatus file) throws IOException {
     checkStatus(path, file);
     if (file.getLocatedBlocks().isUnderConstruction()) {
       throw Skip.open();
@@ -76,8 +93,10 @@ final class Rules {
       if (path.contains("/.snapshot/")) {
         throw new Skip("in_snapshot", "it is in a snapshot");
       }
+      if (goal.mindsHolders(file)) {
       folder.checkNotHbase();
       folder.checkNoSnapshotHolds(path, file);
+      }
     }
   }
 }

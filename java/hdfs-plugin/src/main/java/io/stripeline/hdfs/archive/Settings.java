@@ -1,5 +1,9 @@
 package io.stripeline.hdfs.archive;
 
+import static io.stripeline.hdfs.tools.OptionValues.atLeast;
+import static io.stripeline.hdfs.tools.OptionValues.check;
+import static io.stripeline.hdfs.tools.OptionValues.count;
+
 import io.stripeline.hdfs.tools.Units;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -11,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 /** A job's command line, checked. docs/archive.md describes each option. */
 final class Settings {
   enum Direction {
-    ARCHIVE("archive", "archived", "--policy NAME"),
+    ARCHIVE("archive", "archived", "--policy NAME [--in-place [--few-nodes]]\n "),
     RESTORE("restore", "restored", "[--replication N]");
 
     final String verb;
@@ -51,6 +55,8 @@ final class Settings {
   int callsPerSecond = 1000;
   int jobs = 12;
   int replication;
+  boolean inPlace;
+  boolean fewNodes;
   boolean dryRun;
   boolean yes;
   boolean quiet;
@@ -77,11 +83,20 @@ final class Settings {
     }
     check(!paths.isEmpty() || filesFrom != null, "name a PATH, or give --files-from");
     check(policy != null || direction != Direction.ARCHIVE, "give --policy, such as RS-6-3-1024k");
+    check(!inPlace || direction == Direction.ARCHIVE, "only archive takes --in-place");
+    check(!inPlace || to == null, "--in-place makes no copies; leave out --to");
+    check(inPlace || !fewNodes, "--few-nodes goes with --in-place");
     check((keytab == null) == (principal == null), "--keytab and --principal go together");
   }
 
   private boolean setFlag(String name) {
     switch (name) {
+      case "--in-place":
+        inPlace = true;
+        return true;
+      case "--few-nodes":
+        fewNodes = true;
+        return true;
       case "--dry-run":
         dryRun = true;
         return true;
@@ -154,22 +169,5 @@ final class Settings {
         throw new IllegalArgumentException("there is no option " + name);
     }
     check(!value.isEmpty(), name + " needs a value");
-  }
-
-  private static int count(String name, String value, int most) {
-    long number = value.matches("[0-9]{1,9}") ? Long.parseLong(value) : 0;
-    return (int)
-        atLeast(1, number <= most ? number : 0, name, value, "a whole number from 1 to " + most);
-  }
-
-  private static long atLeast(long least, long number, String name, String value, String allowed) {
-    check(number >= least, name + " is \"" + value + "\", but must be " + allowed);
-    return number;
-  }
-
-  private static void check(boolean holds, String otherwise) {
-    if (!holds) {
-      throw new IllegalArgumentException(otherwise);
-    }
   }
 }

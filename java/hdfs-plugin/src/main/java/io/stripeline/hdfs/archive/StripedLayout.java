@@ -60,16 +60,11 @@ final class StripedLayout implements Layout {
 
   private void checkCluster() throws IOException {
     DatanodeStorageReport[] live;
-    RollingUpgradeInfo upgrade;
     try {
       live = hdfs.paced.getDatanodeStorageReport(HdfsConstants.DatanodeReportType.LIVE);
-      upgrade = hdfs.paced.rollingUpgrade(HdfsConstants.RollingUpgradeAction.QUERY);
+      Preflight.checkNoUpgrade(hdfs);
     } catch (AccessControlException e) {
       return; // For an ordinary user, each file's first group shows both before its data moves.
-    }
-    if (upgrade != null && !upgrade.isFinalized()) {
-      throw new IOException(
-          "a rolling upgrade keeps deleted replicas on the disks; finalize it first");
     }
     for (DatanodeStorageReport node : live) {
       for (StorageReport storage : node.getStorageReports()) {
@@ -84,25 +79,7 @@ final class StripedLayout implements Layout {
 
   @Override
   public void checkSuits(HdfsFileStatus source) throws Skip {
-    if (source.getErasureCodingPolicy() != null) {
-      throw new Skip(
-          "already_coded", "it is already coded, as " + source.getErasureCodingPolicy().getName());
-    }
-    long coded = footprintOf(source).bytes;
-    long replicated = source.getLen() * source.getReplication();
-    if (coded >= replicated) {
-      throw new Skip(
-          "would_not_shrink",
-          "it would not shrink: "
-              + Units.format(replicated)
-              + " would become "
-              + Units.format(coded));
-    }
-    if (Striping.storageOf(source) == null) {
-      throw new Skip(
-          "storage_policy",
-          "a striped file cannot keep its storage policy; use HOT, COLD or ALL_SSD");
-    }
+    Rules.checkWorthCoding(source, footprintOf(source));
   }
 
   @Override

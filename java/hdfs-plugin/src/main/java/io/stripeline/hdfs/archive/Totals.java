@@ -15,12 +15,20 @@ final class Totals {
   private Footprint after = Footprint.NONE;
 
   /** If {@code keepsSource}, the copy only adds to it. */
-  synchronized void add(HdfsLocatedFileStatus source, Footprint copy, boolean keepsSource) {
-    Footprint present = Footprint.of(source);
-    files++;
-    dataBytes += source.getLen();
-    before = before.plus(present);
-    after = after.plus(keepsSource ? copy.plus(present) : copy);
+  static Totals of(HdfsLocatedFileStatus source, Goal goal, boolean keepsSource) throws IOException {
+    Totals one = new Totals();
+    one.files = 1;
+    one.dataBytes = source.getLen();
+    one.before = goal.presentFootprintOf(source);
+    one.after = goal.footprintOf(source).plus(keepsSource ? one.before : Footprint.NONE);
+    return one;
+  }
+
+  synchronized void add(Totals other) {
+    files += other.files;
+    dataBytes += other.dataBytes;
+    before = before.plus(other.before);
+    after = after.plus(other.after);
   }
 
   synchronized long dataBytes() {

@@ -49,19 +49,23 @@ final class DirectReads {
   DirectReads(DFSClient client, Configuration conf, int timeoutMs) throws IOException {
     this.client = client;
     this.conf = conf;
+    Configuration impatient = impatient(conf, timeoutMs);
+    settings = new DfsClientConf(impatient);
+    sockets = NetUtils.getSocketFactory(conf, ClientProtocol.class);
+    user = UserGroupInformation.getCurrentUser();
+    context = ClientContext.get(impatient.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT), settings, impatient);
+  }
+
+  static Configuration impatient(Configuration conf, int timeoutMs) {
     Configuration impatient = new Configuration(conf);
     impatient.setInt(HdfsClientConfigKeys.DFS_CLIENT_SOCKET_TIMEOUT_KEY, timeoutMs);
     impatient.setInt(HdfsClientConfigKeys.DFS_CLIENT_CACHED_CONN_RETRY_KEY, 1);
     // These would give the context threads of its own.
     impatient.setBoolean("dfs.client.deadnode.detection.enabled", false);
     impatient.setLong("dfs.client.refresh.read-block-locations.ms", 0);
-    settings = new DfsClientConf(impatient);
-    sockets = NetUtils.getSocketFactory(conf, ClientProtocol.class);
-    user = UserGroupInformation.getCurrentUser();
     // A context pools connections with their timeouts, so stock must not share this one.
-    String name =
-        conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs;
-    context = ClientContext.get(name, settings, impatient);
+    impatient.set(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs);
+    return impatient;
   }
 
   /** Returns the reader that filled the piece, now closed, or null if no copy can be read. */
@@ -125,7 +129,7 @@ final class DirectReads {
     }
   }
 
-  private Peer connect(InetSocketAddress address, Token<BlockTokenIdentifier> token, DatanodeID id)
+  Peer connect(InetSocketAddress address, Token<BlockTokenIdentifier> token, DatanodeID id)
       throws IOException {
     int timeoutMs = settings.getSocketTimeout();
     Socket socket = sockets.createSocket();

@@ -29,7 +29,7 @@ final class PipelinedReads {
   private static final long REST_MS = 1000;
 
   /** Clients start at different helpers, and each keeps to its own, whose connections are warm. */
-  private static final int TURN = ThreadLocalRandom.current().nextInt(1 << 20);
+  static final int TURN = ThreadLocalRandom.current().nextInt(1 << 20);
 
   /** File systems come and go with their users. What is known of the helpers stays. */
   private static final Map<List<Object>, Optional<BlockReads>> LIBRARIES = new HashMap<>();
@@ -47,6 +47,18 @@ final class PipelinedReads {
   /** The library loads at the first degraded read, so this is false until then. */
   boolean lacksLibrary() {
     return lacksLibrary;
+  }
+
+  /** Null if it cannot be loaded, which is counted as a fallback. */
+  BlockReads library() {
+    if (library == null) {
+      library = open(settings).orElse(null);
+      lacksLibrary = library == null;
+    }
+    if (lacksLibrary) {
+      ClientCounts.fellBack("no_library");
+    }
+    return library;
   }
 
   /** That for reads of about this length, or null if they are too long for stock to have a turn. */
@@ -67,12 +79,7 @@ final class PipelinedReads {
    * @throws IOException if the group's blocks disagree, where stock would return wrong bytes
    */
   boolean read(Piece piece) throws IOException {
-    if (library == null) {
-      library = open(settings).orElse(null);
-      lacksLibrary = library == null;
-    }
-    if (lacksLibrary) {
-      ClientCounts.fellBack("no_library");
+    if (library() == null) {
       return false;
     }
     try {

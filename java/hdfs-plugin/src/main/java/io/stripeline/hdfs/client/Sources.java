@@ -21,6 +21,7 @@ final class Sources {
   private final FileSystem.Statistics statistics;
   private final DirectReads direct;
   private final PipelinedReads pipelined;
+  private final ThinnedFiles thinned;
   private final ClientSettings settings;
 
   Sources(
@@ -34,15 +35,13 @@ final class Sources {
     this.settings = settings;
     direct = new DirectReads(client, conf, settings.datanodeTimeoutMs);
     pipelined = new PipelinedReads(settings);
+    thinned = new ThinnedFiles(client, conf, statistics, settings, direct, pipelined);
   }
 
   /** Null if Hadoop's stream does all that is needed. That may have been closed for another. */
   Source of(StockStream stock) throws IOException {
     if (stock.openedPolicy == null) {
-      HdfsFileStatus followed = statusToFollow(stock);
-      return followed == null
-          ? null
-          : new Source(stock.in, stock.in, () -> openArchived(stock, followed));
+      return replicated(stock);
     }
     Marks marks = settings.writes ? new Marks(client.writes.namenode, stock.path) : null;
     if (marks == null || marks.origin == null) {
@@ -55,6 +54,21 @@ final class Sources {
     }
     stock.in.close();
     return openWritten(stock.path, stock.verifiesChecksums);
+  }
+
+  private Source replicated(StockStream stock) throws IOException {
+    HdfsFileStatus followed = statusToFollow(stock);
+    Source source = stock.hasLoneBlock() ? thinned.open(stock, followed) : null;
+    if (source != null || followed == null) {
+      return source;
+    }
+    return new Source(
+        stock.in,
+        stock.in,
+        () -> {
+          Source striped = openArchived(stock, followed);
+          return striped != null ? striped : thinned.open(stock, followed);
+        });
   }
 
   /** The path is copied, or the client would take the question for the stream's own. */

@@ -84,9 +84,18 @@ final class StockStream {
     return client.isClientRunning();
   }
 
+  /** Whether a block, of those that the NameNode has told of, has at most one replica. */
+  boolean hasLoneBlock() throws IOException {
+    return ((LocatedBlocks) call(members.locatedBlocks)).getLocatedBlocks().stream().anyMatch(block -> block.getLocations().length <= 1);
+  }
+
   /** {@code position} is within the file. */
+  LocatedBlock blockAt(long position) throws IOException {
+    return (LocatedBlock) call(members.blockAt, position);
+  }
+
   LocatedStripedBlock groupAt(long position) throws IOException {
-    LocatedBlock group = (LocatedBlock) call(members.blockAt, position);
+    LocatedBlock group = blockAt(position);
     if (!group.isStriped()) {
       throw new IOException(path + " has been replaced since it was opened");
     }

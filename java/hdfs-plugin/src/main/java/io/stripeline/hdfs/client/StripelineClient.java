@@ -1,5 +1,6 @@
 package io.stripeline.hdfs.client;
 
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import io.stripeline.hdfs.drafts.Names;
 import io.stripeline.hdfs.writes.Admission;
 import io.stripeline.hdfs.writes.Appender;
@@ -37,6 +38,7 @@ final class StripelineClient extends NamespaceClient {
 
   private final Configuration configuration;
   private final Sources sources;
+  private final ChainedPlacement chains;
   private final StripedSink.Members members;
 
   /**
@@ -56,6 +58,7 @@ final class StripelineClient extends NamespaceClient {
     this.configuration = conf;
     this.members = members;
     sources = new Sources(this, conf, statistics, settings);
+    chains = ChainedPlacement.install(this);
   }
 
   @Override
@@ -73,7 +76,7 @@ final class StripelineClient extends NamespaceClient {
   /** Hadoop's stream would mix the new blocks with the old, and return wrong bytes. */
   @Override
   public LocatedBlocks getLocatedBlocks(String path, long start, long length) throws IOException {
-    LocatedBlocks found = super.getLocatedBlocks(path, start, length);
+    LocatedBlocks found = locate(path, start, length);
     OpenedFile file = opened.get(path);
     if (found != null
         && file != null
@@ -82,6 +85,23 @@ final class StripelineClient extends NamespaceClient {
       throw new IOException(path + " has been replaced since it was opened");
     }
     return found;
+  }
+
+  private LocatedBlocks locate(String path, long start, long length) throws IOException {
+    try {
+      return super.getLocatedBlocks(path, start, length);
+    } catch (RemoteException e) {
+      LocatedBlocks all = ThinnedFiles.locateInSafeMode(writes.namenode, path, e);
+      if (all == null) {
+        throw e;
+      }
+      return all;
+    }
+  }
+
+  @Override
+  public ClientProtocol getNamenode() {
+    return chains == null ? super.getNamenode() : chains.namenode;
   }
 
   @Override

@@ -18,8 +18,8 @@ import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.util.DataChecksum;
 
 /** The parts of a call of archive.proto. */
-final class Calls {
-  private static final int PROTOCOL_VERSION = 1;
+public final class Calls {
+  public static final int PROTOCOL_VERSION = 1;
 
   private Calls() {}
 
@@ -40,27 +40,30 @@ final class Calls {
         .setChecksumChunkBytes(checksum.getBytesPerChecksum());
   }
 
-  static EncodeSource.Builder source(LocatedBlock located) {
-    ExtendedBlock block = located.getBlock();
+  public static EncodeSource.Builder source(LocatedBlock located) {
     EncodeSource.Builder source =
         EncodeSource.newBuilder()
-            .setBlock(
-                BlockRef.newBuilder()
-                    .setStore("hdfs")
-                    .setPool(block.getBlockPoolId())
-                    .setId(block.getBlockId())
-                    .setGeneration(block.getGenerationStamp())
-                    .setBytes(block.getNumBytes()))
+            .setBlock(refOf(located.getBlock()))
             .setToken(bytesOf(located.getBlockToken()));
     Arrays.stream(located.getLocations()).forEach(node -> source.addReplicas(nameOf(node)));
     return source;
   }
 
-  static EncodeTarget.Builder target(int index, DatanodeInfo node, Token<?> token) {
+  public static BlockRef refOf(ExtendedBlock block) {
+    return BlockRef.newBuilder()
+        .setStore("hdfs")
+        .setPool(block.getBlockPoolId())
+        .setId(block.getBlockId())
+        .setGeneration(block.getGenerationStamp())
+        .setBytes(block.getNumBytes())
+        .build();
+  }
+
+  public static EncodeTarget.Builder target(int index, DatanodeInfo node, Token<?> token) {
     return EncodeTarget.newBuilder().setIndex(index).setNode(nameOf(node)).setToken(bytesOf(token));
   }
 
-  static ByteString bytesOf(Token<?> token) {
+  public static ByteString bytesOf(Token<?> token) {
     return ByteString.copyFrom(WireForms.bytesOf(token));
   }
 

@@ -1,5 +1,7 @@
 package io.stripeline.hdfs.drafts;
 
+import java.util.concurrent.Future;
+import java.util.concurrent.ExecutionException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import org.apache.hadoop.util.Time;
@@ -45,6 +47,18 @@ public final class Deadline {
       sleep(pauseMs);
     }
     return true;
+  }
+
+  public static <T> T resultOf(Future<T> work) throws IOException {
+    try {
+      return work.get();
+    } catch (InterruptedException e) {
+      throw interrupted();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof IOException
+          ? (IOException) e.getCause()
+          : new IOException(e.getCause());
+    }
   }
 
   public static void sleep(long millis) throws InterruptedIOException {

@@ -65,9 +65,22 @@ public final class Hdfs extends DFSClient {
   public final ScheduledExecutorService timer =
       Executors.newScheduledThreadPool(1, new Daemon.DaemonFactory());
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
   public Hdfs(DistributedFileSystem fs, int callsPerSecond) throws IOException {
-    super(fs.getUri(), patient(fs.getConf(), fs.getUri()));
+    this(fs, patient(fs.getConf(), fs.getUri()), callsPerSecond);
+  }
+
+  /** One that waits neither for a NameNode nor for the end of safe mode. */
+  public static Hdfs impatient(DistributedFileSystem fs, int callsPerSecond) throws IOException {
+    Configuration conf = new Configuration(fs.getConf());
+    conf.setBoolean("dfs.client.retry.policy.enabled", false);
+    conf.setInt("dfs.client.max.block.acquire.failures", 0);
+    conf.setInt("ipc.client.connect.max.retries", 0);
+    return new Hdfs(fs, conf, callsPerSecond);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
+  private Hdfs(DistributedFileSystem fs, Configuration conf, int callsPerSecond) throws IOException {
+    super(fs.getUri(), conf);
     this.fs = fs;
     RateCap cap = new RateCap(callsPerSecond);
     paced = unwrapping(getNamenode(), () -> cap.take(1));
@@ -161,10 +174,20 @@ public final class Hdfs extends DFSClient {
   /** Visits the entries whose names follow {@code after}, a page at a time. */
   public static void list(ClientProtocol namenode, String folder, String after, Visitor visitor)
       throws IOException {
+    list(namenode, folder, after, false, visitor);
+  }
+
+  /** Each file's entry is an {@link HdfsLocatedFileStatus} with blocks. */
+  public static void listLocated(ClientProtocol namenode, String folder, Visitor visitor) throws IOException {
+    list(namenode, folder, "", true, visitor);
+  }
+
+  private static void list(ClientProtocol namenode, String folder, String after, boolean locates, Visitor visitor)
+      throws IOException {
     byte[] last = DFSUtilClient.string2Bytes(after);
     DirectoryListing page;
     do {
-      page = namenode.getListing(folder, last, false);
+      page = namenode.getListing(folder, last, locates);
       if (page == null) {
         return;
       }

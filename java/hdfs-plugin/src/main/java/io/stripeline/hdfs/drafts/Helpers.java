@@ -24,13 +24,12 @@ import org.apache.hadoop.util.Time;
  * Finds a helper to drive each call, and shares the job's bandwidth among the calls. Safe on any
  * thread.
  */
-final class Helpers implements Closeable {
+public final class Helpers implements Closeable {
   /** A driver is silent while it waits for a node to let go of what it has staged. */
   private static final int PATIENCE_MS = 30_000;
 
   private static final long REST_MS = TimeUnit.MINUTES.toMillis(1);
   private static final long LONGEST_CALL_MS = TimeUnit.DAYS.toMillis(1);
-  private static final long BUSY_PATIENCE_MS = TimeUnit.HOURS.toMillis(1);
   private static final long BUSY_PAUSE_MS = 250;
 
   /** Under a cap, as many calls run at once as get about this much each. */
@@ -38,13 +37,20 @@ final class Helpers implements Closeable {
 
   private final ClientSettings settings;
   private final Deadline deadline;
+  private final long busyPatienceMs;
   private final Semaphore turns;
   private final long bytesPerSecond;
   private final RateCap streamed;
   private final Map<String, Long> restsUntilMs = new ConcurrentHashMap<>();
   private volatile BlockReads library;
 
-  Helpers(Configuration conf, long jobBytesPerSecond, Deadline deadline) throws IOException {
+  public Helpers(Configuration conf, long jobBytesPerSecond, Deadline deadline) throws IOException {
+    this(conf, jobBytesPerSecond, deadline, TimeUnit.HOURS.toMillis(1));
+  }
+
+  /** A call waits up to {@code busyPatienceMs} for helpers that have no slot free. */
+  public Helpers(Configuration conf, long jobBytesPerSecond, Deadline deadline, long busyPatienceMs) throws IOException {
+    this.busyPatienceMs = busyPatienceMs;
     try {
       settings = new ClientSettings(conf);
     } catch (IllegalArgumentException e) {
@@ -61,7 +67,7 @@ final class Helpers implements Closeable {
   }
 
   /** Before the first call. A dry run needs no library. */
-  synchronized void load() throws IOException {
+  public synchronized void load() throws IOException {
     if (library == null) {
       library = BlockReads.open(settings.libraryPath, settings.caFile, PATIENCE_MS);
     }
@@ -71,7 +77,7 @@ final class Helpers implements Closeable {
    * Returns the reply of the first of {@code drivers} that takes the call. Streamed bytes go to
    * {@code out}.
    */
-  ReadReply call(List<DatanodeInfo> drivers, EncodeCall.Builder call, byte[] out)
+  public ReadReply call(List<DatanodeInfo> drivers, EncodeCall.Builder call, byte[] out)
       throws IOException {
     if (settings.caFile.isEmpty() && !call.getTargets(0).getToken().isEmpty()) {
       throw new IOException(
@@ -80,7 +86,7 @@ final class Helpers implements Closeable {
     turns.acquireUninterruptibly();
     try {
       streamed.take(out.length);
-      long giveUpMs = Time.monotonicNow() + BUSY_PATIENCE_MS;
+      long giveUpMs = Time.monotonicNow() + busyPatienceMs;
       ReadReply reply = callAny(drivers, call, out);
       while (isBusy(reply) && Time.monotonicNow() < giveUpMs) {
         Deadline.sleep(BUSY_PAUSE_MS);

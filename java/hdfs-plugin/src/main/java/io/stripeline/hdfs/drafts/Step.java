@@ -42,7 +42,20 @@ public enum Step {
   BATCH_WRITTEN,
   GROUP_PATCHED,
   COPY_CHECKED,
-  UNMARKED;
+  UNMARKED,
+
+  // Of archival in place.
+  RECORDED,
+  PARITY_ALLOCATED,
+  PARITY_MADE,
+  SURVIVORS_KEPT,
+  PARITY_JOINED,
+  MANIFEST_WRITTEN,
+  THINNING_CHECKED,
+  THINNED,
+  RECORD_RELEASED,
+  SURVIVOR_RETURNED,
+  SETTLED;
 
   public interface Listener {
     void at(Step step) throws IOException;

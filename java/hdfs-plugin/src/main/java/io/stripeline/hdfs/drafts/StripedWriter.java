@@ -106,15 +106,7 @@ public final class StripedWriter implements Closeable {
   }
 
   private void awaitOldest() throws IOException {
-    try {
-      running.remove().get();
-    } catch (InterruptedException e) {
-      throw Deadline.interrupted();
-    } catch (ExecutionException e) {
-      throw e.getCause() instanceof IOException
-          ? (IOException) e.getCause()
-          : new IOException(e.getCause());
-    }
+    Deadline.resultOf(running.remove());
   }
 
   /** A group that is being made cannot be called off, so it is waited for. */

@@ -1,0 +1,243 @@
+package io.stripeline.hdfs.guard;
+
+import io.stripeline.hdfs.drafts.Helpers;
+import java.util.Set;
+import org.apache.hadoop.util.Time;
+import io.stripeline.hdfs.drafts.Deadline;
+import io.stripeline.hdfs.inplace.StripeCalls;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import io.stripeline.hdfs.inplace.Records;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.wire.Manifest;
+import java.io.Closeable;
+import java.util.HashSet;
+import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
+import io.stripeline.hdfs.inplace.Pulse;
+import java.util.concurrent.TimeUnit;
+import java.io.IOException;
+import io.stripeline.hdfs.inplace.Survivors;
+import java.io.FileNotFoundException;
+import io.stripeline.hdfs.inplace.Audience;
+
+/** The guard's passes over all records, and what it decides for each. */
+final class Rounds implements Closeable {
+  /** A job whose marker rests this long is dead. */
+  private static final long JOB_PATIENCE_MS = 10 * Pulse.BEAT_MS;
+
+  private static final long BUSY_PATIENCE_MS = TimeUnit.MINUTES.toMillis(1);
+
+  /** So that a pass after the Balancer does not hold up the next one's repairs. */
+  private static final long MOVING_MS = TimeUnit.MINUTES.toMillis(5);
+
+  private static final int SETTLING_RANK = -1;
+  private static final int MOVING_RANK = Integer.MAX_VALUE;
+
+  private interface Work {
+    void on(Survey survey) throws IOException;
+  }
+
+  private final Hdfs hdfs;
+  private final GuardSettings settings;
+  private final GuardReport report;
+  private final StripeCalls calls;
+  private final Survey.Surveyor surveyor;
+  private final Mender mender;
+  private final Chores chores;
+  private final Pulse.Watch jobs = new Pulse.Watch();
+  private final Set<String> nodesSeen = new HashSet<>();
+  private long lastJoinMs;
+  private volatile boolean isInSafeMode;
+  private volatile Deadline moving;
+  private Audience.Finder audiences;
+  private Set<Long> unneededBefore = new HashSet<>();
+  private Set<Long> unneeded = new HashSet<>();
+
+  Rounds(Hdfs hdfs, GuardSettings settings, GuardReport report) throws IOException {
+    this.hdfs = hdfs;
+    this.settings = settings;
+    this.report = report;
+    Helpers helpers = new Helpers(hdfs.fs.getConf(), 0, new Deadline(0), BUSY_PATIENCE_MS);
+    helpers.load();
+    calls = new StripeCalls(hdfs, helpers);
+    surveyor = new Survey.Surveyor(hdfs);
+    mender = new Mender(hdfs, calls, report);
+    chores = new Chores(settings.jobs);
+  }
+
+  /** Throws unless the NameNode answers, and takes this user for its superuser. */
+  void prepare() throws IOException {
+    boolean isSteady = false;
+    try {
+      isInSafeMode = hdfs.fs.isInSafeMode();
+      for (DatanodeStorageReport node : calls.nodes.live()) {
+        if (nodesSeen.add(node.getDatanodeInfo().getDatanodeUuid())) {
+          lastJoinMs = Time.monotonicNow();
+        }
+      }
+      isSteady = true;
+    } finally {
+      if (!isSteady || !isInSafeMode) {
+        nodesSeen.clear();
+      }
+      if (!isSteady || isInSafeMode) {
+        jobs.forget();
+      }
+    }
+  }
+
+  void makePass() throws IOException {
+    report.beginPass();
+    calls.nodes.pardonAll();
+    surveyor.snapshots.beginPass();
+    audiences = new Audience.Finder(hdfs.paced);
+    moving = null;
+    unneededBefore = unneeded;
+    unneeded = new HashSet<>();
+    try {
+      Records.visitAll(hdfs.paced, this::visit);
+    } finally {
+      moving = new Deadline(MOVING_MS);
+      chores.awaitAll();
+    }
+    report.endPass();
+  }
+
+  private void visit(long fileId) throws IOException {
+    report.note(GuardReport.Finding.FILES, 1);
+    // If the NameNode is the cause, this ends the pass.
+    if (!attempt(fileId, this::inspect) && hdfs.fs.isInSafeMode() != isInSafeMode) {
+      throw new IOException("the NameNode has entered or left safe mode");
+    }
+  }
+
+  /** One file's trouble does not stop the others. */
+  private boolean attempt(long fileId, Work work) {
+    try {
+      Survey survey = surveyor.take(fileId);
+      if (survey != null) {
+        work.on(survey);
+      }
+      return true;
+    } catch (IOException | RuntimeException e) {
+      report.failed(Names.inode(fileId), e);
+      return false;
+    }
+  }
+
+  /** It gets a survey of its own, since it may wait long. */
+  private void later(int rank, Survey survey, Work work) {
+    long fileId = survey.record.fileId;
+    Manifest manifest = survey.manifest;
+    chores.add(rank, () -> attempt(fileId, now -> {
+      if (manifest.equals(now.manifest)) {
+        work.on(now);
+      }
+    }));
+  }
+
+  private void inspect(Survey survey) throws IOException {
+    HdfsFileStatus marker = survey.record.marker();
+    boolean hasJob = marker != null && !jobs.hasRestedFor(marker, JOB_PATIENCE_MS);
+    boolean isThin = survey.file == null || survey.file.getReplication() == 1;
+    if (hasJob && (!isThin || survey.record.manifest() == null)) {
+      return;
+    }
+    if (survey.manifest != null) {
+      planRepairs(survey);
+    }
+    if (isInSafeMode) {
+      return;
+    }
+    if (survey.isUnneeded() || !survey.wasFinished()) {
+      collect(survey);
+    } else if (survey.file != null && isThin && !survey.protectsFile()) {
+      restore(survey);
+    }
+    if (marker != null && !hasJob && survey.record.manifest() != null) {
+      survey.record.removeMarker();
+    }
+    admitReaders(survey);
+  }
+
+  private void planRepairs(Survey survey) throws IOException {
+    // After a restart, a block may only be unreported.
+    boolean mayRebuild = !isInSafeMode || Time.monotonicNow() - lastJoinMs >= settings.safeModeWaitMs;
+    boolean isThin = survey.file == null || survey.file.getReplication() == 1;
+    if (survey.record.keepsReplicas() && mayRebuild && !survey.isUnneeded()) {
+      later(SETTLING_RANK, survey, this::settle);
+    }
+    for (int number = 0; number < survey.manifest.getStripesCount(); number++) {
+      int stripe = number;
+      long lost = Mender.countLost(survey, stripe);
+      if (lost > 0 && !mayRebuild) {
+        report.note(GuardReport.Finding.LOST_BLOCKS, lost);
+      } else if (lost > 0 && !survey.isUnneeded()) {
+        later(Math.max(0, Mender.redundancyLeft(survey, stripe)), survey,
+            now -> report.note(GuardReport.Finding.LOST_BLOCKS, mender.rebuild(now, stripe)));
+      } else if (isThin && !isInSafeMode && !survey.record.keepsReplicas() && mender.isCrowded(survey, stripe)) {
+        later(MOVING_RANK, survey, now -> separate(now, stripe));
+      }
+    }
+  }
+
+  private void settle(Survey survey) throws IOException {
+    if (Survivors.settle(hdfs, calls, survey.record, survey.manifest, survey.blocks, survey.storage) && !isInSafeMode) {
+      survey.record.removeKept();
+      report.did(GuardReport.Work.SETTLED, 1, "the survivors of " + survey + " are in place");
+    }
+  }
+
+  private void separate(Survey survey, int stripe) throws IOException {
+    Deadline until = moving;
+    boolean isApart = false;
+    try {
+      isApart = (until == null || !until.hasPassed()) && mender.separate(survey, stripe);
+    } finally {
+      report.note(GuardReport.Finding.CROWDED_STRIPES, isApart ? 0 : 1);
+    }
+  }
+
+  private void restore(Survey survey) throws IOException {
+    int replication = survey.manifest != null ? survey.manifest.getReplication() : Math.max(2, hdfs.getConf().getDefaultReplication());
+    hdfs.paced.setReplication(Names.inode(survey.record.fileId), (short) replication);
+    report.did(GuardReport.Work.RESTORED, 1, "its parity no longer covers " + survey + ", which returns to " + replication + " replicas");
+  }
+
+  /** It takes two passes, since the NameNode also lists replicas that it is about to delete. */
+  private void collect(Survey survey) throws IOException {
+    long fileId = survey.record.fileId;
+    unneeded.add(fileId);
+    boolean wasFinished = survey.wasFinished();
+    if (unneededBefore.contains(fileId)
+        && survey.record.removeIf(() -> {
+          Survey now = surveyor.take(fileId);
+          return now != null && (now.isUnneeded() || (!wasFinished && now.record.manifest() == null));
+        })) {
+      report.did(GuardReport.Work.COLLECTED, 1, "collected the parity of " + survey);
+    }
+  }
+
+  private void admitReaders(Survey survey) throws IOException {
+    if (survey.record.manifest() == null || survey.isDeleted) {
+      return;
+    }
+    // A snapshot has modes of its own.
+    Audience audience = survey.servesSnapshot ? Audience.NOBODY : audiences.of(survey.file);
+    for (HdfsFileStatus side : new HdfsFileStatus[] {survey.record.manifest(), survey.record.parity()}) {
+      try {
+        if (side != null) {
+          audience.admitTo(hdfs.paced, side);
+        }
+      } catch (FileNotFoundException ignored) {
+        // It has been collected.
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    chores.close();
+    calls.close();
+  }
+}

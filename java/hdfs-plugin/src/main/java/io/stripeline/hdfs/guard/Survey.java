@@ -1,0 +1,146 @@
+package io.stripeline.hdfs.guard;
+
+import io.stripeline.hdfs.inplace.BlockMap;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
+import java.util.List;
+import io.stripeline.hdfs.inplace.StripeCalls;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import java.util.ArrayList;
+import io.stripeline.wire.Manifest;
+import java.util.Map;
+import io.stripeline.hdfs.inplace.Manifests;
+import io.stripeline.hdfs.drafts.Striping;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
+import io.stripeline.hdfs.inplace.RecordFolder;
+import java.util.concurrent.TimeUnit;
+import java.io.IOException;
+import java.io.FileNotFoundException;
+
+/** What HDFS says of one record and its file at one time. */
+final class Survey {
+  /** Takes surveys. Safe on any thread. */
+  static final class Surveyor {
+    final Snapshots snapshots;
+
+    private final Hdfs hdfs;
+
+    /** By their own file ids. A manifest never changes. */
+    private final Cache<Long, Manifest> manifests = CacheBuilder.newBuilder().softValues().expireAfterAccess(1, TimeUnit.DAYS).build();
+
+    Surveyor(Hdfs hdfs) {
+      this.hdfs = hdfs;
+      snapshots = new Snapshots(hdfs);
+    }
+
+    /** Null if there is no record. */
+    Survey take(long fileId) throws IOException {
+      RecordFolder record = RecordFolder.of(hdfs.paced, fileId);
+      return record == null ? null : new Survey(this, record);
+    }
+
+    /** Null if it is absent, lost or malformed. */
+    private Manifest manifestOf(RecordFolder record) throws IOException {
+      HdfsLocatedFileStatus file = record.manifest();
+      Manifest manifest = file == null ? null : manifests.getIfPresent(file.getFileId());
+      if (file == null || manifest != null || isLost(file)) {
+        return manifest;
+      }
+      try {
+        manifest = Manifests.read(hdfs, Names.inode(file.getFileId()));
+      } catch (Manifests.Malformed e) {
+        return null;
+      }
+      manifests.put(file.getFileId(), manifest);
+      return manifest;
+    }
+  }
+
+  final RecordFolder record;
+
+  /** Null if it is deleted, or only in snapshots. */
+  final HdfsLocatedFileStatus file;
+
+  /** Neither the trash nor a snapshot has it. */
+  final boolean isDeleted;
+
+  /** Null if it is absent, lost or malformed, or if the file is deleted. */
+  final Manifest manifest;
+
+  /** Of the file, its parity, and any snapshots that have more. */
+  final BlockMap blocks = new BlockMap();
+
+  /** Whether a snapshot has encoded blocks that the file has not. HDFS never replicates those. */
+  final boolean servesSnapshot;
+
+  final StorageType storage;
+
+  private Survey(Surveyor surveyor, RecordFolder record) throws IOException {
+    this.record = record;
+    HdfsLocatedFileStatus found = null;
+    boolean isUnknown = false;
+    try {
+      found = surveyor.hdfs.paced.getLocatedFileInfo(Names.inode(record.fileId), false);
+    } catch (FileNotFoundException e) {
+      isUnknown = true;
+    }
+    isDeleted = isUnknown;
+    // An inode path stands for the last name, which may since be another file's.
+    file = found != null && found.getFileId() == record.fileId && !found.isDirectory() ? found : null;
+    manifest = isDeleted ? null : surveyor.manifestOf(record);
+    blocks.add(file).add(record.parity());
+
+    List<ExtendedBlock> dropped = manifest == null ? new ArrayList<>() : Manifests.dataBlocksOf(manifest);
+    dropped.removeIf(blocks::hasIdOf);
+    HdfsLocatedFileStatus version = file;
+    if (!dropped.isEmpty()) {
+      for (HdfsLocatedFileStatus each : surveyor.snapshots.versionsOf(record.fileId)) {
+        blocks.add(each);
+        version = version == null ? each : version;
+      }
+    }
+    servesSnapshot = (file == null && !isDeleted) || dropped.stream().anyMatch(blocks::hasIdOf);
+    StorageType wanted = version == null ? null : Striping.storageOf(version);
+    storage = wanted == null ? StorageType.DISK : wanted;
+  }
+
+  static boolean isLost(HdfsLocatedFileStatus file) {
+    return file.getLocatedBlocks().getLocatedBlocks().stream().anyMatch(BlockMap::isLost);
+  }
+
+  /** Whether a job had finished the record. */
+  boolean wasFinished() {
+    return record.manifest() != null || record.marker() == null;
+  }
+
+  /** Whether the record is whole, and of the file as it is. */
+  boolean protectsFile() {
+    return manifest != null
+        && record.parity() != null
+        && !isLost(record.manifest())
+        && Manifests.describe(manifest, file);
+  }
+
+  boolean isUnneeded() {
+    return isDeleted
+        || (record.manifest() == null && record.parity() == null)
+        || (!servesSnapshot && BlockMap.isFullyReplicated(file));
+  }
+
+  StripeCalls.Subject subject(int stripe) {
+    return new StripeCalls.Subject(manifest, manifest.getStripes(stripe), storage);
+  }
+
+  Map<Integer, LocatedBlock> membersOf(int stripe) {
+    return blocks.membersOf(manifest.getStripes(stripe));
+  }
+
+  @Override
+  public String toString() {
+    return Names.inode(record.fileId) + (manifest == null ? "" : " (archived as " + manifest.getPath() + ")");
+  }
+}

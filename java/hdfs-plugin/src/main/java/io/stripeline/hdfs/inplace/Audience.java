@@ -1,0 +1,177 @@
+package io.stripeline.hdfs.inplace;
+
+import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import java.util.Set;
+import java.util.List;
+import java.util.Collections;
+import org.apache.hadoop.fs.permission.AclEntryScope;
+import org.apache.hadoop.hdfs.protocol.AclException;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import java.util.ArrayList;
+import java.util.Map;
+import org.apache.hadoop.fs.FileStatus;
+import java.util.HashSet;
+import org.apache.hadoop.fs.permission.AclEntryType;
+import org.apache.hadoop.fs.permission.AclEntry;
+import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
+import java.util.TreeMap;
+import java.io.IOException;
+import java.util.TreeSet;
+import org.apache.hadoop.fs.permission.FsAction;
+
+/**
+ * Those who can surely read a file by its path. Nobody's groups are known here, so where the modes
+ * of the file and its directories leave a doubt, the answer is no.
+ */
+public final class Audience {
+  private static final int MAX_ACL_ENTRIES = 32;
+  private static final long ROOT_ID = 16_385;
+
+  /** Finds audiences, and remembers those of directories. So use one only briefly. */
+  public static final class Finder {
+    private final ClientProtocol namenode;
+    private final Cache<Long, Audience> folders = CacheBuilder.newBuilder().maximumSize(100_000).build();
+
+    public Finder(ClientProtocol namenode) {
+      this.namenode = namenode;
+    }
+
+    public Audience of(HdfsFileStatus file) throws IOException {
+      return alone(file, FsAction.READ).and(above(file));
+    }
+
+    private Audience above(HdfsFileStatus entry) throws IOException {
+      HdfsFileStatus parent = Hdfs.status(namenode, Names.inode(entry.getFileId()) + "/..");
+      if (parent == null) {
+        return NOBODY;
+      }
+      Audience audience = folders.getIfPresent(parent.getFileId());
+      if (audience == null) {
+        audience = alone(parent, FsAction.EXECUTE);
+        audience = parent.getFileId() == ROOT_ID ? audience : audience.and(above(parent));
+        folders.put(parent.getFileId(), audience);
+      }
+      return audience;
+    }
+
+    private Audience alone(HdfsFileStatus inode, FsAction action) throws IOException {
+      List<AclEntry> extended =
+          ((FileStatus) inode).hasAcl() ? namenode.getAclStatus(Names.inode(inode.getFileId())).getEntries() : Collections.emptyList();
+      return Audience.of(inode.getOwner(), inode.getGroup(), inode.getPermission(), extended, action);
+    }
+  }
+
+  public static final Audience NOBODY = new Audience();
+
+  /** Whether each is let in. A user who is not here goes by {@link #groups} and {@link #all}. */
+  private final Map<String, Boolean> users = new TreeMap<>();
+
+  private final Set<String> groups = new TreeSet<>();
+  private boolean all;
+
+  private Audience() {}
+
+  static Audience of(String owner, String group, FsPermission mode, List<AclEntry> extended, FsAction action) {
+    Audience audience = new Audience();
+    audience.all = mode.getOtherAction().implies(action);
+    List<AclEntry> entries = new ArrayList<>(extended);
+    entries.removeIf(entry -> entry.getScope() != AclEntryScope.ACCESS);
+    if (entries.isEmpty()) {
+      entries.add(entry(AclEntryType.GROUP, null, FsAction.ALL));
+    }
+    for (AclEntry entry : entries) {
+      // The mode's group bits are the ACL's mask.
+      boolean allows = entry.getPermission().and(mode.getGroupAction()).implies(action);
+      if (entry.getType() == AclEntryType.USER) {
+        audience.users.put(entry.getName(), allows);
+      } else if (allows) {
+        audience.groups.add(entry.getName() == null ? group : entry.getName());
+      } else {
+        audience.all = false;
+      }
+    }
+    audience.users.put(owner, mode.getUserAction().implies(action));
+    return audience;
+  }
+
+  Audience and(Audience other) {
+    Audience both = new Audience();
+    both.all = all && other.all;
+    for (Audience[] pair : new Audience[][] {{this, other}, {other, this}}) {
+      Audience second = pair[1];
+      pair[0].groups.stream().filter(name -> second.all || second.groups.contains(name)).forEach(both.groups::add);
+      pair[0].users.forEach(
+          (name, allowed) -> {
+            if (!allowed) {
+              both.users.put(name, false);
+            } else if (second.users.getOrDefault(name, second.all)) {
+              both.users.put(name, true);
+            }
+          });
+    }
+    return both;
+  }
+
+  /** Named entries, for a file of the superuser's. */
+  List<AclEntry> namedEntries() {
+    List<AclEntry> entries = new ArrayList<>();
+    users.forEach(
+        (name, allowed) -> {
+          if (allowed ? !all : all || !groups.isEmpty()) {
+            entries.add(entry(AclEntryType.USER, name, allowed ? FsAction.READ : FsAction.NONE));
+          }
+        });
+    if (!all) {
+      groups.forEach(name -> entries.add(entry(AclEntryType.GROUP, name, FsAction.READ)));
+    }
+    return entries;
+  }
+
+  List<AclEntry> toAcl() {
+    List<AclEntry> entries = namedEntries();
+    FsAction rest = all ? FsAction.READ : FsAction.NONE;
+    entries.add(entry(AclEntryType.USER, null, FsAction.READ_WRITE));
+    entries.add(entry(AclEntryType.GROUP, null, rest));
+    entries.add(entry(AclEntryType.OTHER, null, rest));
+    return entries;
+  }
+
+  /** Lets this audience read a side file. If HDFS cannot say that, only the superuser can. */
+  public void admitTo(ClientProtocol namenode, HdfsFileStatus side) throws IOException {
+    String inode = Names.inode(side.getFileId());
+    List<AclEntry> acl = toAcl();
+    boolean hasAcl = ((FileStatus) side).hasAcl();
+    if (namedEntries().isEmpty() && !hasAcl) {
+      setMode(namenode, side, all ? 0644 : 0600);
+    } else if (acl.size() >= MAX_ACL_ENTRIES) {
+      NOBODY.admitTo(namenode, side);
+    } else if (!hasAcl || !isAdmitted(namenode, side)) {
+      try {
+        namenode.setAcl(inode, acl);
+      } catch (AclException e) {
+        setMode(namenode, side, 0600);
+      }
+    }
+  }
+
+  private boolean isAdmitted(ClientProtocol namenode, HdfsFileStatus side) throws IOException {
+    Set<AclEntry> wanted = new HashSet<>(namedEntries());
+    wanted.add(entry(AclEntryType.GROUP, null, all ? FsAction.READ : FsAction.NONE));
+    return side.getPermission().getOtherAction().implies(FsAction.READ) == all
+        && wanted.equals(new HashSet<>(namenode.getAclStatus(Names.inode(side.getFileId())).getEntries()));
+  }
+
+  private static void setMode(ClientProtocol namenode, HdfsFileStatus side, int mode) throws IOException {
+    if (side.getPermission().toShort() != mode) {
+      namenode.setPermission(Names.inode(side.getFileId()), new FsPermission((short) mode));
+    }
+  }
+
+  private static AclEntry entry(AclEntryType type, String name, FsAction allowed) {
+    return new AclEntry.Builder().setScope(AclEntryScope.ACCESS).setType(type).setName(name).setPermission(allowed).build();
+  }
+}

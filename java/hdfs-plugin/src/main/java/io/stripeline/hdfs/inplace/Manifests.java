@@ -1,0 +1,99 @@
+package io.stripeline.hdfs.inplace;
+
+import java.nio.ByteBuffer;
+import io.stripeline.hdfs.tools.Units;
+import java.util.List;
+import org.apache.hadoop.hdfs.DFSInputStream;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import com.google.protobuf.InvalidProtocolBufferException;
+import java.util.stream.IntStream;
+import io.stripeline.wire.Manifest;
+import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.io.IOUtils;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import java.io.OutputStream;
+import io.stripeline.wire.Group;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.io.IOException;
+
+/** The stored form of a {@link Manifest}, and what it says of blocks. */
+public final class Manifests {
+  /** The bytes were read, and are no manifest. */
+  public static final class Malformed extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    Malformed(String flaw) {
+      super("its manifest " + flaw);
+    }
+  }
+
+  private static final int VERSION = 1;
+
+  /** Enough for a file of a million blocks. */
+  private static final int MAX_BYTES = 128 << 20;
+
+  private Manifests() {}
+
+  static void write(Manifest manifest, OutputStream out) throws IOException {
+    out.write(VERSION);
+    manifest.writeTo(out);
+  }
+
+  public static Manifest read(DFSClient client, String path) throws IOException {
+    try (DFSInputStream in = client.open(path)) {
+      if (in.getFileLength() > MAX_BYTES) {
+        throw new Malformed("has over " + Units.format(MAX_BYTES));
+      }
+      byte[] bytes = new byte[(int) in.getFileLength()];
+      IOUtils.readFully(in, bytes, 0, bytes.length);
+      return parse(bytes);
+    }
+  }
+
+  static Manifest parse(byte[] bytes) throws IOException {
+    if (bytes.length > 0 && bytes[0] > VERSION) {
+      throw new IOException("its manifest has version " + bytes[0] + "; upgrade Stripeline");
+    }
+    Manifest manifest;
+    try {
+      manifest = Manifest.parseFrom(ByteBuffer.wrap(bytes, Math.min(1, bytes.length), Math.max(0, bytes.length - 1)));
+    } catch (InvalidProtocolBufferException e) {
+      throw new Malformed("cannot be parsed");
+    }
+    int units = Shape.of(manifest).units();
+    if (manifest.getStripesCount() == 0
+        || bytes[0] != VERSION
+        || manifest.getReplication() < 2
+        || manifest.getStripesList().stream()
+            .anyMatch(stripe -> stripe.getGroup().getMembersCount() != units || stripe.getFingerprintsCount() != units)) {
+      throw new Malformed("is incomplete");
+    }
+    return manifest;
+  }
+
+  /** Null for a data block that a short stripe lacks. */
+  public static ExtendedBlock blockOf(Manifest.Stripe stripe, int index) {
+    Group.Member member = stripe.getGroup().getMembers(index);
+    return member.getBytes() == 0
+        ? null
+        : new ExtendedBlock(stripe.getGroup().getPool(), member.getId(), member.getBytes(), member.getGeneration());
+  }
+
+  public static List<ExtendedBlock> dataBlocksOf(Manifest manifest) {
+    return manifest.getStripesList().stream()
+        .flatMap(stripe -> IntStream.range(0, manifest.getDataUnits()).mapToObj(index -> blockOf(stripe, index)))
+        .filter(Objects::nonNull)
+        .collect(Collectors.toList());
+  }
+
+  /** Whether the file is closed, and has the very blocks that were encoded. */
+  public static boolean describe(Manifest manifest, HdfsLocatedFileStatus file) {
+    List<ExtendedBlock> encoded = dataBlocksOf(manifest);
+    List<LocatedBlock> present = BlockMap.filledBlocksOf(file);
+    return !file.getLocatedBlocks().isUnderConstruction()
+        && present.size() == encoded.size()
+        && IntStream.range(0, encoded.size()).allMatch(i -> BlockMap.isSame(encoded.get(i), present.get(i).getBlock()));
+  }
+}

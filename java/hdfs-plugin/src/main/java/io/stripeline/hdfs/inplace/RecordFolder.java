@@ -1,0 +1,117 @@
+package io.stripeline.hdfs.inplace;
+
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import io.stripeline.hdfs.drafts.Skip;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
+import java.util.Map;
+import java.io.IOException;
+import io.stripeline.hdfs.drafts.Deadline;
+import java.io.FileNotFoundException;
+import java.util.HashMap;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+
+/**
+ * One file's record, as it was when it was listed. It is reached by its own inode, so whoever wakes
+ * late cannot touch a later record of the same file.
+ */
+public final class RecordFolder {
+  public final long fileId;
+
+  private final ClientProtocol namenode;
+  private final long id;
+  private final Map<String, HdfsFileStatus> entries = new HashMap<>();
+
+  private RecordFolder(ClientProtocol namenode, long fileId, long id) throws IOException {
+    this.namenode = namenode;
+    this.fileId = fileId;
+    this.id = id;
+    Hdfs.listLocated(namenode, inode(), entry -> {
+      entries.put(entry.getLocalName(), entry);
+      return true;
+    });
+  }
+
+  /** Null if the file has none. */
+  public static RecordFolder of(ClientProtocol namenode, long fileId) throws IOException {
+    HdfsFileStatus folder = Hdfs.status(namenode, Records.folderOf(fileId));
+    try {
+      return folder == null ? null : new RecordFolder(namenode, fileId, folder.getFileId());
+    } catch (FileNotFoundException e) {
+      return null;
+    }
+  }
+
+  /** Makes a record that holds only a marker. */
+  static RecordFolder create(Hdfs hdfs, long fileId) throws IOException {
+    Skip busy = new Skip("busy", "another job is archiving it");
+    long markerId;
+    try {
+      markerId = Pulse.createFile(hdfs, Records.pathOf(fileId, Records.MARKER));
+    } catch (FileAlreadyExistsException | AlreadyBeingCreatedException e) {
+      throw busy;
+    }
+    RecordFolder record = of(hdfs.paced, fileId);
+    if (record == null || record.entries.size() != 1 || record.marker() == null || record.marker().getFileId() != markerId) {
+      remove(hdfs.paced, Names.inode(markerId));
+      throw busy;
+    }
+    return record;
+  }
+
+  String inode() {
+    return Names.inode(id);
+  }
+
+  String pathOf(String name) {
+    return Names.child(inode(), name);
+  }
+
+  /** These three are null if absent. */
+  public HdfsFileStatus marker() {
+    return entries.get(Records.MARKER);
+  }
+
+  public HdfsLocatedFileStatus manifest() {
+    return (HdfsLocatedFileStatus) entries.get(Records.MANIFEST);
+  }
+
+  public HdfsLocatedFileStatus parity() {
+    return (HdfsLocatedFileStatus) entries.get(Records.PARITY);
+  }
+
+  public boolean keepsReplicas() {
+    return entries.containsKey(Records.KEPT);
+  }
+
+  public void removeKept() throws IOException {
+    remove(namenode, pathOf(Records.KEPT));
+  }
+
+  /** Its job will then thin nothing, or undo that. */
+  public void removeMarker() throws IOException {
+    if (marker() != null) {
+      remove(namenode, Names.inode(marker().getFileId()));
+    }
+  }
+
+  /**
+   * The marker goes before the question is asked, and a job looks for its marker after it has
+   * thinned. So one of the two sees what the other did.
+   */
+  public boolean removeIf(Deadline.Condition isUnneeded) throws IOException {
+    removeMarker();
+    return isUnneeded.holds() && remove(namenode, inode());
+  }
+
+  static boolean remove(ClientProtocol namenode, String path) throws IOException {
+    try {
+      return namenode.delete(path, true);
+    } catch (FileNotFoundException e) {
+      return false;
+    }
+  }
+}

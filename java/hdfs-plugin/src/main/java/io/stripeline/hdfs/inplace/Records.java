@@ -1,0 +1,84 @@
+package io.stripeline.hdfs.inplace;
+
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.drafts.Hdfs;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import org.apache.hadoop.fs.permission.FsPermission;
+import java.io.IOException;
+import org.apache.hadoop.fs.FileStatus;
+
+/**
+ * Where the records of thinned files are. They go by inode id, so they follow a file through
+ * renames, the trash and snapshots, and only the superuser can change them.
+ */
+public final class Records {
+  public static final String ROOT = "/.stripeline-in-place";
+  public static final String MANIFEST = "manifest";
+  public static final String PARITY = "parity";
+
+  /** In a record while a job relies on it. */
+  static final String MARKER = "job";
+
+  /** A folder of second names for the replicas that are to survive. */
+  static final String KEPT = "kept";
+
+  static final String GUARDS = ROOT + "/v1/guards";
+  static final FsPermission PASSAGE = FsPermission.createImmutable((short) 0711);
+
+  private static final String FILES = ROOT + "/v1/files";
+
+  /** HDFS allows about a million entries in a directory. */
+  private static final int BUCKETS = 256;
+
+  public interface Visitor {
+    void visit(long fileId) throws IOException;
+  }
+
+  private Records() {}
+
+  public static String folderOf(long fileId) {
+    return FILES + "/" + fileId % BUCKETS + "/" + fileId;
+  }
+
+  public static String pathOf(long fileId, String name) {
+    return Names.child(folderOf(fileId), name);
+  }
+
+  /** Anyone may ask. */
+  public static boolean isThinned(ClientProtocol namenode, HdfsFileStatus file) throws IOException {
+    return file.getErasureCodingPolicy() == null && file.getReplication() == 1 && exists(namenode, file.getFileId());
+  }
+
+  public static boolean exists(ClientProtocol namenode, long fileId) throws IOException {
+    return Hdfs.status(namenode, pathOf(fileId, MANIFEST)) != null;
+  }
+
+  /** What the root directory would hand down does not suit parity. */
+  static void makeRoot(ClientProtocol namenode) throws IOException {
+    if (Hdfs.status(namenode, GUARDS) == null) {
+      namenode.mkdirs(ROOT, PASSAGE, false);
+    }
+    HdfsFileStatus root = namenode.getFileInfo(ROOT);
+    if (((FileStatus) root).hasAcl()) {
+      namenode.removeAcl(ROOT);
+    }
+    if (((FileStatus) root).hasAcl() || root.getPermission().toShort() != PASSAGE.toShort()) {
+      namenode.setPermission(ROOT, PASSAGE);
+    }
+    namenode.mkdirs(FILES, PASSAGE, true);
+    namenode.mkdirs(GUARDS, PASSAGE, true);
+  }
+
+  public static void visitAll(ClientProtocol namenode, Visitor visitor) throws IOException {
+    Hdfs.list(namenode, FILES, "", bucket -> {
+      Hdfs.list(namenode, Names.child(FILES, bucket.getLocalName()), "", entry -> {
+        if (entry.isDirectory() && entry.getLocalName().matches("[0-9]{1,18}")) {
+          visitor.visit(Long.parseLong(entry.getLocalName()));
+        }
+        return true;
+      });
+      return true;
+    });
+  }
+}

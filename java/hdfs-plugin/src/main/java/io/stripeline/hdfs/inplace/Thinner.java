@@ -1,0 +1,102 @@
+package io.stripeline.hdfs.inplace;
+
+import org.apache.hadoop.fs.StorageType;
+import java.util.concurrent.Executors;
+import org.apache.hadoop.util.DataChecksum;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.fs.Options;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.drafts.Skip;
+import io.stripeline.hdfs.drafts.Helpers;
+import java.util.concurrent.ExecutorService;
+import java.io.IOException;
+import io.stripeline.hdfs.drafts.Deadline;
+import org.apache.hadoop.util.Daemon;
+import java.util.function.LongConsumer;
+import java.io.Closeable;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+
+/** What the files of one in-place job share. Safe on any thread. */
+public final class Thinner implements Closeable {
+  public final Shape shape;
+
+  final Hdfs hdfs;
+  final String scheme;
+  final Deadline deadline;
+  final StripeCalls calls;
+  final Guards guards;
+
+  /** One stripe on each. */
+  final ExecutorService threads;
+
+  public Thinner(Hdfs hdfs, Shape shape, boolean onFewNodes, int stripesAtOnce, Helpers helpers, Deadline deadline) throws IOException {
+    this.hdfs = hdfs;
+    this.shape = shape;
+    this.deadline = deadline;
+    scheme = onFewNodes ? "few-nodes" : "pipelines";
+    calls = new StripeCalls(hdfs, helpers);
+    guards = new Guards(hdfs);
+    threads = Executors.newFixedThreadPool(stripesAtOnce, new Daemon.DaemonFactory());
+  }
+
+  /** Some kind of storage must have nodes and racks enough. */
+  public void checkCluster() throws IOException {
+    String flaw = calls.nodes.spreadOver(StorageType.DISK, shape, 0).flaw();
+    for (StorageType storage : StorageType.values()) {
+      flaw = calls.nodes.spreadOver(storage, shape, 0).flaw() == null ? null : flaw;
+    }
+    if (flaw != null) {
+      throw new IOException(flaw);
+    }
+  }
+
+  public void checkGuard() throws IOException {
+    Records.makeRoot(hdfs.paced);
+    guards.checkOneRuns();
+  }
+
+  public void thin(String path, HdfsLocatedFileStatus file, LongConsumer progress) throws IOException {
+    clearEarlierRecord(file.getFileId());
+    DataChecksum checksum = checksumOf(file);
+    new Thinning(this, path, file, checksum, RecordFolder.create(hdfs, file.getFileId())).run(progress);
+  }
+
+  private DataChecksum checksumOf(HdfsFileStatus file) throws IOException {
+    Options.ChecksumOpt found = hdfs.compositeCrc(file).getChecksumOpt();
+    return DataChecksum.newDataChecksum(found.getChecksumType(), found.getBytesPerChecksum());
+  }
+
+  /** That of a dead job, or one that the guard has yet to collect. */
+  private void clearEarlierRecord(long fileId) throws IOException {
+    RecordFolder earlier = RecordFolder.of(hdfs.paced, fileId);
+    if (earlier == null) {
+      return;
+    }
+    HdfsFileStatus marker = earlier.marker();
+    if (marker != null
+        && Deadline.await(3 * Pulse.BEAT_MS, () -> {
+          HdfsFileStatus now = Hdfs.status(hdfs.paced, Names.inode(marker.getFileId()));
+          return now == null || now.getModificationTime() != marker.getModificationTime();
+        })) {
+      throw new Skip("busy", "another job is archiving it");
+    }
+    // Parity of an earlier content may be all that protects a snapshot. Only the guard can tell.
+    if (!earlier.removeIf(() -> {
+      if (!Records.exists(hdfs.paced, fileId)) {
+        return true;
+      }
+      HdfsLocatedFileStatus file = Hdfs.locate(hdfs.paced, Names.inode(fileId));
+      return BlockMap.isFullyReplicated(file)
+          && Manifests.describe(Manifests.read(hdfs, earlier.pathOf(Records.MANIFEST)), file);
+    })) {
+      throw new Skip("busy", "it still has its earlier parity; run again once the guard has collected that");
+    }
+  }
+
+  @Override
+  public void close() {
+    threads.shutdown();
+    calls.close();
+  }
+}
