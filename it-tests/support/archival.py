@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from launcher import paths
 from launcher.cluster.cluster import Cluster
@@ -21,16 +21,16 @@ class Job:
     def await_fault(self, fault: str) -> None:
         assert f"fault fired: {fault}\n" in iter(self.process.stderr.readline, "")
 
-    def finish(self) -> dict:
+    def finish(self, status: int = 0) -> dict:
         """Lets a paused job go on, and returns its JSON."""
         out, err = self.process.communicate(timeout=_SECONDS)
-        assert self.process.returncode == 0, out + err
+        assert self.process.returncode == status, out + err
         return json.loads(out)
 
 
 @contextmanager
-def archiving(cluster: Cluster, policy: Policy, *words: str, faults: str = "") -> Iterator[Job]:
-    command = [paths.CLI, "archive", "--policy", policy.name, "--min-size=0", "--older-than=0"]
+def running_job(cluster: Cluster, *words: str, faults: str = "") -> Iterator[Job]:
+    """Any command of the CLI that runs in a JVM."""
     environment = {
         **cluster.cli_environment(),
         "PATH": os.environ["PATH"],
@@ -39,13 +39,19 @@ def archiving(cluster: Cluster, policy: Policy, *words: str, faults: str = "") -
         "STRIPELINE_FAULTS": faults,
     }
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(
-        [*command, "--yes", "--json", *words], env=environment, text=True, **pipes
-    ) as process:
+    command = [paths.CLI, *words, "--json"]
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
         try:
             yield Job(process)
         finally:
             process.kill()
+
+
+def archiving(
+    cluster: Cluster, policy: Policy, *words: str, faults: str = ""
+) -> AbstractContextManager[Job]:
+    command = ["archive", "--policy", policy.name, "--min-size=0", "--older-than=0", "--yes"]
+    return running_job(cluster, *command, *words, faults=faults)
 
 
 def archive(cluster: Cluster, policy: Policy, *words: str) -> list[str]:

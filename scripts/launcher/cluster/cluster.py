@@ -10,6 +10,7 @@ from pathlib import Path
 from launcher import paths
 from launcher.cluster.block_files import BlockFiles, finalized_files
 from launcher.cluster.credentials import make_hadoop_credentials, make_stripeline_certificates
+from launcher.cluster.guard import Guard
 from launcher.cluster.hadoop_conf import our_client_settings, write_client_conf
 from launcher.cluster.hadoop_services import DataNode, NameNode
 from launcher.cluster.hdfs_client import BUILT_IN_POLICIES, BlockGroup, HdfsClient
@@ -39,6 +40,7 @@ class Cluster:
         self.namenode = NameNode(layout)
         self.coordinator = Coordinator(layout)
         self.redis = Redis(layout)
+        self.guard = Guard(layout)
         self.datanodes = [DataNode(layout, node) for node in nodes if spec.with_hdfs]
         self.helpers = [Helper(layout, node) for node in nodes if spec.with_stripeline]
         masters = {
@@ -49,6 +51,8 @@ class Cluster:
         }
         self._masters = [service for service, is_used in masters.items() if is_used]
         self.services: list[Service] = [*self._masters, *self.helpers, *self.datanodes]
+        if spec.with_guard:
+            self.services.append(self.guard)
 
     @staticmethod
     def open(directory: Path) -> "Cluster":

@@ -14,6 +14,7 @@ from launcher.cluster import web
 from launcher.cluster.hadoop_conf import jvm_properties
 from launcher.cluster.layout import Layout
 from launcher.cluster.security import web_login
+from launcher.errors import LauncherError
 from launcher.shell import capture
 from launcher.toolchain.hadoop import QUICK_JVM, Hadoop, join_classpath
 from launcher.units import MIB
@@ -24,12 +25,13 @@ TOOLS = {
     "ec": "org.apache.hadoop.hdfs.tools.ECAdmin",
     "fsck": "org.apache.hadoop.hdfs.tools.DFSck",
     "dfsadmin": "org.apache.hadoop.hdfs.tools.DFSAdmin",
+    "balancer": "org.apache.hadoop.hdfs.server.balancer.Balancer",
     "debug": "org.apache.hadoop.hdfs.tools.DebugAdmin",
 }
 
 _FILE_LINE = re.compile(r"(/.*) \d+ bytes, ")
-_GROUP_LINE = re.compile(r"\d+\. (\S+):blk_(-\d+)_(\d+) len=(\d+) ")
-_REPLICA = re.compile(r"blk_(-\d+):DatanodeInfoWithStorage\[([^,]+),[^\]]*\]\((\w+)")
+_GROUP_LINE = re.compile(r"\d+\. (\S+):blk_(-?\d+)_(\d+) len=(\d+) ")
+_REPLICA = re.compile(r"(?:blk_(-\d+):)?DatanodeInfoWithStorage\[([^,]+),[^\]]*\]\((\w+)")
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,19 @@ class HdfsClient:
         entries = json.loads(self._call("GET", path, "LISTSTATUS"))["FileStatuses"]["FileStatus"]
         return {entry["pathSuffix"]: entry for entry in entries}
 
+    def status(self, path: str) -> dict[str, Any]:
+        return dict(json.loads(self._call("GET", path, "GETFILESTATUS"))["FileStatus"])
+
+    def append(self, path: str, content: bytes) -> None:
+        self._call("POST", path, "APPEND", content)
+
+    def change(self, path: str, operation: str, **options: str) -> None:
+        """One of WebHDFS's operations that have no body, such as RENAME."""
+        method = {"TRUNCATE": "POST", "DELETESNAPSHOT": "DELETE"}.get(operation, "PUT")
+        answer = self._call(method, path, operation, None, **options)
+        if operation != "TRUNCATE" and b'"boolean":false' in answer:
+            raise LauncherError(f"HDFS has refused {operation} of {path}")
+
     def read(self, path: str) -> bytes:
         return self._call("GET", path, "OPEN")
 
@@ -149,6 +164,10 @@ class HdfsClient:
 
     def groups(self, path: str) -> list[BlockGroup]:
         """Of every erasure-coded file at or below `path`, in a stable order."""
+        return [group for group in self.blocks(path) if group.id < 0]
+
+    def blocks(self, path: str) -> list[BlockGroup]:
+        """The same for any file. A replicated block is a group whose only index is 0."""
         layout = self._layout
         nodes = {layout.node_address(n, "transfer"): n for n in range(layout.spec.datanodes)}
         groups = []
@@ -158,7 +177,7 @@ class HdfsClient:
             elif match := _GROUP_LINE.match(line):
                 group_id, generation, data_bytes = map(int, match.groups()[1:])
                 replicas = tuple(
-                    Replica(int(block_id) - group_id, nodes[address], state)
+                    Replica(int(block_id or group_id) - group_id, nodes[address], state)
                     for block_id, address, state in _REPLICA.findall(line)
                 )
                 groups.append(

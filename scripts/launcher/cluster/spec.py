@@ -20,6 +20,7 @@ class Spec:
     coordinator_settings: Settings = field(default_factory=dict)
     with_hdfs: bool = True
     with_stripeline: bool = True
+    with_guard: bool = False  # It needs both of those.
     private_redis: bool = False  # The coordinator runs its own, and there is no process `redis`.
     jvm_options: list[str] = field(default_factory=lambda: list(QUICK_JVM))
     secure: bool = False  # Kerberos, block tokens and encryption for HDFS; TLS for Stripeline.

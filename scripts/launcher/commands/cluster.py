@@ -20,7 +20,7 @@ from launcher.errors import LauncherError
 from launcher.shell import say
 from launcher.toolchain.build import build_product, install_packages
 
-_NAMES = "datanode-N, helper-N (from 0), namenode, coordinator, redis or kdc"
+_NAMES = "datanode-N, helper-N (from 0), namenode, coordinator, redis, guard or kdc"
 
 
 def main(arguments: list[str]) -> int:
@@ -96,6 +96,7 @@ def _up(options: Namespace) -> None:
         helper_settings={"replace_after": "10s"},
         with_hdfs=not options.no_hdfs,
         with_stripeline=not options.stock,
+        with_guard=not (options.no_hdfs or options.stock),
         secure=before.secure if options.secure is None else options.secure,
     )
     if spec.racks > spec.datanodes:

@@ -1,5 +1,6 @@
 package io.stripeline.hdfs.guard;
 
+import java.time.Instant;
 import org.apache.hadoop.util.Time;
 import com.fasterxml.jackson.core.JsonFactory;
 import java.util.Map;

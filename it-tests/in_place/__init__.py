@@ -1,0 +1,1 @@
+"""Archival in place, on a cluster of its own."""
