@@ -31,7 +31,7 @@ import org.slf4j.Logger;
 
 /**
  * Under a chained directory, asks the NameNode to put block i of each stripe on nodes i, i+1 and
- * i+2 of a ring, as Xu et al. lay blocks out for pipelined archival. The NameNode chooses the
+ * i+2 of a ring, as Huang et al. lay blocks out for pipelined archival. The NameNode chooses the
  * ring's nodes, and applies its own rules to each wish. Not for applications.
  */
 public final class ChainedPlacement implements InvocationHandler, Closeable {
