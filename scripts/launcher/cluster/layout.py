@@ -11,7 +11,15 @@ ADMIN = "admin"
 READER = "reader"
 
 _STATE_FILE = "cluster.json"
-_MASTER_PORTS = ("namenode", "namenode-http", "coordinator", "coordinator-metrics", "redis", "kdc", "guard-metrics")
+_MASTER_PORTS = (
+    "namenode",
+    "namenode-http",
+    "coordinator",
+    "coordinator-metrics",
+    "redis",
+    "kdc",
+    "guard-metrics",
+)
 # The same for every node, which keeps each helper at one distance from its DataNode's port.
 _NODE_PORTS = ("transfer", "ipc", "http", "helper", "helper-metrics", "helper-reads")
 

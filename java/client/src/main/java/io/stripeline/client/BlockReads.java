@@ -1,7 +1,7 @@
 package io.stripeline.client;
 
-import io.stripeline.wire.ReadCall;
 import io.stripeline.wire.EncodeCall;
+import io.stripeline.wire.ReadCall;
 import io.stripeline.wire.ReadReply;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -93,7 +93,8 @@ public final class BlockReads implements AutoCloseable {
     return call(helper, true, call.toByteArray(), out);
   }
 
-  private ReadReply call(String helper, boolean isRead, byte[] call, byte[] out) throws CallException {
+  private ReadReply call(String helper, boolean isRead, byte[] call, byte[] out)
+      throws CallException {
     closing.readLock().lock();
     try {
       if (client == 0) {
@@ -138,8 +139,8 @@ public final class BlockReads implements AutoCloseable {
       int length)
       throws CallException;
 
-  private static native byte[] callHelper(long client, byte[] helper, boolean isRead, byte[] call, byte[] out)
-      throws CallException;
+  private static native byte[] callHelper(
+      long client, byte[] helper, boolean isRead, byte[] call, byte[] out) throws CallException;
 
   private static native boolean lastReadMetDispute();
 

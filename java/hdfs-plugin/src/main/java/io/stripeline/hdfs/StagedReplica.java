@@ -166,7 +166,10 @@ final class StagedReplica implements AutoCloseable {
       datanode.getMetrics().incrBytesWritten((int) Math.min(left, Integer.MAX_VALUE));
     }
     datanode.notifyNamenodeReceivedBlock(
-        block, placement.getReplaces().isEmpty() ? null : placement.getReplaces(), volume.getStorageID(), volume.isTransientStorage());
+        block,
+        placement.getReplaces().isEmpty() ? null : placement.getReplaces(),
+        volume.getStorageID(),
+        volume.isTransientStorage());
   }
 
   private void checkWhole() throws CallException, IOException {

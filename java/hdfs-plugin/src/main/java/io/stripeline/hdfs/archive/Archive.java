@@ -22,6 +22,8 @@ public final class Archive extends ConversionTool {
 
   @Override
   Goal openGoal(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
-    return settings.inPlace ? new InPlace(hdfs, settings, deadline) : new Copying(hdfs, settings, new StripedLayout(hdfs, settings, deadline));
+    return settings.inPlace
+        ? new InPlace(hdfs, settings, deadline)
+        : new Copying(hdfs, settings, new StripedLayout(hdfs, settings, deadline));
   }
 }

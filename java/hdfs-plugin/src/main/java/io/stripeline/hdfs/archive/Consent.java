@@ -1,7 +1,7 @@
 package io.stripeline.hdfs.archive;
 
-import java.io.IOException;
 import io.stripeline.hdfs.tools.Terminal;
+import java.io.IOException;
 
 /** The operator's say before files change. */
 final class Consent {
@@ -20,7 +20,8 @@ final class Consent {
     if (settings.to != null || settings.yes) {
       return;
     }
-    terminal.err.println("About to " + settings.direction.verb + " " + planned.describe() + "\n" + hazard);
+    terminal.err.println(
+        "About to " + settings.direction.verb + " " + planned.describe() + "\n" + hazard);
     if (!terminal.agreesTo(question)) {
       throw new IOException("nothing was changed; answer yes, or give --yes");
     }

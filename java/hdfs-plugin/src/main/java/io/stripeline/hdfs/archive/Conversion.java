@@ -1,23 +1,14 @@
 package io.stripeline.hdfs.archive;
 
 import io.stripeline.hdfs.drafts.BadPlacement;
-import io.stripeline.hdfs.drafts.CopyCheck;
 import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
-import io.stripeline.hdfs.drafts.Names;
-import io.stripeline.hdfs.drafts.Quota;
 import io.stripeline.hdfs.drafts.Skip;
-import io.stripeline.hdfs.drafts.Step;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
-import org.apache.hadoop.fs.FileAlreadyExistsException;
-import org.apache.hadoop.fs.FileChecksum;
-import org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException;
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
-import org.apache.hadoop.hdfs.protocol.RecoveryInProgressException;
 
 /** Takes one file from its old layout to its new one. Safe on any thread. */
 final class Conversion {
@@ -30,12 +21,7 @@ final class Conversion {
   private final Report report;
   private final Deadline deadline;
 
-  Conversion(
-      Hdfs hdfs,
-      Goal goal,
-      Rules rules,
-      Report report,
-      Deadline deadline) {
+  Conversion(Hdfs hdfs, Goal goal, Rules rules, Report report, Deadline deadline) {
     this.hdfs = hdfs;
     this.goal = goal;
     this.rules = rules;
@@ -73,8 +59,8 @@ final class Conversion {
     report.converted(path, change);
   }
 
-  private Totals convertWithRestarts(
-      String path, String destination, LongConsumer progress) throws IOException {
+  private Totals convertWithRestarts(String path, String destination, LongConsumer progress)
+      throws IOException {
     for (int start = 1; ; start++) {
       deadline.check();
       HdfsLocatedFileStatus source = locate(hdfs, path);

@@ -1,8 +1,8 @@
 package io.stripeline.hdfs.archive;
 
-import io.stripeline.hdfs.tools.Connection;
 import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.tools.Connection;
 import io.stripeline.hdfs.tools.Terminal;
 import java.io.IOException;
 import java.net.URI;
@@ -17,7 +17,6 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
-import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.Daemon;
 import org.apache.hadoop.util.Tool;
 
@@ -98,10 +97,7 @@ abstract class ConversionTool extends Configured implements Tool {
       if (chosen.size() > 0) {
         goal.begin(new Consent(settings, terminal, planned));
         report.progress.start(planned.dataBytes());
-        convertAll(
-            chosen,
-            new Conversion(hdfs, goal, rules, report, deadline),
-            settings.jobs);
+        convertAll(chosen, new Conversion(hdfs, goal, rules, report, deadline), settings.jobs);
       }
     }
   }

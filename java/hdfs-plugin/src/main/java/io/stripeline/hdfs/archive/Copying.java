@@ -1,20 +1,20 @@
 package io.stripeline.hdfs.archive;
 
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
-import io.stripeline.hdfs.drafts.Step;
-import io.stripeline.hdfs.drafts.Quota;
+import io.stripeline.hdfs.drafts.CopyCheck;
+import io.stripeline.hdfs.drafts.Footprint;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
-import org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException;
-import io.stripeline.hdfs.drafts.Footprint;
+import io.stripeline.hdfs.drafts.Quota;
 import io.stripeline.hdfs.drafts.Skip;
-import org.apache.hadoop.fs.FileAlreadyExistsException;
-import io.stripeline.hdfs.drafts.CopyCheck;
+import io.stripeline.hdfs.drafts.Step;
 import java.io.IOException;
-import org.apache.hadoop.hdfs.protocol.RecoveryInProgressException;
 import java.util.function.LongConsumer;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileChecksum;
+import org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.RecoveryInProgressException;
 
 /** Makes a checked copy of each file in another layout, and swaps it in or publishes it. */
 final class Copying implements Goal {
@@ -51,7 +51,11 @@ final class Copying implements Goal {
 
   @Override
   public void reach(
-      Rules rules, String path, String destination, HdfsLocatedFileStatus source, LongConsumer progress)
+      Rules rules,
+      String path,
+      String destination,
+      HdfsLocatedFileStatus source,
+      LongConsumer progress)
       throws IOException {
     boolean swaps = destination.equals(path);
     preflight.checkAccess(path, destination, source);

@@ -1,10 +1,10 @@
 package io.stripeline.hdfs.archive;
 
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import io.stripeline.hdfs.drafts.Footprint;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.function.LongConsumer;
-import java.io.Closeable;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 
 /** What a job makes of files. Safe on any thread. */
@@ -27,5 +27,11 @@ interface Goal extends Closeable {
   /** Refuses, or has the operator agree to, the conversion of the files that were found. */
   void begin(Consent consent) throws IOException;
 
-  void reach(Rules rules, String path, String destination, HdfsLocatedFileStatus source, LongConsumer progress) throws IOException;
+  void reach(
+      Rules rules,
+      String path,
+      String destination,
+      HdfsLocatedFileStatus source,
+      LongConsumer progress)
+      throws IOException;
 }

@@ -1,17 +1,17 @@
 package io.stripeline.hdfs.archive;
 
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
-import io.stripeline.hdfs.inplace.Records;
-import io.stripeline.hdfs.drafts.Hdfs;
-import io.stripeline.hdfs.drafts.Footprint;
-import io.stripeline.hdfs.drafts.Skip;
-import io.stripeline.hdfs.drafts.Helpers;
-import java.io.IOException;
 import io.stripeline.hdfs.drafts.Deadline;
-import java.util.function.LongConsumer;
-import io.stripeline.hdfs.inplace.Thinner;
-import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import io.stripeline.hdfs.drafts.Footprint;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Helpers;
+import io.stripeline.hdfs.drafts.Skip;
+import io.stripeline.hdfs.inplace.Records;
 import io.stripeline.hdfs.inplace.Shape;
+import io.stripeline.hdfs.inplace.Thinner;
+import java.io.IOException;
+import java.util.function.LongConsumer;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 
 /** One replica of each block where it lies, and parity beside the file. */
 final class InPlace implements Goal {
@@ -37,7 +37,8 @@ final class InPlace implements Goal {
     if (Records.isThinned(hdfs.paced, source)) {
       throw new Skip("already_coded", "it is already archived in place");
     }
-    Rules.checkWorthCoding(source, source.getErasureCodingPolicy() == null ? footprintOf(source) : Footprint.NONE);
+    Rules.checkWorthCoding(
+        source, source.getErasureCodingPolicy() == null ? footprintOf(source) : Footprint.NONE);
   }
 
   @Override
@@ -52,7 +53,13 @@ final class InPlace implements Goal {
   }
 
   @Override
-  public void reach(Rules rules, String path, String destination, HdfsLocatedFileStatus source, LongConsumer progress) throws IOException {
+  public void reach(
+      Rules rules,
+      String path,
+      String destination,
+      HdfsLocatedFileStatus source,
+      LongConsumer progress)
+      throws IOException {
     thinner.thin(path, source, progress);
   }
 

@@ -1,7 +1,5 @@
 package io.stripeline.hdfs.archive;
 
-import org.apache.hadoop.hdfs.protocol.HdfsConstants;
-import org.apache.hadoop.hdfs.protocol.RollingUpgradeInfo;
 import io.stripeline.hdfs.drafts.Attributes;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
@@ -9,7 +7,9 @@ import java.io.IOException;
 import java.util.Objects;
 import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.hdfs.protocol.HdfsConstants;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.protocol.RollingUpgradeInfo;
 import org.apache.hadoop.security.AccessControlException;
 
 /** Finds out what would stop a conversion, before any data moves. Safe on any thread. */
@@ -27,9 +27,11 @@ final class Preflight {
 
   /** Only the superuser may ask. */
   static void checkNoUpgrade(Hdfs hdfs) throws IOException {
-    RollingUpgradeInfo upgrade = hdfs.paced.rollingUpgrade(HdfsConstants.RollingUpgradeAction.QUERY);
+    RollingUpgradeInfo upgrade =
+        hdfs.paced.rollingUpgrade(HdfsConstants.RollingUpgradeAction.QUERY);
     if (upgrade != null && !upgrade.isFinalized()) {
-      throw new IOException("a rolling upgrade keeps deleted replicas on the disks; finalize it first");
+      throw new IOException(
+          "a rolling upgrade keeps deleted replicas on the disks; finalize it first");
     }
   }
 

@@ -1,15 +1,15 @@
 package io.stripeline.hdfs.archive;
 
-import io.stripeline.hdfs.inplace.BlockMap;
-import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
-import io.stripeline.hdfs.inplace.Records;
+import io.stripeline.hdfs.drafts.Deadline;
+import io.stripeline.hdfs.drafts.Footprint;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
-import io.stripeline.hdfs.drafts.Footprint;
+import io.stripeline.hdfs.inplace.BlockMap;
+import io.stripeline.hdfs.inplace.Records;
 import java.io.IOException;
-import io.stripeline.hdfs.drafts.Deadline;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 
 /** Full replication: by a copy for a striped file, and by HDFS's own work for a thinned one. */
@@ -43,7 +43,8 @@ final class Replication implements Goal {
     if (!Records.isThinned(hdfs.paced, source)) {
       copying.checkSuits(source);
     } else if (makesCopies || replication == 1) {
-      throw new IOException("it is archived in place, and is restored in place; leave out --to, and give a --replication above 1");
+      throw new IOException(
+          "it is archived in place, and is restored in place; leave out --to, and give a --replication above 1");
     }
   }
 
@@ -54,8 +55,15 @@ final class Replication implements Goal {
 
   @Override
   public Footprint presentFootprintOf(HdfsLocatedFileStatus source) throws IOException {
-    HdfsFileStatus parity = isStriped(source) ? null : Hdfs.status(hdfs.paced, Records.pathOf(source.getFileId(), Records.PARITY));
-    return Footprint.of(source).plus(parity == null ? Footprint.NONE : Footprint.replicated(parity.getLen(), parity.getBlockSize(), 1));
+    HdfsFileStatus parity =
+        isStriped(source)
+            ? null
+            : Hdfs.status(hdfs.paced, Records.pathOf(source.getFileId(), Records.PARITY));
+    return Footprint.of(source)
+        .plus(
+            parity == null
+                ? Footprint.NONE
+                : Footprint.replicated(parity.getLen(), parity.getBlockSize(), 1));
   }
 
   @Override
@@ -69,7 +77,13 @@ final class Replication implements Goal {
   }
 
   @Override
-  public void reach(Rules rules, String path, String destination, HdfsLocatedFileStatus source, LongConsumer progress) throws IOException {
+  public void reach(
+      Rules rules,
+      String path,
+      String destination,
+      HdfsLocatedFileStatus source,
+      LongConsumer progress)
+      throws IOException {
     if (isStriped(source)) {
       copying.reach(rules, path, destination, source, progress);
       return;
@@ -82,13 +96,17 @@ final class Replication implements Goal {
       if (BlockMap.isFullyReplicated(now)) {
         return;
       }
-      long replicas = now.getLocatedBlocks().getLocatedBlocks().stream().mapToLong(block -> block.getLocations().length).sum();
+      long replicas =
+          now.getLocatedBlocks().getLocatedBlocks().stream()
+              .mapToLong(block -> block.getLocations().length)
+              .sum();
       if (replicas > most) {
         most = replicas;
         patience = new Deadline(PATIENCE_MS);
       }
       if (patience.hasPassed() || deadline.hasPassed()) {
-        throw new IOException("HDFS has not yet made all its replicas, and its parity stays until then; see `hdfs fsck`");
+        throw new IOException(
+            "HDFS has not yet made all its replicas, and its parity stays until then; see `hdfs fsck`");
       }
     }
   }

@@ -2,13 +2,11 @@ package io.stripeline.hdfs.archive;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.stripeline.hdfs.drafts.Footprint;
 import io.stripeline.hdfs.drafts.Skip;
 import io.stripeline.hdfs.tools.Terminal;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
-import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 import org.apache.hadoop.io.IOUtils;
 
 /**

@@ -1,13 +1,13 @@
 package io.stripeline.hdfs.archive;
 
-import io.stripeline.hdfs.drafts.Striping;
-import io.stripeline.hdfs.inplace.Records;
-import io.stripeline.hdfs.drafts.Footprint;
 import io.stripeline.hdfs.drafts.Attributes;
 import io.stripeline.hdfs.drafts.Folder;
+import io.stripeline.hdfs.drafts.Footprint;
 import io.stripeline.hdfs.drafts.Names;
 import io.stripeline.hdfs.drafts.Skip;
+import io.stripeline.hdfs.drafts.Striping;
 import io.stripeline.hdfs.drafts.WriteMarks;
+import io.stripeline.hdfs.inplace.Records;
 import io.stripeline.hdfs.tools.Units;
 import java.io.IOException;
 import org.apache.hadoop.hdfs.protocol.ClientProtocol;
@@ -45,14 +45,22 @@ final class Rules {
   /** {@code coded} is what it would take. */
   static void checkWorthCoding(HdfsFileStatus source, Footprint coded) throws Skip {
     if (source.getErasureCodingPolicy() != null) {
-      throw new Skip("already_coded", "it is already coded, as " + source.getErasureCodingPolicy().getName());
+      throw new Skip(
+          "already_coded", "it is already coded, as " + source.getErasureCodingPolicy().getName());
     }
     long replicated = source.getLen() * source.getReplication();
     if (coded.bytes >= replicated) {
-      throw new Skip("would_not_shrink", "it would not shrink: " + Units.format(replicated) + " would become " + Units.format(coded.bytes));
+      throw new Skip(
+          "would_not_shrink",
+          "it would not shrink: "
+              + Units.format(replicated)
+              + " would become "
+              + Units.format(coded.bytes));
     }
     if (Striping.storageOf(source) == null) {
-      throw new Skip("storage_policy", "a coded file cannot keep its storage policy; use HOT, COLD or ALL_SSD");
+      throw new Skip(
+          "storage_policy",
+          "a coded file cannot keep its storage policy; use HOT, COLD or ALL_SSD");
     }
   }
 
@@ -94,8 +102,8 @@ final class Rules {
         throw new Skip("in_snapshot", "it is in a snapshot");
       }
       if (goal.mindsHolders(file)) {
-      folder.checkNotHbase();
-      folder.checkNoSnapshotHolds(path, file);
+        folder.checkNotHbase();
+        folder.checkNoSnapshotHolds(path, file);
       }
     }
   }

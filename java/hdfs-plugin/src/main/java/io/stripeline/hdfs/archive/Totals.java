@@ -15,7 +15,8 @@ final class Totals {
   private Footprint after = Footprint.NONE;
 
   /** If {@code keepsSource}, the copy only adds to it. */
-  static Totals of(HdfsLocatedFileStatus source, Goal goal, boolean keepsSource) throws IOException {
+  static Totals of(HdfsLocatedFileStatus source, Goal goal, boolean keepsSource)
+      throws IOException {
     Totals one = new Totals();
     one.files = 1;
     one.dataBytes = source.getLen();

@@ -1,33 +1,33 @@
 package io.stripeline.hdfs.client;
 
-import java.lang.reflect.InvocationHandler;
-import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
-import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import io.stripeline.hdfs.PrivateField;
-import java.util.List;
-import java.util.Collections;
+import io.stripeline.hdfs.drafts.Attributes;
+import io.stripeline.hdfs.drafts.Names;
+import java.io.Closeable;
+import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
-import java.net.Proxy;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import io.stripeline.hdfs.drafts.Names;
-import org.apache.hadoop.ipc.RPC;
-import java.lang.reflect.Method;
-import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
-import java.io.Closeable;
-import org.apache.hadoop.hdfs.DFSClient;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
-import io.stripeline.hdfs.drafts.Attributes;
-import org.apache.hadoop.fs.XAttr;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import java.util.Arrays;
-import org.apache.hadoop.hdfs.XAttrHelper;
-import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.XAttr;
+import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.hdfs.XAttrHelper;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.ipc.RPC;
 import org.apache.hadoop.ipc.RemoteException;
-import org.slf4j.LoggerFactory;
-import java.io.IOException;
+import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
+import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Under a chained directory, asks the NameNode to put block i of each stripe on nodes i, i+1 and
@@ -65,7 +65,8 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
   final ClientProtocol namenode;
 
   private final Cache<Long, Ring> rings = CacheBuilder.newBuilder().maximumSize(10_000).build();
-  private final Cache<String, Integer> ringSizes = CacheBuilder.newBuilder().maximumSize(1000).expireAfterWrite(10, TimeUnit.SECONDS).build();
+  private final Cache<String, Integer> ringSizes =
+      CacheBuilder.newBuilder().maximumSize(1000).expireAfterWrite(10, TimeUnit.SECONDS).build();
 
   private ChainedPlacement(ClientProtocol namenode) {
     this.namenode = namenode;
@@ -76,7 +77,13 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
     try {
       ChainedPlacement placement = new ChainedPlacement(client.getNamenode());
       new PrivateField<>(DFSClient.class, "namenode", ClientProtocol.class)
-          .set(client, (ClientProtocol) Proxy.newProxyInstance(ClientProtocol.class.getClassLoader(), new Class<?>[] {ClientProtocol.class}, placement));
+          .set(
+              client,
+              (ClientProtocol)
+                  Proxy.newProxyInstance(
+                      ClientProtocol.class.getClassLoader(),
+                      new Class<?>[] {ClientProtocol.class},
+                      placement));
       return placement;
     } catch (NoSuchFieldException | RuntimeException e) {
       LOG.warn("Stripeline leaves the placement of all blocks to stock HDFS: {}", e.toString());
@@ -99,13 +106,19 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
     }
     // After a failed pipeline, the stream asks again for the block that it has given up.
     boolean isRepeat = ring.last != null && !ring.last.equals(arguments[PREVIOUS]);
-    int position = ring.last == null ? 0 : isRepeat ? ring.position : nextPosition(ring, (String) arguments[PATH]);
-    LocatedBlock block = position == 0 || isRepeat ? null : addOnRing(method, arguments, ring, position);
+    int position =
+        ring.last == null
+            ? 0
+            : isRepeat ? ring.position : nextPosition(ring, (String) arguments[PATH]);
+    LocatedBlock block =
+        position == 0 || isRepeat ? null : addOnRing(method, arguments, ring, position);
     if (block == null) {
       block = (LocatedBlock) call(method, arguments);
     }
     note(ring, position, block);
-    if (ring.size == 0 || block.isStriped() || (position == 0 && block.getLocations().length != REPLICAS)) {
+    if (ring.size == 0
+        || block.isStriped()
+        || (position == 0 && block.getLocations().length != REPLICAS)) {
       rings.invalidate(fileId);
     } else {
       rings.put(fileId, ring);
@@ -122,7 +135,8 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
   }
 
   /** Null if the ring would give the block fewer replicas or racks than the stripe's first has. */
-  private LocatedBlock addOnRing(Method method, Object[] arguments, Ring ring, int position) throws Throwable {
+  private LocatedBlock addOnRing(Method method, Object[] arguments, Ring ring, int position)
+      throws Throwable {
     List<DatanodeInfo> wanted = new ArrayList<>();
     for (int step = 0; step < REPLICAS; step++) {
       int place = (position + step) % ring.size;
@@ -137,7 +151,11 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
     }
     Object[] wish = arguments.clone();
     wish[EXCLUDED] = excluded.toArray(new DatanodeInfo[0]);
-    wish[FAVOURED] = wanted.stream().filter(node -> !excluded.contains(node)).map(DatanodeInfo::getXferAddr).toArray(String[]::new);
+    wish[FAVOURED] =
+        wanted.stream()
+            .filter(node -> !excluded.contains(node))
+            .map(DatanodeInfo::getXferAddr)
+            .toArray(String[]::new);
     LocatedBlock block;
     try {
       block = (LocatedBlock) call(method, wish);
@@ -150,7 +168,11 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
     if (block.getLocations().length >= REPLICAS && racksOf(block) >= ring.racks) {
       return block;
     }
-    namenode.abandonBlock(block.getBlock(), (Long) arguments[FILE_ID], (String) arguments[PATH], (String) arguments[HOLDER]);
+    namenode.abandonBlock(
+        block.getBlock(),
+        (Long) arguments[FILE_ID],
+        (String) arguments[PATH],
+        (String) arguments[HOLDER]);
     return null;
   }
 
@@ -169,7 +191,10 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
   }
 
   private static long racksOf(LocatedBlock block) {
-    return Arrays.stream(block.getLocations()).map(DatanodeInfo::getNetworkLocation).distinct().count();
+    return Arrays.stream(block.getLocations())
+        .map(DatanodeInfo::getNetworkLocation)
+        .distinct()
+        .count();
   }
 
   /** 0 if neither this directory nor one above it is chained. */
@@ -186,8 +211,12 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
   private int markedSize(String folder) {
     try {
       for (XAttr attribute : Attributes.extendedAttributes(namenode, folder)) {
-        String value = attribute.getValue() == null ? "" : new String(attribute.getValue(), StandardCharsets.UTF_8);
-        if (XAttrHelper.getPrefixedName(attribute).equals(MARK) && value.matches(VERSION + "[0-9]{1,2}")) {
+        String value =
+            attribute.getValue() == null
+                ? ""
+                : new String(attribute.getValue(), StandardCharsets.UTF_8);
+        if (XAttrHelper.getPrefixedName(attribute).equals(MARK)
+            && value.matches(VERSION + "[0-9]{1,2}")) {
           return Math.max(REPLICAS, Integer.parseInt(value.substring(VERSION.length())));
         }
       }

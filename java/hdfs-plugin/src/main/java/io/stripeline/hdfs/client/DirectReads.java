@@ -53,7 +53,9 @@ final class DirectReads {
     settings = new DfsClientConf(impatient);
     sockets = NetUtils.getSocketFactory(conf, ClientProtocol.class);
     user = UserGroupInformation.getCurrentUser();
-    context = ClientContext.get(impatient.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT), settings, impatient);
+    context =
+        ClientContext.get(
+            impatient.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT), settings, impatient);
   }
 
   static Configuration impatient(Configuration conf, int timeoutMs) {
@@ -64,7 +66,9 @@ final class DirectReads {
     impatient.setBoolean("dfs.client.deadnode.detection.enabled", false);
     impatient.setLong("dfs.client.refresh.read-block-locations.ms", 0);
     // A context pools connections with their timeouts, so stock must not share this one.
-    impatient.set(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs);
+    impatient.set(
+        HdfsClientConfigKeys.DFS_CLIENT_CONTEXT,
+        conf.get(HdfsClientConfigKeys.DFS_CLIENT_CONTEXT, "") + "-stripeline-" + timeoutMs);
     return impatient;
   }
 

@@ -1,27 +1,27 @@
 package io.stripeline.hdfs.client;
 
-import io.stripeline.hdfs.inplace.BlockMap;
-import org.apache.hadoop.hdfs.protocol.ClientProtocol;
-import java.util.List;
-import org.apache.hadoop.util.Time;
-import java.util.Collections;
-import io.stripeline.hdfs.inplace.Records;
-import io.stripeline.hdfs.drafts.Hdfs;
-import java.util.ArrayList;
-import io.stripeline.wire.Manifest;
-import io.stripeline.wire.ReadReply;
-import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
-import io.stripeline.hdfs.inplace.Manifests;
-import org.apache.hadoop.hdfs.DFSClient;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import io.stripeline.wire.ReadSource;
-import io.stripeline.hdfs.drafts.Calls;
-import java.util.concurrent.TimeUnit;
-import io.stripeline.client.CallException;
-import java.util.Objects;
-import io.stripeline.wire.ReadCall;
 import io.stripeline.client.BlockReads;
+import io.stripeline.client.CallException;
+import io.stripeline.hdfs.drafts.Calls;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.inplace.BlockMap;
+import io.stripeline.hdfs.inplace.Manifests;
+import io.stripeline.hdfs.inplace.Records;
+import io.stripeline.wire.Manifest;
+import io.stripeline.wire.ReadCall;
+import io.stripeline.wire.ReadReply;
+import io.stripeline.wire.ReadSource;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.util.Time;
 
 /** Has helpers rebuild ranges of a thinned file's blocks. Safe on any thread. */
 final class ParityReads {
@@ -39,7 +39,13 @@ final class ParityReads {
   private BlockMap blocks;
   private long staleAtMs = Long.MIN_VALUE;
 
-  ParityReads(DFSClient client, ClientProtocol namenode, String path, long fileId, ClientSettings settings, PipelinedReads pipelined) {
+  ParityReads(
+      DFSClient client,
+      ClientProtocol namenode,
+      String path,
+      long fileId,
+      ClientSettings settings,
+      PipelinedReads pipelined) {
     this.client = client;
     this.namenode = namenode;
     this.path = path;
@@ -56,8 +62,10 @@ final class ParityReads {
     }
     List<String> drivers = new ArrayList<>();
     ReadCall call = describe(block, drivers).setOffset(offset).setBytes(out.length).build();
-    if (settings.caFile.isEmpty() && call.getSourcesList().stream().anyMatch(source -> !source.getToken().isEmpty())) {
-      throw new IOException("block tokens are never sent in plaintext; set stripeline.client.tls.ca");
+    if (settings.caFile.isEmpty()
+        && call.getSourcesList().stream().anyMatch(source -> !source.getToken().isEmpty())) {
+      throw new IOException(
+          "block tokens are never sent in plaintext; set stripeline.client.tls.ca");
     }
     Collections.rotate(drivers, PipelinedReads.TURN);
     String trouble = "no other block of its stripe is left";
@@ -86,12 +94,16 @@ final class ParityReads {
   }
 
   /** Adds the sources' helpers to {@code drivers}. */
-  private synchronized ReadCall.Builder describe(ExtendedBlock block, List<String> drivers) throws IOException {
+  private synchronized ReadCall.Builder describe(ExtendedBlock block, List<String> drivers)
+      throws IOException {
     if (manifest == null) {
       manifest = Manifests.read(client, Records.pathOf(fileId, Records.MANIFEST));
     }
     if (Time.monotonicNow() >= staleAtMs) {
-      blocks = new BlockMap().add(Hdfs.locate(namenode, path)).add(Hdfs.locate(namenode, Records.pathOf(fileId, Records.PARITY)));
+      blocks =
+          new BlockMap()
+              .add(Hdfs.locate(namenode, path))
+              .add(Hdfs.locate(namenode, Records.pathOf(fileId, Records.PARITY)));
       staleAtMs = Time.monotonicNow() + LOCATIONS_LAST_MS;
     }
     for (Manifest.Stripe stripe : manifest.getStripesList()) {
@@ -102,26 +114,33 @@ final class ParityReads {
         }
       }
     }
-    throw new IOException(block + " has no parity, since it was written after the file was archived");
+    throw new IOException(
+        block + " has no parity, since it was written after the file was archived");
   }
 
   private ReadCall.Builder describe(Manifest.Stripe stripe, int index, List<String> drivers) {
-    ReadCall.Builder call = ReadCall.newBuilder().setProtocolVersion(Calls.PROTOCOL_VERSION).setGroup(stripe.getGroup()).setIndex(index);
-    blocks.membersOf(stripe).forEach(
-        (other, source) -> {
-          if (other == index || BlockMap.isLost(source)) {
-            return;
-          }
-          for (DatanodeInfo node : source.getLocations()) {
-            drivers.add(settings.helperOf(node));
-            call.addSources(
-                ReadSource.newBuilder()
-                    .setIndex(other)
-                    .setNode(node.getDatanodeUuid())
-                    .setRack(Objects.toString(node.getNetworkLocation(), ""))
-                    .setToken(Calls.bytesOf(source.getBlockToken())));
-          }
-        });
+    ReadCall.Builder call =
+        ReadCall.newBuilder()
+            .setProtocolVersion(Calls.PROTOCOL_VERSION)
+            .setGroup(stripe.getGroup())
+            .setIndex(index);
+    blocks
+        .membersOf(stripe)
+        .forEach(
+            (other, source) -> {
+              if (other == index || BlockMap.isLost(source)) {
+                return;
+              }
+              for (DatanodeInfo node : source.getLocations()) {
+                drivers.add(settings.helperOf(node));
+                call.addSources(
+                    ReadSource.newBuilder()
+                        .setIndex(other)
+                        .setNode(node.getDatanodeUuid())
+                        .setRack(Objects.toString(node.getNetworkLocation(), ""))
+                        .setToken(Calls.bytesOf(source.getBlockToken())));
+              }
+            });
     return call;
   }
 }

@@ -86,7 +86,8 @@ final class StockStream {
 
   /** Whether a block, of those that the NameNode has told of, has at most one replica. */
   boolean hasLoneBlock() throws IOException {
-    return ((LocatedBlocks) call(members.locatedBlocks)).getLocatedBlocks().stream().anyMatch(block -> block.getLocations().length <= 1);
+    return ((LocatedBlocks) call(members.locatedBlocks))
+        .getLocatedBlocks().stream().anyMatch(block -> block.getLocations().length <= 1);
   }
 
   /** {@code position} is within the file. */

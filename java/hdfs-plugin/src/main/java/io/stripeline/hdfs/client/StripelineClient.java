@@ -1,6 +1,5 @@
 package io.stripeline.hdfs.client;
 
-import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import io.stripeline.hdfs.drafts.Names;
 import io.stripeline.hdfs.writes.Admission;
 import io.stripeline.hdfs.writes.Appender;
@@ -25,6 +24,7 @@ import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsKMSUtil;
 import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
 import org.apache.hadoop.hdfs.client.HdfsDataOutputStream;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
 import org.apache.hadoop.ipc.RemoteException;

@@ -1,34 +1,38 @@
 package io.stripeline.hdfs.client;
 
-import java.nio.ByteBuffer;
-import org.apache.hadoop.fs.FSExceptionMessages;
-import java.util.Set;
-import org.apache.hadoop.util.Time;
-import org.apache.hadoop.hdfs.DFSInputStream;
-import java.util.concurrent.ConcurrentHashMap;
-import java.io.EOFException;
-import org.apache.hadoop.fs.CanSetReadahead;
-import org.apache.hadoop.io.IOUtils;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
-import org.apache.hadoop.fs.ByteBufferReadable;
-import org.apache.hadoop.fs.ByteBufferPositionedReadable;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import org.apache.hadoop.hdfs.BlockMissingException;
-import org.apache.hadoop.fs.CanSetDropBehind;
-import org.apache.hadoop.hdfs.server.datanode.CachingStrategy;
-import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.CanUnbuffer;
-import java.io.IOException;
 import io.stripeline.hdfs.tools.Terminal;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.ByteBufferPositionedReadable;
+import org.apache.hadoop.fs.ByteBufferReadable;
+import org.apache.hadoop.fs.CanSetDropBehind;
+import org.apache.hadoop.fs.CanSetReadahead;
+import org.apache.hadoop.fs.CanUnbuffer;
+import org.apache.hadoop.fs.FSExceptionMessages;
 import org.apache.hadoop.fs.FSInputStream;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.hdfs.BlockMissingException;
+import org.apache.hadoop.hdfs.DFSInputStream;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.hdfs.server.datanode.CachingStrategy;
+import org.apache.hadoop.io.IOUtils;
+import org.apache.hadoop.util.Time;
 
 /**
  * Reads a file that has one replica of each block. It tries the replica briefly, then parity, and
  * last the replica with all of stock's patience. Hadoop's own stream keeps the position.
  */
 final class ThinnedStream extends FSInputStream
-    implements ByteBufferReadable, ByteBufferPositionedReadable, CanSetDropBehind, CanSetReadahead, CanUnbuffer {
+    implements ByteBufferReadable,
+        ByteBufferPositionedReadable,
+        CanSetDropBehind,
+        CanSetReadahead,
+        CanUnbuffer {
   interface Opener {
     DFSInputStream open() throws IOException;
   }
@@ -52,7 +56,8 @@ final class ThinnedStream extends FSInputStream
   private byte[] ahead = NOTHING;
   private long aheadStart;
 
-  ThinnedStream(StockStream file, Opener opener, ParityReads parity, FileSystem.Statistics statistics) {
+  ThinnedStream(
+      StockStream file, Opener opener, ParityReads parity, FileSystem.Statistics statistics) {
     this.file = file;
     this.stock = file.in;
     this.opener = opener;
@@ -107,7 +112,10 @@ final class ThinnedStream extends FSInputStream
     }
     ByteBuffer window = window(out, 0, out.remaining());
     boolean isAhead = position >= aheadStart && position < aheadStart + ahead.length;
-    int count = isAhead ? put(ahead, (int) (position - aheadStart), window) : readInBlock(position, window, true);
+    int count =
+        isAhead
+            ? put(ahead, (int) (position - aheadStart), window)
+            : readInBlock(position, window, true);
     stock.seek(position + count);
     out.position(out.position() + count);
     return count;
@@ -115,7 +123,12 @@ final class ThinnedStream extends FSInputStream
 
   /** It has the answers and the errors for these. */
   private boolean isForStock(long position, ByteBuffer out) {
-    return closed || !file.isClientOpen() || position < 0 || position >= stock.getFileLength() || !out.hasRemaining() || out.isReadOnly();
+    return closed
+        || !file.isClientOpen()
+        || position < 0
+        || position >= stock.getFileLength()
+        || !out.hasRemaining()
+        || out.isReadOnly();
   }
 
   private static ByteBuffer window(ByteBuffer out, int skipped, int length) {
@@ -128,7 +141,8 @@ final class ThinnedStream extends FSInputStream
   /** Returns how many bytes it has read, at least one. */
   private int readInBlock(long position, ByteBuffer out, boolean isSequential) throws IOException {
     LocatedBlock block = file.blockAt(position);
-    long left = Math.min(block.getStartOffset() + block.getBlockSize(), stock.getFileLength()) - position;
+    long left =
+        Math.min(block.getStartOffset() + block.getBlockSize(), stock.getFileLength()) - position;
     int length = (int) Math.min(out.remaining(), left);
     int count = readReplica(block, position, window(out, 0, length), isSequential);
     if (count > 0) {
@@ -152,7 +166,8 @@ final class ThinnedStream extends FSInputStream
   }
 
   /** Returns 0 or less if it cannot. */
-  private int readReplica(LocatedBlock block, long position, ByteBuffer out, boolean isSequential) throws IOException {
+  private int readReplica(LocatedBlock block, long position, ByteBuffer out, boolean isSequential)
+      throws IOException {
     if (Time.monotonicNow() >= restsUntilMs) {
       // Hadoop's stream never again tries a node that has failed.
       closeHasty();
@@ -184,7 +199,10 @@ final class ThinnedStream extends FSInputStream
     try {
       stock.readFully(position, bytes);
     } catch (BlockMissingException e) {
-      throw new BlockMissingException(e.getFile(), e.getMessage() + "; nor does its parity help: " + Terminal.describe(cause), e.getOffset());
+      throw new BlockMissingException(
+          e.getFile(),
+          e.getMessage() + "; nor does its parity help: " + Terminal.describe(cause),
+          e.getOffset());
     }
     closeHasty();
   }

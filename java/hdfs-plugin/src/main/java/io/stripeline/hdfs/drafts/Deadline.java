@@ -1,9 +1,9 @@
 package io.stripeline.hdfs.drafts;
 
-import java.util.concurrent.Future;
-import java.util.concurrent.ExecutionException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import org.apache.hadoop.util.Time;
 
 /** When a job stops, and its waits. */

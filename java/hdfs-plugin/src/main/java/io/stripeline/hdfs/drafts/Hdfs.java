@@ -79,7 +79,8 @@ public final class Hdfs extends DFSClient {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
-  private Hdfs(DistributedFileSystem fs, Configuration conf, int callsPerSecond) throws IOException {
+  private Hdfs(DistributedFileSystem fs, Configuration conf, int callsPerSecond)
+      throws IOException {
     super(fs.getUri(), conf);
     this.fs = fs;
     RateCap cap = new RateCap(callsPerSecond);
@@ -178,11 +179,13 @@ public final class Hdfs extends DFSClient {
   }
 
   /** Each file's entry is an {@link HdfsLocatedFileStatus} with blocks. */
-  public static void listLocated(ClientProtocol namenode, String folder, Visitor visitor) throws IOException {
+  public static void listLocated(ClientProtocol namenode, String folder, Visitor visitor)
+      throws IOException {
     list(namenode, folder, "", true, visitor);
   }
 
-  private static void list(ClientProtocol namenode, String folder, String after, boolean locates, Visitor visitor)
+  private static void list(
+      ClientProtocol namenode, String folder, String after, boolean locates, Visitor visitor)
       throws IOException {
     byte[] last = DFSUtilClient.string2Bytes(after);
     DirectoryListing page;

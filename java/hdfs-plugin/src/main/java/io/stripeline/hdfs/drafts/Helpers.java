@@ -49,7 +49,8 @@ public final class Helpers implements Closeable {
   }
 
   /** A call waits up to {@code busyPatienceMs} for helpers that have no slot free. */
-  public Helpers(Configuration conf, long jobBytesPerSecond, Deadline deadline, long busyPatienceMs) throws IOException {
+  public Helpers(Configuration conf, long jobBytesPerSecond, Deadline deadline, long busyPatienceMs)
+      throws IOException {
     this.busyPatienceMs = busyPatienceMs;
     try {
       settings = new ClientSettings(conf);

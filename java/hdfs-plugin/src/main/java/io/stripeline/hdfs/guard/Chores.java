@@ -1,14 +1,14 @@
 package io.stripeline.hdfs.guard;
 
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.ExecutorService;
-import java.io.IOException;
-import java.util.concurrent.PriorityBlockingQueue;
-import org.apache.hadoop.util.Daemon;
 import io.stripeline.hdfs.drafts.Deadline;
 import java.io.Closeable;
+import java.io.IOException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.PriorityBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.hadoop.util.Daemon;
 
 /** Runs a pass's slow work beside its walk, the most urgent first. */
 final class Chores implements Closeable {
@@ -40,7 +40,14 @@ final class Chores implements Closeable {
   private final ExecutorService threads;
 
   Chores(int atOnce) {
-    threads = new ThreadPoolExecutor(atOnce, atOnce, 0, TimeUnit.SECONDS, new PriorityBlockingQueue<>(), new Daemon.DaemonFactory());
+    threads =
+        new ThreadPoolExecutor(
+            atOnce,
+            atOnce,
+            0,
+            TimeUnit.SECONDS,
+            new PriorityBlockingQueue<>(),
+            new Daemon.DaemonFactory());
   }
 
   /** A lower rank goes first. */

@@ -1,26 +1,26 @@
 package io.stripeline.hdfs.guard;
 
-import org.apache.hadoop.util.ToolRunner;
-import java.util.concurrent.ThreadLocalRandom;
-import org.apache.hadoop.util.Time;
 import io.stripeline.hdfs.drafts.Deadline;
-import org.apache.hadoop.security.AccessControlException;
 import io.stripeline.hdfs.drafts.Hdfs;
-import org.apache.hadoop.hdfs.DistributedFileSystem;
-import io.stripeline.hdfs.tools.Connection;
-import java.util.Arrays;
-import org.apache.hadoop.util.Tool;
-import java.util.Locale;
-import io.stripeline.hdfs.inplace.Pulse;
-import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.hdfs.HdfsConfiguration;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.conf.Configured;
-import org.slf4j.LoggerFactory;
-import java.io.IOException;
-import org.slf4j.Logger;
-import io.stripeline.hdfs.tools.Terminal;
 import io.stripeline.hdfs.inplace.Guards;
+import io.stripeline.hdfs.inplace.Pulse;
+import io.stripeline.hdfs.tools.Connection;
+import io.stripeline.hdfs.tools.Terminal;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.conf.Configured;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.security.AccessControlException;
+import org.apache.hadoop.util.Time;
+import org.apache.hadoop.util.Tool;
+import org.apache.hadoop.util.ToolRunner;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * {@code stripeline guard}: does for thinned files what the NameNode does for others. All that it
@@ -74,9 +74,12 @@ public final class Guard extends Configured implements Tool {
         Rounds rounds = new Rounds(hdfs, settings, report)) {
       if (settings.passes == 0) {
         // Names sort by age.
-        String name = String.format(Locale.ROOT, "%015d-%08x", Time.now(), ThreadLocalRandom.current().nextInt());
+        String name =
+            String.format(
+                Locale.ROOT, "%015d-%08x", Time.now(), ThreadLocalRandom.current().nextInt());
         Guards guards = new Guards(hdfs);
-        hdfs.timer.scheduleWithFixedDelay(() -> beat(guards, name), 0, Pulse.BEAT_MS, TimeUnit.MILLISECONDS);
+        hdfs.timer.scheduleWithFixedDelay(
+            () -> beat(guards, name), 0, Pulse.BEAT_MS, TimeUnit.MILLISECONDS);
         report.say("the guard is ready");
         runForEver(rounds, settings, report);
       }
@@ -100,7 +103,8 @@ public final class Guard extends Configured implements Tool {
     }
   }
 
-  private void runForEver(Rounds rounds, GuardSettings settings, GuardReport report) throws IOException {
+  private void runForEver(Rounds rounds, GuardSettings settings, GuardReport report)
+      throws IOException {
     while (true) {
       long pauseMs = Math.min(settings.intervalMs, RETRY_MS);
       try {

@@ -1,16 +1,17 @@
 package io.stripeline.hdfs.guard;
 
-import java.time.Instant;
-import org.apache.hadoop.util.Time;
 import com.fasterxml.jackson.core.JsonFactory;
-import java.util.Map;
-import java.util.Arrays;
-import java.util.Locale;
-import java.io.OutputStream;
 import com.fasterxml.jackson.core.JsonGenerator;
-import java.util.LinkedHashMap;
-import java.io.IOException;
 import io.stripeline.hdfs.tools.Terminal;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Instant;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.hadoop.util.Time;
 
 /** What the guard has found and done, as log lines, metrics and JSON. Safe on any thread. */
 final class GuardReport {
@@ -39,9 +40,9 @@ final class GuardReport {
   }
 
   private final Terminal terminal;
-  private final long[] work = new long[Work.values().length];
-  private long[] finding = new long[Finding.values().length];
-  private long[] found = finding.clone();
+  private final Map<Work, Long> work = zeros(Work.class);
+  private Map<Finding, Long> finding = zeros(Finding.class);
+  private Map<Finding, Long> found = zeros(Finding.class);
   private long passes;
   private long passStartMs;
   private long passEndMs = Time.monotonicNow();
@@ -51,6 +52,12 @@ final class GuardReport {
 
   GuardReport(Terminal terminal) {
     this.terminal = terminal;
+  }
+
+  private static <E extends Enum<E>> Map<E, Long> zeros(Class<E> type) {
+    Map<E, Long> counts = new EnumMap<>(type);
+    EnumSet.allOf(type).forEach(each -> counts.put(each, 0L));
+    return counts;
   }
 
   void say(String line) {
@@ -66,7 +73,7 @@ final class GuardReport {
 
   synchronized void beginPass() {
     passStartMs = Time.monotonicNow();
-    finding = new long[finding.length];
+    finding = zeros(Finding.class);
   }
 
   synchronized void endPass() {
@@ -86,11 +93,11 @@ final class GuardReport {
   }
 
   synchronized void note(Finding what, long count) {
-    finding[what.ordinal()] += count;
+    finding.merge(what, count, Long::sum);
   }
 
   synchronized void did(Work what, long count, String line) {
-    work[what.ordinal()] += count;
+    work.merge(what, count, Long::sum);
     say(line);
   }
 
@@ -100,7 +107,7 @@ final class GuardReport {
   }
 
   synchronized boolean isAllWell() {
-    return found[Finding.LOST_BLOCKS.ordinal()] + found[Finding.FAILURES.ordinal()] == 0;
+    return found.get(Finding.LOST_BLOCKS) + found.get(Finding.FAILURES) == 0;
   }
 
   private static String nameOf(Enum<?> value) {
@@ -110,16 +117,22 @@ final class GuardReport {
   /** In Prometheus's text format. */
   synchronized String metrics() {
     StringBuilder text = new StringBuilder();
-    addSeries(text, "last_pass_age_seconds", "Since a pass last ended, or the guard started.", (Time.monotonicNow() - passEndMs) / 1e3);
+    addSeries(
+        text,
+        "last_pass_age_seconds",
+        "Since a pass last ended, or the guard started.",
+        (Time.monotonicNow() - passEndMs) / 1e3);
     addSeries(text, "last_pass_seconds", "How long the last pass took.", passMs / 1e3);
     addSeries(text, "passes_total", "Passes that ran to their end.", passes);
     addSeries(text, "active", "0 while an older guard does the work.", isActive ? 1 : 0);
     for (Finding each : Finding.values()) {
-      addSeries(text, nameOf(each), each.help, found[each.ordinal()]);
+      addSeries(text, nameOf(each), each.help, found.get(each));
     }
-    addHeader(text, "work_total", "Blocks rebuilt and moved, and files settled, restored and collected.");
+    addHeader(
+        text, "work_total", "Blocks rebuilt and moved, and files settled, restored and collected.");
     for (Work each : Work.values()) {
-      text.append("stripeline_guard_work_total{work=\"" + nameOf(each) + "\"} " + work[each.ordinal()] + "\n");
+      text.append(
+          "stripeline_guard_work_total{work=\"" + nameOf(each) + "\"} " + work.get(each) + "\n");
     }
     return text.toString();
   }
@@ -131,15 +144,16 @@ final class GuardReport {
 
   private static void addHeader(StringBuilder text, String name, String help) {
     text.append("# HELP stripeline_guard_" + name + " " + help + "\n");
-    text.append("# TYPE stripeline_guard_" + name + (name.endsWith("_total") ? " counter\n" : " gauge\n"));
+    text.append(
+        "# TYPE stripeline_guard_" + name + (name.endsWith("_total") ? " counter\n" : " gauge\n"));
   }
 
   /** {@code error} is what stopped the guard, or null. */
   synchronized void finish(boolean asJson, String error) throws IOException {
     Map<String, Long> counts = new LinkedHashMap<>();
     if (error == null) {
-      Arrays.stream(Finding.values()).forEach(each -> counts.put(nameOf(each), found[each.ordinal()]));
-      Arrays.stream(Work.values()).forEach(each -> counts.put(nameOf(each), work[each.ordinal()]));
+      found.forEach((what, count) -> counts.put(nameOf(what), count));
+      work.forEach((what, count) -> counts.put(nameOf(what), count));
     } else {
       terminal.err.println("stripeline: " + Terminal.printable(error));
     }

@@ -1,14 +1,14 @@
 package io.stripeline.hdfs.guard;
 
-import java.util.concurrent.TimeUnit;
-import java.net.InetSocketAddress;
-import java.util.Objects;
 import io.stripeline.hdfs.tools.OptionValues;
-import java.util.Arrays;
-import java.util.ArrayDeque;
 import io.stripeline.hdfs.tools.Units;
-import org.apache.hadoop.net.NetUtils;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.net.NetUtils;
 
 /** The guard's command line, checked. docs/in-place.md describes each option. */
 final class GuardSettings {
@@ -41,10 +41,12 @@ final class GuardSettings {
       String value = parts.length == 2 ? parts[1] : Objects.toString(words.poll(), "");
       switch (name) {
         case "--interval":
-          intervalMs = OptionValues.atLeast(1, Units.millis(value), name, value, "a time such as 30s");
+          intervalMs =
+              OptionValues.atLeast(1, Units.millis(value), name, value, "a time such as 30s");
           break;
         case "--safe-mode-wait":
-          safeModeWaitMs = OptionValues.atLeast(0, Units.millis(value), name, value, "a time such as 2m");
+          safeModeWaitMs =
+              OptionValues.atLeast(0, Units.millis(value), name, value, "a time such as 2m");
           break;
         case "--passes":
           passes = OptionValues.count(name, value, 1_000_000);
@@ -68,7 +70,8 @@ final class GuardSettings {
           throw new IllegalArgumentException("there is no option " + name);
       }
     }
-    OptionValues.check((keytab == null) == (principal == null), "--keytab and --principal go together");
+    OptionValues.check(
+        (keytab == null) == (principal == null), "--keytab and --principal go together");
     metricsAddress = addressOf(metrics != null ? metrics : passes == 0 ? "127.0.0.1:9895" : "off");
   }
 
@@ -76,7 +79,9 @@ final class GuardSettings {
     if (text.equalsIgnoreCase("off")) {
       return null;
     }
-    OptionValues.check(text.matches(".+:[0-9]{1,5}"), "--metrics-listen is \"" + text + "\", but must be HOST:PORT or off");
+    OptionValues.check(
+        text.matches(".+:[0-9]{1,5}"),
+        "--metrics-listen is \"" + text + "\", but must be HOST:PORT or off");
     return NetUtils.createSocketAddr(text);
   }
 }

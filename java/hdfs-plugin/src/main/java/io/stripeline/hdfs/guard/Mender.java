@@ -1,22 +1,22 @@
 package io.stripeline.hdfs.guard;
 
-import io.stripeline.hdfs.inplace.BlockMap;
-import java.util.List;
-import io.stripeline.hdfs.inplace.Spread;
-import java.util.Collections;
-import io.stripeline.hdfs.inplace.StripeCalls;
-import java.util.Collection;
 import io.stripeline.hdfs.drafts.Hdfs;
-import java.util.ArrayList;
+import io.stripeline.hdfs.inplace.BlockMap;
+import io.stripeline.hdfs.inplace.Shape;
+import io.stripeline.hdfs.inplace.Spread;
+import io.stripeline.hdfs.inplace.StripeCalls;
 import io.stripeline.wire.ReadReply;
-import java.util.Map;
-import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.io.IOException;
-import io.stripeline.hdfs.inplace.Shape;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 
 /** Rebuilds a stripe's lost blocks, and moves apart those that lie together. Safe on any thread. */
 final class Mender {
@@ -38,8 +38,14 @@ final class Mender {
 
   /** How many more it can lose. A member that has been changed or cut off counts as lost. */
   static int redundancyLeft(Survey survey, int stripe) {
-    long stored = survey.manifest.getStripes(stripe).getGroup().getMembersList().stream().filter(member -> member.getBytes() > 0).count();
-    return (int) (survey.manifest.getParityUnits() - (stored - survey.membersOf(stripe).size()) - countLost(survey, stripe));
+    long stored =
+        survey.manifest.getStripes(stripe).getGroup().getMembersList().stream()
+            .filter(member -> member.getBytes() > 0)
+            .count();
+    return (int)
+        (survey.manifest.getParityUnits()
+            - (stored - survey.membersOf(stripe).size())
+            - countLost(survey, stripe));
   }
 
   /** Returns how many are still lost. */
@@ -59,12 +65,23 @@ final class Mender {
         ReadReply reply = calls.rebuild(survey.subject(stripe), sources.values(), targets);
         for (int index : reply.getStoredList()) {
           taken.add(targets.get(index));
-          report.did(GuardReport.Work.REBUILT, 1,
-              "rebuilt " + lost.remove(index).getBlock().getBlockName() + " of " + survey + " on " + targets.get(index).getXferAddr());
+          report.did(
+              GuardReport.Work.REBUILT,
+              1,
+              "rebuilt "
+                  + lost.remove(index).getBlock().getBlockName()
+                  + " of "
+                  + survey
+                  + " on "
+                  + targets.get(index).getXferAddr());
         }
         for (int index : reply.getWrongList()) {
           LocatedBlock wrong = sources.remove(index);
-          report.say(wrong.getBlock().getBlockName() + " of " + survey + " has other bytes than were encoded");
+          report.say(
+              wrong.getBlock().getBlockName()
+                  + " of "
+                  + survey
+                  + " has other bytes than were encoded");
           // Of several replicas, it is not known which was read.
           if (wrong.getLocations().length == 1) {
             hdfs.paced.reportBadBlocks(new LocatedBlock[] {wrong});
@@ -80,16 +97,21 @@ final class Mender {
     return lost.size();
   }
 
-  /** On a small cluster a crowded node is better than none. One with a corrupt copy cannot take it. */
-  private Map<Integer, DatanodeInfo> chooseTargets(Survey survey, Map<Integer, LocatedBlock> lost, List<DatanodeInfo> taken)
-      throws IOException {
+  /**
+   * On a small cluster a crowded node is better than none. One with a corrupt copy cannot take it.
+   */
+  private Map<Integer, DatanodeInfo> chooseTargets(
+      Survey survey, Map<Integer, LocatedBlock> lost, List<DatanodeInfo> taken) throws IOException {
     Spread spread = spreadFor(survey, lost.values());
     List<DatanodeInfo> others = new ArrayList<>(taken);
     Map<Integer, DatanodeInfo> targets = new TreeMap<>();
     for (Map.Entry<Integer, LocatedBlock> block : lost.entrySet()) {
-      DatanodeInfo node = spread.bestPlace(others, Collections.emptyList(), Arrays.asList(block.getValue().getLocations()));
+      DatanodeInfo node =
+          spread.bestPlace(
+              others, Collections.emptyList(), Arrays.asList(block.getValue().getLocations()));
       if (node == null) {
-        throw new IOException("no DataNode has room and a helper that answers; see `stripeline status`");
+        throw new IOException(
+            "no DataNode has room and a helper that answers; see `stripeline status`");
       }
       targets.put(block.getKey(), node);
       others.add(node);
@@ -100,7 +122,8 @@ final class Mender {
   boolean isCrowded(Survey survey, int stripe) throws IOException {
     Map<Integer, DatanodeInfo> places = onlyPlaces(survey.membersOf(stripe));
     Spread spread = calls.nodes.spreadOver(survey.storage, Shape.of(survey.manifest), 0);
-    return places.keySet().stream().anyMatch(index -> spread.isCrowded(places.get(index), without(places, index)));
+    return places.keySet().stream()
+        .anyMatch(index -> spread.isCrowded(places.get(index), without(places, index)));
   }
 
   /** Returns false if the cluster has no better place for one. */
@@ -113,16 +136,31 @@ final class Mender {
     for (int index : new ArrayList<>(places.keySet())) {
       DatanodeInfo from = places.get(index);
       List<DatanodeInfo> others = without(places, index);
-      DatanodeInfo to = spread.isCrowded(from, others) ? spread.bestPlace(others, Collections.emptyList(), unsettled) : null;
-      if (to != null && (Collections.frequency(others, to) < Collections.frequency(others, from) || !spread.isCrowded(to, others))) {
+      DatanodeInfo to =
+          spread.isCrowded(from, others)
+              ? spread.bestPlace(others, Collections.emptyList(), unsettled)
+              : null;
+      if (to != null
+          && (Collections.frequency(others, to) < Collections.frequency(others, from)
+              || !spread.isCrowded(to, others))) {
         LocatedBlock block = members.get(index);
         calls.copy(survey.subject(stripe), index, block, block.getBlock(), to, from);
         places.put(index, to);
-        report.did(GuardReport.Work.MOVED, 1,
-            "moved " + block.getBlock().getBlockName() + " of " + survey + " from " + from.getXferAddr() + " to " + to.getXferAddr());
+        report.did(
+            GuardReport.Work.MOVED,
+            1,
+            "moved "
+                + block.getBlock().getBlockName()
+                + " of "
+                + survey
+                + " from "
+                + from.getXferAddr()
+                + " to "
+                + to.getXferAddr());
       }
     }
-    return places.keySet().stream().noneMatch(index -> spread.isCrowded(places.get(index), without(places, index)));
+    return places.keySet().stream()
+        .noneMatch(index -> spread.isCrowded(places.get(index), without(places, index)));
   }
 
   private Spread spreadFor(Survey survey, Collection<LocatedBlock> blocks) throws IOException {
@@ -151,6 +189,8 @@ final class Mender {
   }
 
   private static List<DatanodeInfo> nodesOf(Collection<LocatedBlock> blocks) {
-    return blocks.stream().flatMap(block -> Arrays.stream(block.getLocations())).collect(Collectors.toCollection(ArrayList::new));
+    return blocks.stream()
+        .flatMap(block -> Arrays.stream(block.getLocations()))
+        .collect(Collectors.toCollection(ArrayList::new));
   }
 }

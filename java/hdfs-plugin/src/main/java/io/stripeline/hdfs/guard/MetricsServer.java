@@ -1,13 +1,13 @@
 package io.stripeline.hdfs.guard;
 
-import java.util.concurrent.Executors;
-import java.net.InetSocketAddress;
+import com.sun.net.httpserver.HttpServer;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
-import com.sun.net.httpserver.HttpServer;
-import org.apache.hadoop.util.Daemon;
-import java.io.Closeable;
+import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.util.concurrent.Executors;
+import org.apache.hadoop.util.Daemon;
 
 /** Serves {@code /metrics}. */
 final class MetricsServer implements Closeable {
@@ -26,7 +26,13 @@ final class MetricsServer implements Closeable {
     try {
       server = HttpServer.create(address, 0);
     } catch (IOException e) {
-      throw new IOException("cannot listen on " + address + ": " + e.getMessage() + "; choose another --metrics-listen", e);
+      throw new IOException(
+          "cannot listen on "
+              + address
+              + ": "
+              + e.getMessage()
+              + "; choose another --metrics-listen",
+          e);
     }
     server.setExecutor(Executors.newFixedThreadPool(THREADS, new Daemon.DaemonFactory()));
     server.createContext(

@@ -1,24 +1,24 @@
 package io.stripeline.hdfs.guard;
 
-import io.stripeline.hdfs.drafts.Helpers;
-import java.util.Set;
-import org.apache.hadoop.util.Time;
 import io.stripeline.hdfs.drafts.Deadline;
-import io.stripeline.hdfs.inplace.StripeCalls;
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
-import io.stripeline.hdfs.inplace.Records;
 import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Helpers;
 import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.inplace.Audience;
+import io.stripeline.hdfs.inplace.Pulse;
+import io.stripeline.hdfs.inplace.Records;
+import io.stripeline.hdfs.inplace.StripeCalls;
+import io.stripeline.hdfs.inplace.Survivors;
 import io.stripeline.wire.Manifest;
 import java.io.Closeable;
-import java.util.HashSet;
-import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
-import io.stripeline.hdfs.inplace.Pulse;
-import java.util.concurrent.TimeUnit;
-import java.io.IOException;
-import io.stripeline.hdfs.inplace.Survivors;
 import java.io.FileNotFoundException;
-import io.stripeline.hdfs.inplace.Audience;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
+import org.apache.hadoop.util.Time;
 
 /** The guard's passes over all records, and what it decides for each. */
 final class Rounds implements Closeable {
@@ -129,11 +129,16 @@ final class Rounds implements Closeable {
   private void later(int rank, Survey survey, Work work) {
     long fileId = survey.record.fileId;
     Manifest manifest = survey.manifest;
-    chores.add(rank, () -> attempt(fileId, now -> {
-      if (manifest.equals(now.manifest)) {
-        work.on(now);
-      }
-    }));
+    chores.add(
+        rank,
+        () ->
+            attempt(
+                fileId,
+                now -> {
+                  if (manifest.equals(now.manifest)) {
+                    work.on(now);
+                  }
+                }));
   }
 
   private void inspect(Survey survey) throws IOException {
@@ -162,7 +167,8 @@ final class Rounds implements Closeable {
 
   private void planRepairs(Survey survey) throws IOException {
     // After a restart, a block may only be unreported.
-    boolean mayRebuild = !isInSafeMode || Time.monotonicNow() - lastJoinMs >= settings.safeModeWaitMs;
+    boolean mayRebuild =
+        !isInSafeMode || Time.monotonicNow() - lastJoinMs >= settings.safeModeWaitMs;
     boolean isThin = survey.file == null || survey.file.getReplication() == 1;
     if (survey.record.keepsReplicas() && mayRebuild && !survey.isUnneeded()) {
       later(SETTLING_RANK, survey, this::settle);
@@ -173,16 +179,22 @@ final class Rounds implements Closeable {
       if (lost > 0 && !mayRebuild) {
         report.note(GuardReport.Finding.LOST_BLOCKS, lost);
       } else if (lost > 0 && !survey.isUnneeded()) {
-        later(Math.max(0, Mender.redundancyLeft(survey, stripe)), survey,
+        later(
+            Math.max(0, Mender.redundancyLeft(survey, stripe)),
+            survey,
             now -> report.note(GuardReport.Finding.LOST_BLOCKS, mender.rebuild(now, stripe)));
-      } else if (isThin && !isInSafeMode && !survey.record.keepsReplicas() && mender.isCrowded(survey, stripe)) {
+      } else if (isThin
+          && !isInSafeMode
+          && !survey.record.keepsReplicas()
+          && mender.isCrowded(survey, stripe)) {
         later(MOVING_RANK, survey, now -> separate(now, stripe));
       }
     }
   }
 
   private void settle(Survey survey) throws IOException {
-    if (Survivors.settle(hdfs, calls, survey.record, survey.manifest, survey.blocks, survey.storage) && !isInSafeMode) {
+    if (Survivors.settle(hdfs, calls, survey.record, survey.manifest, survey.blocks, survey.storage)
+        && !isInSafeMode) {
       survey.record.removeKept();
       report.did(GuardReport.Work.SETTLED, 1, "the survivors of " + survey + " are in place");
     }
@@ -199,9 +211,19 @@ final class Rounds implements Closeable {
   }
 
   private void restore(Survey survey) throws IOException {
-    int replication = survey.manifest != null ? survey.manifest.getReplication() : Math.max(2, hdfs.getConf().getDefaultReplication());
+    int replication =
+        survey.manifest != null
+            ? survey.manifest.getReplication()
+            : Math.max(2, hdfs.getConf().getDefaultReplication());
     hdfs.paced.setReplication(Names.inode(survey.record.fileId), (short) replication);
-    report.did(GuardReport.Work.RESTORED, 1, "its parity no longer covers " + survey + ", which returns to " + replication + " replicas");
+    report.did(
+        GuardReport.Work.RESTORED,
+        1,
+        "its parity no longer covers "
+            + survey
+            + ", which returns to "
+            + replication
+            + " replicas");
   }
 
   /** It takes two passes, since the NameNode also lists replicas that it is about to delete. */
@@ -210,10 +232,12 @@ final class Rounds implements Closeable {
     unneeded.add(fileId);
     boolean wasFinished = survey.wasFinished();
     if (unneededBefore.contains(fileId)
-        && survey.record.removeIf(() -> {
-          Survey now = surveyor.take(fileId);
-          return now != null && (now.isUnneeded() || (!wasFinished && now.record.manifest() == null));
-        })) {
+        && survey.record.removeIf(
+            () -> {
+              Survey now = surveyor.take(fileId);
+              return now != null
+                  && (now.isUnneeded() || (!wasFinished && now.record.manifest() == null));
+            })) {
       report.did(GuardReport.Work.COLLECTED, 1, "collected the parity of " + survey);
     }
   }
@@ -224,7 +248,8 @@ final class Rounds implements Closeable {
     }
     // A snapshot has modes of its own.
     Audience audience = survey.servesSnapshot ? Audience.NOBODY : audiences.of(survey.file);
-    for (HdfsFileStatus side : new HdfsFileStatus[] {survey.record.manifest(), survey.record.parity()}) {
+    for (HdfsFileStatus side :
+        new HdfsFileStatus[] {survey.record.manifest(), survey.record.parity()}) {
       try {
         if (side != null) {
           audience.admitTo(hdfs.paced, side);

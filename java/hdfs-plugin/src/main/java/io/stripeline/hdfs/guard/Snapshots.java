@@ -1,22 +1,22 @@
 package io.stripeline.hdfs.guard;
 
-import org.apache.hadoop.hdfs.DFSUtilClient;
-import java.util.Set;
-import java.util.List;
-import org.apache.hadoop.hdfs.protocol.SnapshottableDirectoryStatus;
-import java.util.Collections;
-import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
-import io.stripeline.hdfs.inplace.Records;
 import io.stripeline.hdfs.drafts.Hdfs;
-import java.util.ArrayList;
 import io.stripeline.hdfs.drafts.Names;
-import java.util.Map;
-import java.util.HashMap;
-import org.apache.hadoop.hdfs.protocol.SnapshotDiffReport;
-import org.apache.hadoop.fs.Path;
+import io.stripeline.hdfs.inplace.Records;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hdfs.DFSUtilClient;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.SnapshotDiffReport;
+import org.apache.hadoop.hdfs.protocol.SnapshottableDirectoryStatus;
 
 /**
  * Finds thinned files in snapshots, where no inode path leads. The search is through the difference
@@ -65,30 +65,45 @@ final class Snapshots {
     for (int i = 0; roots != null && i < roots.length; i++) {
       Path root = roots[i].getFullPath();
       String folder = Names.child(root.toUri().getPath(), ".snapshot");
-      Hdfs.list(hdfs.paced, folder, "", snapshot -> {
-        String top = Names.child(folder, snapshot.getLocalName());
-        for (SnapshotDiffReport.DiffReportEntry change : hdfs.fs.getSnapshotDiffReport(root, snapshot.getLocalName(), "").getDiffList()) {
-          String name = DFSUtilClient.bytes2String(change.getSourcePath());
-          if (change.getType() != SnapshotDiffReport.DiffType.CREATE && !name.isEmpty()) {
-            String path = Names.child(top, name);
-            visit(path, Hdfs.status(hdfs.paced, path), change.getType() != SnapshotDiffReport.DiffType.MODIFY, found);
-          }
-        }
-        return true;
-      });
+      Hdfs.list(
+          hdfs.paced,
+          folder,
+          "",
+          snapshot -> {
+            String top = Names.child(folder, snapshot.getLocalName());
+            for (SnapshotDiffReport.DiffReportEntry change :
+                hdfs.fs.getSnapshotDiffReport(root, snapshot.getLocalName(), "").getDiffList()) {
+              String name = DFSUtilClient.bytes2String(change.getSourcePath());
+              if (change.getType() != SnapshotDiffReport.DiffType.CREATE && !name.isEmpty()) {
+                String path = Names.child(top, name);
+                visit(
+                    path,
+                    Hdfs.status(hdfs.paced, path),
+                    change.getType() != SnapshotDiffReport.DiffType.MODIFY,
+                    found);
+              }
+            }
+            return true;
+          });
     }
     return found;
   }
 
-  private void visit(String path, HdfsFileStatus status, boolean descends, Map<Long, Set<String>> found) throws IOException {
+  private void visit(
+      String path, HdfsFileStatus status, boolean descends, Map<Long, Set<String>> found)
+      throws IOException {
     if (status == null) {
       return;
     }
     if (status.isDirectory() && descends) {
-      Hdfs.list(hdfs.paced, path, "", entry -> {
-        visit(Names.child(path, entry.getLocalName()), entry, true, found);
-        return true;
-      });
+      Hdfs.list(
+          hdfs.paced,
+          path,
+          "",
+          entry -> {
+            visit(Names.child(path, entry.getLocalName()), entry, true, found);
+            return true;
+          });
     } else if (!status.isDirectory() && Records.isThinned(hdfs.paced, status)) {
       found.computeIfAbsent(status.getFileId(), id -> new TreeSet<>()).add(path);
     }

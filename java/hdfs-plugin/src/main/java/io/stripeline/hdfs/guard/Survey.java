@@ -1,25 +1,25 @@
 package io.stripeline.hdfs.guard;
 
-import io.stripeline.hdfs.inplace.BlockMap;
-import org.apache.hadoop.fs.StorageType;
-import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
-import java.util.List;
-import io.stripeline.hdfs.inplace.StripeCalls;
-import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
-import java.util.ArrayList;
-import io.stripeline.wire.Manifest;
-import java.util.Map;
-import io.stripeline.hdfs.inplace.Manifests;
 import io.stripeline.hdfs.drafts.Striping;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
+import io.stripeline.hdfs.inplace.BlockMap;
+import io.stripeline.hdfs.inplace.Manifests;
 import io.stripeline.hdfs.inplace.RecordFolder;
-import java.util.concurrent.TimeUnit;
-import java.io.IOException;
+import io.stripeline.hdfs.inplace.StripeCalls;
+import io.stripeline.wire.Manifest;
 import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
+import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
 
 /** What HDFS says of one record and its file at one time. */
 final class Survey {
@@ -30,7 +30,8 @@ final class Survey {
     private final Hdfs hdfs;
 
     /** By their own file ids. A manifest never changes. */
-    private final Cache<Long, Manifest> manifests = CacheBuilder.newBuilder().softValues().expireAfterAccess(1, TimeUnit.DAYS).build();
+    private final Cache<Long, Manifest> manifests =
+        CacheBuilder.newBuilder().softValues().expireAfterAccess(1, TimeUnit.DAYS).build();
 
     Surveyor(Hdfs hdfs) {
       this.hdfs = hdfs;
@@ -90,11 +91,13 @@ final class Survey {
     }
     isDeleted = isUnknown;
     // An inode path stands for the last name, which may since be another file's.
-    file = found != null && found.getFileId() == record.fileId && !found.isDirectory() ? found : null;
+    file =
+        found != null && found.getFileId() == record.fileId && !found.isDirectory() ? found : null;
     manifest = isDeleted ? null : surveyor.manifestOf(record);
     blocks.add(file).add(record.parity());
 
-    List<ExtendedBlock> dropped = manifest == null ? new ArrayList<>() : Manifests.dataBlocksOf(manifest);
+    List<ExtendedBlock> dropped =
+        manifest == null ? new ArrayList<>() : Manifests.dataBlocksOf(manifest);
     dropped.removeIf(blocks::hasIdOf);
     HdfsLocatedFileStatus version = file;
     if (!dropped.isEmpty()) {
@@ -141,6 +144,7 @@ final class Survey {
 
   @Override
   public String toString() {
-    return Names.inode(record.fileId) + (manifest == null ? "" : " (archived as " + manifest.getPath() + ")");
+    return Names.inode(record.fileId)
+        + (manifest == null ? "" : " (archived as " + manifest.getPath() + ")");
   }
 }

@@ -1,27 +1,27 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
-import org.apache.hadoop.fs.permission.FsPermission;
-import org.apache.hadoop.hdfs.protocol.ClientProtocol;
-import java.util.Set;
-import java.util.List;
-import java.util.Collections;
-import org.apache.hadoop.fs.permission.AclEntryScope;
-import org.apache.hadoop.hdfs.protocol.AclException;
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
-import java.util.ArrayList;
-import java.util.Map;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.HashSet;
-import org.apache.hadoop.fs.permission.AclEntryType;
-import org.apache.hadoop.fs.permission.AclEntry;
-import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
-import java.util.TreeMap;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.permission.AclEntry;
+import org.apache.hadoop.fs.permission.AclEntryScope;
+import org.apache.hadoop.fs.permission.AclEntryType;
 import org.apache.hadoop.fs.permission.FsAction;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.hdfs.protocol.AclException;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
+import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
 
 /**
  * Those who can surely read a file by its path. Nobody's groups are known here, so where the modes
@@ -34,7 +34,8 @@ public final class Audience {
   /** Finds audiences, and remembers those of directories. So use one only briefly. */
   public static final class Finder {
     private final ClientProtocol namenode;
-    private final Cache<Long, Audience> folders = CacheBuilder.newBuilder().maximumSize(100_000).build();
+    private final Cache<Long, Audience> folders =
+        CacheBuilder.newBuilder().maximumSize(100_000).build();
 
     public Finder(ClientProtocol namenode) {
       this.namenode = namenode;
@@ -60,8 +61,11 @@ public final class Audience {
 
     private Audience alone(HdfsFileStatus inode, FsAction action) throws IOException {
       List<AclEntry> extended =
-          ((FileStatus) inode).hasAcl() ? namenode.getAclStatus(Names.inode(inode.getFileId())).getEntries() : Collections.emptyList();
-      return Audience.of(inode.getOwner(), inode.getGroup(), inode.getPermission(), extended, action);
+          ((FileStatus) inode).hasAcl()
+              ? namenode.getAclStatus(Names.inode(inode.getFileId())).getEntries()
+              : Collections.emptyList();
+      return Audience.of(
+          inode.getOwner(), inode.getGroup(), inode.getPermission(), extended, action);
     }
   }
 
@@ -75,7 +79,8 @@ public final class Audience {
 
   private Audience() {}
 
-  static Audience of(String owner, String group, FsPermission mode, List<AclEntry> extended, FsAction action) {
+  static Audience of(
+      String owner, String group, FsPermission mode, List<AclEntry> extended, FsAction action) {
     Audience audience = new Audience();
     audience.all = mode.getOtherAction().implies(action);
     List<AclEntry> entries = new ArrayList<>(extended);
@@ -103,7 +108,9 @@ public final class Audience {
     both.all = all && other.all;
     for (Audience[] pair : new Audience[][] {{this, other}, {other, this}}) {
       Audience second = pair[1];
-      pair[0].groups.stream().filter(name -> second.all || second.groups.contains(name)).forEach(both.groups::add);
+      pair[0].groups.stream()
+          .filter(name -> second.all || second.groups.contains(name))
+          .forEach(both.groups::add);
       pair[0].users.forEach(
           (name, allowed) -> {
             if (!allowed) {
@@ -162,16 +169,23 @@ public final class Audience {
     Set<AclEntry> wanted = new HashSet<>(namedEntries());
     wanted.add(entry(AclEntryType.GROUP, null, all ? FsAction.READ : FsAction.NONE));
     return side.getPermission().getOtherAction().implies(FsAction.READ) == all
-        && wanted.equals(new HashSet<>(namenode.getAclStatus(Names.inode(side.getFileId())).getEntries()));
+        && wanted.equals(
+            new HashSet<>(namenode.getAclStatus(Names.inode(side.getFileId())).getEntries()));
   }
 
-  private static void setMode(ClientProtocol namenode, HdfsFileStatus side, int mode) throws IOException {
+  private static void setMode(ClientProtocol namenode, HdfsFileStatus side, int mode)
+      throws IOException {
     if (side.getPermission().toShort() != mode) {
       namenode.setPermission(Names.inode(side.getFileId()), new FsPermission((short) mode));
     }
   }
 
   private static AclEntry entry(AclEntryType type, String name, FsAction allowed) {
-    return new AclEntry.Builder().setScope(AclEntryScope.ACCESS).setType(type).setName(name).setPermission(allowed).build();
+    return new AclEntry.Builder()
+        .setScope(AclEntryScope.ACCESS)
+        .setType(type)
+        .setName(name)
+        .setPermission(allowed)
+        .build();
   }
 }

@@ -1,13 +1,13 @@
 package io.stripeline.hdfs.inplace;
 
-import java.util.concurrent.TimeUnit;
 import io.stripeline.hdfs.drafts.BadPlacement;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
 import java.io.IOException;
-import io.stripeline.hdfs.drafts.Deadline;
+import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 
 /**
  * A private file of one block with one replica, which a helper stores. The NameNode gives out one
@@ -23,16 +23,29 @@ final class BlockFile {
   private final long id;
 
   /** The NameNode takes the block from {@code node} even if it would have chosen another. */
-  BlockFile(Hdfs hdfs, String path, long blockSize, long bytes, DatanodeInfo node) throws IOException {
+  BlockFile(Hdfs hdfs, String path, long blockSize, long bytes, DatanodeInfo node)
+      throws IOException {
     this.hdfs = hdfs;
     name = Names.last(path);
     id = hdfs.createPrivate(path, 1, blockSize, null).getFileId();
-    block = hdfs.paced.addBlock(Names.inode(id), hdfs.getClientName(), null, null, id, new String[] {node.getXferAddr()}, null).getBlock();
+    block =
+        hdfs.paced
+            .addBlock(
+                Names.inode(id),
+                hdfs.getClientName(),
+                null,
+                null,
+                id,
+                new String[] {node.getXferAddr()},
+                null)
+            .getBlock();
     block.setNumBytes(bytes);
   }
 
   void complete() throws IOException {
-    if (!Deadline.await(REPORT_PATIENCE_MS, () -> hdfs.paced.complete(Names.inode(id), hdfs.getClientName(), block, id))) {
+    if (!Deadline.await(
+        REPORT_PATIENCE_MS,
+        () -> hdfs.paced.complete(Names.inode(id), hdfs.getClientName(), block, id))) {
       throw new BadPlacement("no DataNode has reported " + block);
     }
   }

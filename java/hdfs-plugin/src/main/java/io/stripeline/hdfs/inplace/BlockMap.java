@@ -1,15 +1,15 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
-import java.util.TreeMap;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import java.util.stream.Collectors;
 import io.stripeline.wire.Manifest;
-import java.util.Map;
-import java.util.List;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
 
 /**
  * Where the NameNode lists the blocks of some files. A block is found only with the same stamp and
@@ -23,7 +23,8 @@ public final class BlockMap {
     if (file != null) {
       LocatedBlocks located = file.getLocatedBlocks();
       for (LocatedBlock block : located.getLocatedBlocks()) {
-        if (located.isLastBlockComplete() || !block.getBlock().equals(located.getLastLocatedBlock().getBlock())) {
+        if (located.isLastBlockComplete()
+            || !block.getBlock().equals(located.getLastLocatedBlock().getBlock())) {
           blocks.putIfAbsent(block.getBlock(), block);
         }
       }
@@ -69,7 +70,9 @@ public final class BlockMap {
   public static boolean isFullyReplicated(HdfsLocatedFileStatus file) {
     return file.getReplication() > 1
         && filledBlocksOf(file).stream()
-            .allMatch(block -> !block.isCorrupt() && block.getLocations().length >= file.getReplication());
+            .allMatch(
+                block ->
+                    !block.isCorrupt() && block.getLocations().length >= file.getReplication());
   }
 
   static List<LocatedBlock> filledBlocksOf(HdfsLocatedFileStatus file) {

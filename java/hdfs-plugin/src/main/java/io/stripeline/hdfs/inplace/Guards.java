@@ -1,13 +1,13 @@
 package io.stripeline.hdfs.inplace;
 
-import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
-import java.util.ArrayList;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import io.stripeline.hdfs.drafts.Deadline;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 
 /** The running guards, each of which has a {@link Pulse}. Safe on any thread. */
 public final class Guards {
@@ -24,8 +24,12 @@ public final class Guards {
   /** It takes a beat of its own, since what a slow caller saw last may be long past. */
   void checkOneRuns() throws IOException {
     Pulse.Watch fresh = new Pulse.Watch();
-    if (!Deadline.await(ALIVE_MS, () -> list().stream().filter(guard -> fresh.hasBeatenWithin(guard, ALIVE_MS)).count() > 0)) {
-      throw new IOException("no guard is running, and nothing else protects a thinned file; start `stripeline guard`");
+    if (!Deadline.await(
+        ALIVE_MS,
+        () ->
+            list().stream().filter(guard -> fresh.hasBeatenWithin(guard, ALIVE_MS)).count() > 0)) {
+      throw new IOException(
+          "no guard is running, and nothing else protects a thinned file; start `stripeline guard`");
     }
   }
 
@@ -38,7 +42,8 @@ public final class Guards {
     boolean hasElder = false;
     for (HdfsFileStatus guard : list()) {
       isListed |= guard.getLocalName().equals(name);
-      hasElder |= watch.hasBeatenWithin(guard, ALIVE_MS) && guard.getLocalName().compareTo(name) < 0;
+      hasElder |=
+          watch.hasBeatenWithin(guard, ALIVE_MS) && guard.getLocalName().compareTo(name) < 0;
       if (watch.hasRestedFor(guard, FORGOTTEN_MS)) {
         RecordFolder.remove(hdfs.urgent, Names.inode(guard.getFileId()));
       }

@@ -1,22 +1,21 @@
 package io.stripeline.hdfs.inplace;
 
-import java.nio.ByteBuffer;
 import io.stripeline.hdfs.tools.Units;
-import java.util.List;
-import org.apache.hadoop.hdfs.DFSInputStream;
-import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
-import com.google.protobuf.InvalidProtocolBufferException;
-import java.util.stream.IntStream;
-import io.stripeline.wire.Manifest;
-import org.apache.hadoop.hdfs.DFSClient;
-import org.apache.hadoop.io.IOUtils;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import java.io.OutputStream;
 import io.stripeline.wire.Group;
+import io.stripeline.wire.Manifest;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
-import java.io.IOException;
+import java.util.stream.IntStream;
+import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.hdfs.DFSInputStream;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.io.IOUtils;
 
 /** The stored form of a {@link Manifest}, and what it says of blocks. */
 public final class Manifests {
@@ -58,8 +57,10 @@ public final class Manifests {
     }
     Manifest manifest;
     try {
-      manifest = Manifest.parseFrom(ByteBuffer.wrap(bytes, Math.min(1, bytes.length), Math.max(0, bytes.length - 1)));
-    } catch (InvalidProtocolBufferException e) {
+      manifest =
+          Manifest.parseFrom(
+              ByteBuffer.wrap(bytes, Math.min(1, bytes.length), Math.max(0, bytes.length - 1)));
+    } catch (IOException e) {
       throw new Malformed("cannot be parsed");
     }
     int units = Shape.of(manifest).units();
@@ -67,7 +68,10 @@ public final class Manifests {
         || bytes[0] != VERSION
         || manifest.getReplication() < 2
         || manifest.getStripesList().stream()
-            .anyMatch(stripe -> stripe.getGroup().getMembersCount() != units || stripe.getFingerprintsCount() != units)) {
+            .anyMatch(
+                stripe ->
+                    stripe.getGroup().getMembersCount() != units
+                        || stripe.getFingerprintsCount() != units)) {
       throw new Malformed("is incomplete");
     }
     return manifest;
@@ -78,12 +82,16 @@ public final class Manifests {
     Group.Member member = stripe.getGroup().getMembers(index);
     return member.getBytes() == 0
         ? null
-        : new ExtendedBlock(stripe.getGroup().getPool(), member.getId(), member.getBytes(), member.getGeneration());
+        : new ExtendedBlock(
+            stripe.getGroup().getPool(), member.getId(), member.getBytes(), member.getGeneration());
   }
 
   public static List<ExtendedBlock> dataBlocksOf(Manifest manifest) {
     return manifest.getStripesList().stream()
-        .flatMap(stripe -> IntStream.range(0, manifest.getDataUnits()).mapToObj(index -> blockOf(stripe, index)))
+        .flatMap(
+            stripe ->
+                IntStream.range(0, manifest.getDataUnits())
+                    .mapToObj(index -> blockOf(stripe, index)))
         .filter(Objects::nonNull)
         .collect(Collectors.toList());
   }
@@ -94,6 +102,7 @@ public final class Manifests {
     List<LocatedBlock> present = BlockMap.filledBlocksOf(file);
     return !file.getLocatedBlocks().isUnderConstruction()
         && present.size() == encoded.size()
-        && IntStream.range(0, encoded.size()).allMatch(i -> BlockMap.isSame(encoded.get(i), present.get(i).getBlock()));
+        && IntStream.range(0, encoded.size())
+            .allMatch(i -> BlockMap.isSame(encoded.get(i), present.get(i).getBlock()));
   }
 }

@@ -1,15 +1,17 @@
 package io.stripeline.hdfs.inplace;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.List;
-import java.util.Set;
-import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 
-/** Gives as many blocks as possible a node of their own, with a cap on each rack. A maximum flow. */
+/**
+ * Gives as many blocks as possible a node of their own, with a cap on each rack. A maximum flow.
+ */
 final class Matching {
   private static final Object SINK = new Object();
 
@@ -34,7 +36,11 @@ final class Matching {
     List<DatanodeInfo> chosen = new ArrayList<>();
     for (int block = 0; block < candidates.size(); block++) {
       Map<Object, Integer> edges = flow.edgesOf(block);
-      chosen.add(candidates.get(block).stream().filter(node -> edges.get(node) == 0).findAny().orElse(null));
+      chosen.add(
+          candidates.get(block).stream()
+              .filter(node -> edges.get(node) == 0)
+              .findAny()
+              .orElse(null));
     }
     return chosen;
   }

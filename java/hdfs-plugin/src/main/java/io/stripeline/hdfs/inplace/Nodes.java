@@ -1,19 +1,19 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.fs.StorageType;
-import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.security.AccessControlException;
-import java.util.concurrent.ConcurrentHashMap;
-import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
-import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.hadoop.util.Time;
 import java.util.Map;
-import org.apache.hadoop.hdfs.server.protocol.StorageReport;
-import java.io.IOException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants;
+import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
+import org.apache.hadoop.hdfs.server.protocol.StorageReport;
+import org.apache.hadoop.security.AccessControlException;
+import org.apache.hadoop.util.Time;
 
 /** The DataNodes that can take blocks. Safe on any thread. */
 public final class Nodes {
@@ -37,7 +37,8 @@ public final class Nodes {
       try {
         live = namenode.getDatanodeStorageReport(HdfsConstants.DatanodeReportType.LIVE);
       } catch (AccessControlException e) {
-        throw new AccessControlException("only HDFS's superuser can thin files or guard them; run as that user");
+        throw new AccessControlException(
+            "only HDFS's superuser can thin files or guard them; run as that user");
       }
       staleAtMs = Time.monotonicNow() + FRESH_MS;
     }

@@ -1,22 +1,22 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
-import org.apache.hadoop.util.Time;
-import java.util.EnumSet;
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
-import org.apache.hadoop.crypto.CryptoProtocolVersion;
 import java.io.Closeable;
+import java.io.IOException;
+import java.util.EnumSet;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.crypto.CryptoProtocolVersion;
+import org.apache.hadoop.fs.CreateFlag;
+import org.apache.hadoop.hdfs.client.impl.DfsClientConf;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.io.EnumSetWritable;
 import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
-import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.hdfs.client.impl.DfsClientConf;
-import java.util.concurrent.ScheduledFuture;
-import org.slf4j.LoggerFactory;
-import java.io.IOException;
+import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
+import org.apache.hadoop.util.Time;
 import org.slf4j.Logger;
-import org.apache.hadoop.fs.CreateFlag;
+import org.slf4j.LoggerFactory;
 
 /**
  * A sign of life: a file whose time keeps changing. Watchers look only for change, so no clocks
@@ -35,7 +35,8 @@ public final class Pulse implements Closeable {
       boolean hasChanged;
     }
 
-    private final Cache<Long, Sighting> sightings = CacheBuilder.newBuilder().maximumSize(100_000).build();
+    private final Cache<Long, Sighting> sightings =
+        CacheBuilder.newBuilder().maximumSize(100_000).build();
 
     private Sighting look(HdfsFileStatus file) {
       Sighting sighting = sightings.getIfPresent(file.getFileId());
@@ -78,7 +79,9 @@ public final class Pulse implements Closeable {
                 LOG.debug("Cannot show a sign of life", e);
               }
             },
-            BEAT_MS, BEAT_MS, TimeUnit.MILLISECONDS);
+            BEAT_MS,
+            BEAT_MS,
+            TimeUnit.MILLISECONDS);
   }
 
   static void beat(Hdfs hdfs, String path) throws IOException {
@@ -90,8 +93,18 @@ public final class Pulse implements Closeable {
     EnumSet<CreateFlag> flags = EnumSet.of(CreateFlag.CREATE, CreateFlag.SHOULD_REPLICATE);
     DfsClientConf conf = hdfs.getConf();
     long id =
-        hdfs.paced.create(path, Hdfs.PRIVATE, hdfs.getClientName(), new EnumSetWritable<>(flags), true,
-                conf.getDefaultReplication(), conf.getDefaultBlockSize(), CryptoProtocolVersion.supported(), null, null)
+        hdfs.paced
+            .create(
+                path,
+                Hdfs.PRIVATE,
+                hdfs.getClientName(),
+                new EnumSetWritable<>(flags),
+                true,
+                conf.getDefaultReplication(),
+                conf.getDefaultBlockSize(),
+                CryptoProtocolVersion.supported(),
+                null,
+                null)
             .getFileId();
     hdfs.paced.complete(path, hdfs.getClientName(), null, id);
     return id;

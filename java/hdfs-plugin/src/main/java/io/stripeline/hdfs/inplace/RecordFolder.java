@@ -1,17 +1,17 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.drafts.Skip;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException;
 import org.apache.hadoop.hdfs.protocol.ClientProtocol;
-import io.stripeline.hdfs.drafts.Skip;
-import org.apache.hadoop.fs.FileAlreadyExistsException;
-import java.util.Map;
-import java.io.IOException;
-import io.stripeline.hdfs.drafts.Deadline;
-import java.io.FileNotFoundException;
-import java.util.HashMap;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 
 /**
@@ -29,10 +29,13 @@ public final class RecordFolder {
     this.namenode = namenode;
     this.fileId = fileId;
     this.id = id;
-    Hdfs.listLocated(namenode, inode(), entry -> {
-      entries.put(entry.getLocalName(), entry);
-      return true;
-    });
+    Hdfs.listLocated(
+        namenode,
+        inode(),
+        entry -> {
+          entries.put(entry.getLocalName(), entry);
+          return true;
+        });
   }
 
   /** Null if the file has none. */
@@ -55,7 +58,10 @@ public final class RecordFolder {
       throw busy;
     }
     RecordFolder record = of(hdfs.paced, fileId);
-    if (record == null || record.entries.size() != 1 || record.marker() == null || record.marker().getFileId() != markerId) {
+    if (record == null
+        || record.entries.size() != 1
+        || record.marker() == null
+        || record.marker().getFileId() != markerId) {
       remove(hdfs.paced, Names.inode(markerId));
       throw busy;
     }

@@ -1,12 +1,12 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
-import io.stripeline.hdfs.drafts.Names;
 import io.stripeline.hdfs.drafts.Hdfs;
-import org.apache.hadoop.hdfs.protocol.ClientProtocol;
-import org.apache.hadoop.fs.permission.FsPermission;
+import io.stripeline.hdfs.drafts.Names;
 import java.io.IOException;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 
 /**
  * Where the records of thinned files are. They go by inode id, so they follow a file through
@@ -47,7 +47,9 @@ public final class Records {
 
   /** Anyone may ask. */
   public static boolean isThinned(ClientProtocol namenode, HdfsFileStatus file) throws IOException {
-    return file.getErasureCodingPolicy() == null && file.getReplication() == 1 && exists(namenode, file.getFileId());
+    return file.getErasureCodingPolicy() == null
+        && file.getReplication() == 1
+        && exists(namenode, file.getFileId());
   }
 
   public static boolean exists(ClientProtocol namenode, long fileId) throws IOException {
@@ -71,14 +73,22 @@ public final class Records {
   }
 
   public static void visitAll(ClientProtocol namenode, Visitor visitor) throws IOException {
-    Hdfs.list(namenode, FILES, "", bucket -> {
-      Hdfs.list(namenode, Names.child(FILES, bucket.getLocalName()), "", entry -> {
-        if (entry.isDirectory() && entry.getLocalName().matches("[0-9]{1,18}")) {
-          visitor.visit(Long.parseLong(entry.getLocalName()));
-        }
-        return true;
-      });
-      return true;
-    });
+    Hdfs.list(
+        namenode,
+        FILES,
+        "",
+        bucket -> {
+          Hdfs.list(
+              namenode,
+              Names.child(FILES, bucket.getLocalName()),
+              "",
+              entry -> {
+                if (entry.isDirectory() && entry.getLocalName().matches("[0-9]{1,18}")) {
+                  visitor.visit(Long.parseLong(entry.getLocalName()));
+                }
+                return true;
+              });
+          return true;
+        });
   }
 }

@@ -1,16 +1,16 @@
 package io.stripeline.hdfs.inplace;
 
-import java.util.Comparator;
-import java.util.Collection;
-import java.util.stream.Collectors;
 import java.util.ArrayList;
-import java.util.Map;
-import java.util.Set;
-import java.util.List;
-import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 
 /**
  * Where a stripe's blocks may lie: each on its own node and, unless the cluster has one rack, no
@@ -48,11 +48,21 @@ public final class Spread {
   public String flaw() {
     int nodes = placesWith(Integer.MAX_VALUE);
     if (nodes < shape.units()) {
-      return shape + " needs " + shape.units() + " DataNodes, and " + nodes + " can take blocks; add nodes, or choose a narrower policy";
+      return shape
+          + " needs "
+          + shape.units()
+          + " DataNodes, and "
+          + nodes
+          + " can take blocks; add nodes, or choose a narrower policy";
     }
     return placesWith(mostInRack()) >= shape.units()
         ? null
-        : "the " + rackSizes.size() + " racks cannot hold " + shape.units() + " blocks with at most " + shape.parityUnits
+        : "the "
+            + rackSizes.size()
+            + " racks cannot hold "
+            + shape.units()
+            + " blocks with at most "
+            + shape.parityUnits
             + " in each, so a rack's failure would lose data; add racks, or choose a policy with more parity";
   }
 
@@ -63,7 +73,8 @@ public final class Spread {
   List<DatanodeInfo> chooseSurvivors(List<List<DatanodeInfo>> replicas) {
     List<List<DatanodeInfo>> candidates = new ArrayList<>();
     for (List<DatanodeInfo> nodes : replicas) {
-      List<DatanodeInfo> usable = nodes.stream().filter(keepers::contains).collect(Collectors.toList());
+      List<DatanodeInfo> usable =
+          nodes.stream().filter(keepers::contains).collect(Collectors.toList());
       Collections.shuffle(usable);
       candidates.add(usable);
     }
@@ -87,7 +98,8 @@ public final class Spread {
    * The node farthest from {@code others}, even if that is crowded, or null if none has room. It
    * prefers one that is not {@code busy}, and never is one of {@code barred}.
    */
-  public DatanodeInfo bestPlace(List<DatanodeInfo> others, Collection<DatanodeInfo> busy, Collection<DatanodeInfo> barred) {
+  public DatanodeInfo bestPlace(
+      List<DatanodeInfo> others, Collection<DatanodeInfo> busy, Collection<DatanodeInfo> barred) {
     List<DatanodeInfo> candidates = new ArrayList<>(takers);
     candidates.removeAll(barred);
     Collections.shuffle(candidates);
@@ -101,6 +113,8 @@ public final class Spread {
   }
 
   private static long inRack(DatanodeInfo node, List<DatanodeInfo> others) {
-    return others.stream().filter(other -> other.getNetworkLocation().equals(node.getNetworkLocation())).count();
+    return others.stream()
+        .filter(other -> other.getNetworkLocation().equals(node.getNetworkLocation()))
+        .count();
   }
 }

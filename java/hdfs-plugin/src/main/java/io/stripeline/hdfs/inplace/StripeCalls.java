@@ -1,26 +1,26 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.fs.StorageType;
-import io.stripeline.wire.EncodeCall;
-import io.stripeline.hdfs.drafts.Helpers;
-import java.util.List;
-import java.util.Collections;
-import io.stripeline.hdfs.drafts.BadPlacement;
-import java.util.Collection;
-import io.stripeline.shaded.protobuf.ByteString;
-import io.stripeline.hdfs.drafts.Hdfs;
-import java.util.ArrayList;
-import io.stripeline.wire.Manifest;
-import java.util.Map;
-import io.stripeline.wire.ReadReply;
-import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
-import io.stripeline.wire.Placement;
-import java.io.Closeable;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import io.stripeline.hdfs.drafts.Calls;
-import java.io.IOException;
 import io.stripeline.client.ErrorCode;
+import io.stripeline.hdfs.drafts.BadPlacement;
+import io.stripeline.hdfs.drafts.Calls;
+import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Helpers;
+import io.stripeline.shaded.protobuf.ByteString;
+import io.stripeline.wire.EncodeCall;
+import io.stripeline.wire.Manifest;
+import io.stripeline.wire.Placement;
+import io.stripeline.wire.ReadReply;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 
 /** Has helpers encode, rebuild and copy the blocks of stripes. Safe on any thread. */
 public final class StripeCalls implements Closeable {
@@ -50,17 +50,26 @@ public final class StripeCalls implements Closeable {
   }
 
   /** Returns the fingerprint of each member. */
-  List<ByteString> encode(Subject subject, String scheme, List<LocatedBlock> data, Map<Integer, DatanodeInfo> parity)
+  List<ByteString> encode(
+      Subject subject, String scheme, List<LocatedBlock> data, Map<Integer, DatanodeInfo> parity)
       throws IOException {
-    ReadReply reply = call(subject, EncodeCall.InPlace.newBuilder().setEncode(scheme), data, parity, Placement.newBuilder());
+    ReadReply reply =
+        call(
+            subject,
+            EncodeCall.InPlace.newBuilder().setEncode(scheme),
+            data,
+            parity,
+            Placement.newBuilder());
     check(reply);
     return reply.getFingerprintsList();
   }
 
   /** The reply tells what was stored, and which sources are wrong, also if it has an error. */
-  public ReadReply rebuild(Subject subject, Collection<LocatedBlock> sources, Map<Integer, DatanodeInfo> targets)
+  public ReadReply rebuild(
+      Subject subject, Collection<LocatedBlock> sources, Map<Integer, DatanodeInfo> targets)
       throws IOException {
-    EncodeCall.InPlace.Builder work = EncodeCall.InPlace.newBuilder().setRebuild(EncodeCall.InPlace.Rebuild.getDefaultInstance());
+    EncodeCall.InPlace.Builder work =
+        EncodeCall.InPlace.newBuilder().setRebuild(EncodeCall.InPlace.Rebuild.getDefaultInstance());
     return call(subject, work, sources, targets, Placement.newBuilder().setRebuilds(true));
   }
 
@@ -68,23 +77,43 @@ public final class StripeCalls implements Closeable {
    * Stores {@code source}, which has the bytes of member {@code index}, as {@code copy}. On a node
    * that has the source, that is a link. The NameNode is asked to drop {@code replaced}, if any.
    */
-  public void copy(Subject subject, int index, LocatedBlock source, ExtendedBlock copy, DatanodeInfo node, DatanodeInfo replaced)
+  public void copy(
+      Subject subject,
+      int index,
+      LocatedBlock source,
+      ExtendedBlock copy,
+      DatanodeInfo node,
+      DatanodeInfo replaced)
       throws IOException {
     EncodeCall.InPlace.Builder work = EncodeCall.InPlace.newBuilder().setCopy(Calls.refOf(copy));
-    Placement.Builder placement = Placement.newBuilder().setReplaces(replaced == null ? "" : replaced.getDatanodeUuid());
-    check(call(subject, work, Collections.singleton(source), Collections.singletonMap(index, node), placement));
+    Placement.Builder placement =
+        Placement.newBuilder().setReplaces(replaced == null ? "" : replaced.getDatanodeUuid());
+    check(
+        call(
+            subject,
+            work,
+            Collections.singleton(source),
+            Collections.singletonMap(index, node),
+            placement));
   }
 
   public static void check(ReadReply reply) throws IOException {
     ErrorCode code = ErrorCode.of(reply.getError().getCode());
     if (reply.hasError()) {
       String message = reply.getError().getMessage();
-      throw code == ErrorCode.DISPUTED || code == ErrorCode.INVALID_ARGUMENT ? new IOException(message) : new BadPlacement(message);
+      throw code == ErrorCode.DISPUTED || code == ErrorCode.INVALID_ARGUMENT
+          ? new IOException(message)
+          : new BadPlacement(message);
     }
   }
 
-  private ReadReply call(Subject subject, EncodeCall.InPlace.Builder work, Collection<LocatedBlock> sources,
-      Map<Integer, DatanodeInfo> targets, Placement.Builder placement) throws IOException {
+  private ReadReply call(
+      Subject subject,
+      EncodeCall.InPlace.Builder work,
+      Collection<LocatedBlock> sources,
+      Map<Integer, DatanodeInfo> targets,
+      Placement.Builder placement)
+      throws IOException {
     Manifest manifest = subject.manifest;
     EncodeCall.Builder call =
         EncodeCall.newBuilder()
@@ -92,10 +121,13 @@ public final class StripeCalls implements Closeable {
             .setGroup(subject.stripe.getGroup())
             .setChecksumType(manifest.getChecksumType())
             .setChecksumChunkBytes(manifest.getChecksumChunkBytes())
-            .setInPlace(work.setFingerprintSeed(manifest.getFingerprintSeed()).addAllFingerprints(subject.stripe.getFingerprintsList()));
+            .setInPlace(
+                work.setFingerprintSeed(manifest.getFingerprintSeed())
+                    .addAllFingerprints(subject.stripe.getFingerprintsList()));
     List<DatanodeInfo> drivers = new ArrayList<>(targets.values());
     for (LocatedBlock source : sources) {
-      call.addSources(Calls.source(source).setToken(Calls.bytesOf(tokens.forBlock(source.getBlock()))));
+      call.addSources(
+          Calls.source(source).setToken(Calls.bytesOf(tokens.forBlock(source.getBlock()))));
       Collections.addAll(drivers, source.getLocations());
     }
     for (Map.Entry<Integer, DatanodeInfo> target : targets.entrySet()) {

@@ -1,27 +1,27 @@
 package io.stripeline.hdfs.inplace;
 
-import java.util.List;
-import java.util.Set;
-import io.stripeline.hdfs.drafts.Deadline;
-import java.util.Collections;
-import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
-import java.util.stream.IntStream;
 import io.stripeline.hdfs.drafts.BadPlacement;
+import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
-import java.util.ArrayList;
-import io.stripeline.wire.Manifest;
-import java.util.Map;
-import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
-import java.util.HashSet;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import io.stripeline.hdfs.drafts.Step;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import java.util.Arrays;
 import io.stripeline.wire.Group;
-import java.util.TreeMap;
-import java.util.Objects;
-import java.util.stream.Collectors;
+import io.stripeline.wire.Manifest;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 
 /** Gives one stripe its parity, and each of its data blocks a second name on the node to keep. */
 final class StripeMaker {
@@ -73,7 +73,13 @@ final class StripeMaker {
     for (DatanodeInfo node : places.subList(data.size(), places.size())) {
       String name = "parity-" + job.name + "-" + number + "-" + parity.size();
       targets.put(shape.dataUnits + parity.size(), node);
-      parity.add(new BlockFile(hdfs, job.record.pathOf(name), job.source.getBlockSize(), Shape.parityBytesOf(data), node));
+      parity.add(
+          new BlockFile(
+              hdfs,
+              job.record.pathOf(name),
+              job.source.getBlockSize(),
+              Shape.parityBytesOf(data),
+              node));
     }
     Step.PARITY_ALLOCATED.reached();
 
@@ -87,7 +93,9 @@ final class StripeMaker {
     for (int index = 0; index < data.size(); index++) {
       LocatedBlock block = data.get(index);
       String path = job.record.pathOf(Records.KEPT + "/" + block.getBlock().getBlockId());
-      BlockFile file = new BlockFile(hdfs, path, job.source.getBlockSize(), block.getBlockSize(), places.get(index));
+      BlockFile file =
+          new BlockFile(
+              hdfs, path, job.source.getBlockSize(), block.getBlockSize(), places.get(index));
       kept.add(file);
       calls.copy(subjectOf(stripe), index, block, file.block, places.get(index), null);
     }
@@ -104,7 +112,8 @@ final class StripeMaker {
 
   /** For the data blocks, and then for the parity. */
   private List<DatanodeInfo> choosePlaces(List<LocatedBlock> data) throws IOException {
-    Spread spread = job.thinner.calls.nodes.spreadOver(job.storage, shape, Shape.parityBytesOf(data));
+    Spread spread =
+        job.thinner.calls.nodes.spreadOver(job.storage, shape, Shape.parityBytesOf(data));
     if (spread.flaw() != null) {
       throw new IOException(spread.flaw());
     }
@@ -121,10 +130,16 @@ final class StripeMaker {
     places.addAll(Collections.nCopies(shape.parityUnits, null));
     for (int i = 0; i < places.size(); i++) {
       if (places.get(i) == null) {
-        List<DatanodeInfo> others = places.stream().filter(Objects::nonNull).collect(Collectors.toList());
-        DatanodeInfo node = spread.bestPlace(others, holders, i < data.size() ? nodesOf(data.get(i), false) : Collections.emptyList());
+        List<DatanodeInfo> others =
+            places.stream().filter(Objects::nonNull).collect(Collectors.toList());
+        DatanodeInfo node =
+            spread.bestPlace(
+                others,
+                holders,
+                i < data.size() ? nodesOf(data.get(i), false) : Collections.emptyList());
         if (node == null || spread.isCrowded(node, others)) {
-          throw new IOException("too few nodes and racks have room and a helper that answers; see `stripeline status`");
+          throw new IOException(
+              "too few nodes and racks have room and a helper that answers; see `stripeline status`");
         }
         places.set(i, node);
       }
@@ -141,15 +156,26 @@ final class StripeMaker {
   }
 
   private Group groupOf(List<LocatedBlock> data) {
-    Group.Builder group = Group.newBuilder().setStore("hdfs").setPool(data.get(0).getBlock().getBlockPoolId()).setCode(shape.code());
+    Group.Builder group =
+        Group.newBuilder()
+            .setStore("hdfs")
+            .setPool(data.get(0).getBlock().getBlockPoolId())
+            .setCode(shape.code());
     for (int index = 0; index < shape.dataUnits; index++) {
-      group.addMembers(index < data.size() ? memberOf(data.get(index).getBlock()) : Group.Member.getDefaultInstance());
+      group.addMembers(
+          index < data.size()
+              ? memberOf(data.get(index).getBlock())
+              : Group.Member.getDefaultInstance());
     }
     parity.forEach(file -> group.addMembers(memberOf(file.block)));
     return group.build();
   }
 
   private static Group.Member memberOf(ExtendedBlock block) {
-    return Group.Member.newBuilder().setId(block.getBlockId()).setGeneration(block.getGenerationStamp()).setBytes(block.getNumBytes()).build();
+    return Group.Member.newBuilder()
+        .setId(block.getBlockId())
+        .setGeneration(block.getGenerationStamp())
+        .setBytes(block.getNumBytes())
+        .build();
   }
 }

@@ -1,21 +1,21 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.fs.StorageType;
-import java.util.concurrent.Executors;
-import org.apache.hadoop.util.DataChecksum;
-import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
-import org.apache.hadoop.fs.Options;
+import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Helpers;
 import io.stripeline.hdfs.drafts.Names;
 import io.stripeline.hdfs.drafts.Skip;
-import io.stripeline.hdfs.drafts.Helpers;
-import java.util.concurrent.ExecutorService;
-import java.io.IOException;
-import io.stripeline.hdfs.drafts.Deadline;
-import org.apache.hadoop.util.Daemon;
-import java.util.function.LongConsumer;
 import java.io.Closeable;
+import java.io.IOException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.LongConsumer;
+import org.apache.hadoop.fs.Options;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.util.Daemon;
+import org.apache.hadoop.util.DataChecksum;
 
 /** What the files of one in-place job share. Safe on any thread. */
 public final class Thinner implements Closeable {
@@ -30,7 +30,14 @@ public final class Thinner implements Closeable {
   /** One stripe on each. */
   final ExecutorService threads;
 
-  public Thinner(Hdfs hdfs, Shape shape, boolean onFewNodes, int stripesAtOnce, Helpers helpers, Deadline deadline) throws IOException {
+  public Thinner(
+      Hdfs hdfs,
+      Shape shape,
+      boolean onFewNodes,
+      int stripesAtOnce,
+      Helpers helpers,
+      Deadline deadline)
+      throws IOException {
     this.hdfs = hdfs;
     this.shape = shape;
     this.deadline = deadline;
@@ -56,10 +63,12 @@ public final class Thinner implements Closeable {
     guards.checkOneRuns();
   }
 
-  public void thin(String path, HdfsLocatedFileStatus file, LongConsumer progress) throws IOException {
+  public void thin(String path, HdfsLocatedFileStatus file, LongConsumer progress)
+      throws IOException {
     clearEarlierRecord(file.getFileId());
     DataChecksum checksum = checksumOf(file);
-    new Thinning(this, path, file, checksum, RecordFolder.create(hdfs, file.getFileId())).run(progress);
+    new Thinning(this, path, file, checksum, RecordFolder.create(hdfs, file.getFileId()))
+        .run(progress);
   }
 
   private DataChecksum checksumOf(HdfsFileStatus file) throws IOException {
@@ -75,22 +84,26 @@ public final class Thinner implements Closeable {
     }
     HdfsFileStatus marker = earlier.marker();
     if (marker != null
-        && Deadline.await(3 * Pulse.BEAT_MS, () -> {
-          HdfsFileStatus now = Hdfs.status(hdfs.paced, Names.inode(marker.getFileId()));
-          return now == null || now.getModificationTime() != marker.getModificationTime();
-        })) {
+        && Deadline.await(
+            3 * Pulse.BEAT_MS,
+            () -> {
+              HdfsFileStatus now = Hdfs.status(hdfs.paced, Names.inode(marker.getFileId()));
+              return now == null || now.getModificationTime() != marker.getModificationTime();
+            })) {
       throw new Skip("busy", "another job is archiving it");
     }
     // Parity of an earlier content may be all that protects a snapshot. Only the guard can tell.
-    if (!earlier.removeIf(() -> {
-      if (!Records.exists(hdfs.paced, fileId)) {
-        return true;
-      }
-      HdfsLocatedFileStatus file = Hdfs.locate(hdfs.paced, Names.inode(fileId));
-      return BlockMap.isFullyReplicated(file)
-          && Manifests.describe(Manifests.read(hdfs, earlier.pathOf(Records.MANIFEST)), file);
-    })) {
-      throw new Skip("busy", "it still has its earlier parity; run again once the guard has collected that");
+    if (!earlier.removeIf(
+        () -> {
+          if (!Records.exists(hdfs.paced, fileId)) {
+            return true;
+          }
+          HdfsLocatedFileStatus file = Hdfs.locate(hdfs.paced, Names.inode(fileId));
+          return BlockMap.isFullyReplicated(file)
+              && Manifests.describe(Manifests.read(hdfs, earlier.pathOf(Records.MANIFEST)), file);
+        })) {
+      throw new Skip(
+          "busy", "it still has its earlier parity; run again once the guard has collected that");
     }
   }
 

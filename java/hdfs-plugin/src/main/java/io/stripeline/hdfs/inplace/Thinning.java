@@ -1,31 +1,31 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.fs.StorageType;
-import java.util.List;
-import io.stripeline.hdfs.drafts.Deadline;
-import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
-import org.apache.hadoop.util.DataChecksum;
 import io.stripeline.hdfs.drafts.BadPlacement;
+import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Names;
-import java.util.ArrayList;
-import java.util.concurrent.Future;
-import io.stripeline.wire.Manifest;
-import java.util.function.LongConsumer;
-import io.stripeline.hdfs.drafts.Striping;
-import org.apache.hadoop.io.IOUtils;
-import org.apache.hadoop.hdfs.protocol.LocatedBlock;
-import io.stripeline.hdfs.drafts.Step;
-import java.util.Arrays;
 import io.stripeline.hdfs.drafts.Skip;
-import java.io.OutputStream;
-import java.util.concurrent.TimeUnit;
-import org.slf4j.LoggerFactory;
-import java.security.SecureRandom;
-import java.io.IOException;
-import org.slf4j.Logger;
+import io.stripeline.hdfs.drafts.Step;
+import io.stripeline.hdfs.drafts.Striping;
+import io.stripeline.wire.Manifest;
 import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
 import org.apache.hadoop.fs.Options;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.io.IOUtils;
+import org.apache.hadoop.util.DataChecksum;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Takes one file from full replication to one replica and parity. */
 final class Thinning {
@@ -54,7 +54,12 @@ final class Thinning {
   private final String marker;
   private volatile boolean isGivenUp;
 
-  Thinning(Thinner thinner, String path, HdfsLocatedFileStatus source, DataChecksum checksum, RecordFolder record) {
+  Thinning(
+      Thinner thinner,
+      String path,
+      HdfsLocatedFileStatus source,
+      DataChecksum checksum,
+      RecordFolder record) {
     this.thinner = thinner;
     this.source = source;
     this.record = record;
@@ -96,7 +101,8 @@ final class Thinning {
     try {
       Step.RECORDED.reached();
       if (storage != StorageType.DISK) {
-        hdfs.paced.setStoragePolicy(record.inode(), storage == StorageType.SSD ? "ALL_SSD" : "COLD");
+        hdfs.paced.setStoragePolicy(
+            record.inode(), storage == StorageType.SSD ? "ALL_SSD" : "COLD");
       }
       hdfs.paced.mkdirs(record.pathOf(Records.KEPT), Records.PASSAGE, false);
       Manifest manifest = makeParity(progress);
@@ -142,7 +148,10 @@ final class Thinning {
 
     // This call takes no inode paths.
     String[] parts =
-        makers.stream().flatMap(maker -> maker.parity.stream()).map(file -> Records.pathOf(record.fileId, file.name)).toArray(String[]::new);
+        makers.stream()
+            .flatMap(maker -> maker.parity.stream())
+            .map(file -> Records.pathOf(record.fileId, file.name))
+            .toArray(String[]::new);
     if (parts.length > 1) {
       hdfs.paced.concat(parts[0], Arrays.copyOfRange(parts, 1, parts.length));
     }
@@ -152,10 +161,12 @@ final class Thinning {
 
   private void writeManifest(Manifest manifest) throws IOException {
     String draft = Records.pathOf(record.fileId, Records.MANIFEST + "-" + name);
-    try (OutputStream out = hdfs.createReplicated(draft, thinner.shape.parityUnits + 1, source.getBlockSize())) {
+    try (OutputStream out =
+        hdfs.createReplicated(draft, thinner.shape.parityUnits + 1, source.getBlockSize())) {
       Manifests.write(manifest, out);
     }
-    if (!Deadline.await(REPORT_PATIENCE_MS, () -> BlockMap.isFullyReplicated(Hdfs.locate(hdfs.paced, draft)))) {
+    if (!Deadline.await(
+        REPORT_PATIENCE_MS, () -> BlockMap.isFullyReplicated(Hdfs.locate(hdfs.paced, draft)))) {
       throw new BadPlacement("HDFS has not stored all replicas of the manifest");
     }
     Audience audience = new Audience.Finder(hdfs.paced).of(checkUnchanged());
@@ -170,7 +181,9 @@ final class Thinning {
     List<LocatedBlock> blocks = new ArrayList<>();
     manifest.getStripesList().forEach(stripe -> blocks.addAll(parity.membersOf(stripe).values()));
     boolean isWhole = blocks.size() == manifest.getStripesCount() * manifest.getParityUnits();
-    Hdfs.listLocated(hdfs.paced, record.pathOf(Records.KEPT),
+    Hdfs.listLocated(
+        hdfs.paced,
+        record.pathOf(Records.KEPT),
         entry -> blocks.add(((HdfsLocatedFileStatus) entry).getLocatedBlocks().get(0)));
     if (!isWhole || blocks.stream().anyMatch(BlockMap::isLost)) {
       throw new BadPlacement("a node that was to hold a part of it has failed");
@@ -214,9 +227,10 @@ final class Thinning {
       try {
         HdfsLocatedFileStatus file = checkUnchanged();
         if (file.getReplication() > 1) {
- break;
- }
- if (Survivors.settle(hdfs, thinner.calls, record, manifest, new BlockMap().add(file), storage)) {
+          break;
+        }
+        if (Survivors.settle(
+            hdfs, thinner.calls, record, manifest, new BlockMap().add(file), storage)) {
           record.removeKept();
           break;
         }

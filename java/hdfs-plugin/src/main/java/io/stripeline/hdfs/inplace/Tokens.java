@@ -1,21 +1,21 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.fs.StorageType;
-import org.apache.hadoop.hdfs.security.token.block.BlockTokenSecretManager;
-import org.apache.hadoop.util.Time;
-import java.util.EnumSet;
-import org.apache.hadoop.hdfs.NameNodeProxies;
-import org.apache.hadoop.hdfs.security.token.block.BlockTokenIdentifier.AccessMode;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.security.token.Token;
-import org.apache.hadoop.ipc.RPC;
-import org.apache.hadoop.hdfs.DistributedFileSystem;
 import java.io.Closeable;
-import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
-import org.apache.hadoop.hdfs.server.protocol.NamenodeProtocol;
-import org.apache.hadoop.hdfs.security.token.block.ExportedBlockKeys;
 import java.io.IOException;
+import java.util.EnumSet;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.NameNodeProxies;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.security.token.block.BlockTokenIdentifier;
+import org.apache.hadoop.hdfs.security.token.block.BlockTokenIdentifier.AccessMode;
+import org.apache.hadoop.hdfs.security.token.block.BlockTokenSecretManager;
+import org.apache.hadoop.hdfs.security.token.block.ExportedBlockKeys;
+import org.apache.hadoop.hdfs.server.protocol.NamenodeProtocol;
+import org.apache.hadoop.ipc.RPC;
+import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.util.Time;
 
 /**
  * Signs block tokens with the NameNode's keys, as the Balancer does. The NameNode itself gives no
@@ -43,7 +43,11 @@ final class Tokens implements Closeable {
     }
     return keys == null
         ? new Token<>()
-        : keys.generateToken(block, EnumSet.of(AccessMode.READ, AccessMode.WRITE), new StorageType[0], new String[0]);
+        : keys.generateToken(
+            block,
+            EnumSet.of(AccessMode.READ, AccessMode.WRITE),
+            new StorageType[0],
+            new String[0]);
   }
 
   private BlockTokenSecretManager fetchKeys(String pool) throws IOException {
@@ -52,7 +56,11 @@ final class Tokens implements Closeable {
       return null;
     }
     BlockTokenSecretManager manager =
-        new BlockTokenSecretManager(exported.getKeyUpdateInterval(), exported.getTokenLifetime(), pool, null,
+        new BlockTokenSecretManager(
+            exported.getKeyUpdateInterval(),
+            exported.getTokenLifetime(),
+            pool,
+            null,
             conf.getBoolean("dfs.block.access.token.protobuf.enable", false));
     manager.addKeys(exported);
     return manager;

@@ -1,13 +1,13 @@
 package io.stripeline.hdfs.tools;
 
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.stripeline.hdfs.client.ChainedPlacement;
+import io.stripeline.hdfs.client.StripelineFileSystem;
+import io.stripeline.hdfs.inplace.Shape;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.util.ToolRunner;
-import io.stripeline.hdfs.inplace.Shape;
-import io.stripeline.hdfs.client.ChainedPlacement;
-import java.io.IOException;
-import io.stripeline.hdfs.client.StripelineFileSystem;
-import com.fasterxml.jackson.core.JsonGenerator;
-import java.nio.charset.StandardCharsets;
 
 /** {@code stripeline chained}. */
 public final class Chained extends PathTool {
@@ -37,7 +37,10 @@ public final class Chained extends PathTool {
     }
     json.writeStringField("path", path);
     json.writeBooleanField("chained", on);
-    say(on ? "Our client now chains the replicas of new files under " + path + "." : path + " no longer asks for chained replicas.");
+    say(
+        on
+            ? "Our client now chains the replicas of new files under " + path + "."
+            : path + " no longer asks for chained replicas.");
     return true;
   }
 }

@@ -1,11 +1,11 @@
 package io.stripeline.hdfs.tools;
 
-import org.apache.hadoop.conf.Configuration;
-import java.net.URI;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.security.UserGroupInformation;
 import java.io.IOException;
+import java.net.URI;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.security.UserGroupInformation;
 
 /** How a command reaches HDFS. */
 public final class Connection {
@@ -23,7 +23,8 @@ public final class Connection {
     FileSystem fs = FileSystem.newInstance(uri, conf);
     if (!(fs instanceof DistributedFileSystem)) {
       fs.close();
-      throw new IOException(fs.getUri() + " is not HDFS; set fs.defaultFS, or write paths as hdfs://NAMENODE/PATH");
+      throw new IOException(
+          fs.getUri() + " is not HDFS; set fs.defaultFS, or write paths as hdfs://NAMENODE/PATH");
     }
     return (DistributedFileSystem) fs;
   }

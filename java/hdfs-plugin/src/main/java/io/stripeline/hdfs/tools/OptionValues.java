@@ -1,6 +1,8 @@
 package io.stripeline.hdfs.tools;
 
-/** Checks of a command line. Each throws {@link IllegalArgumentException}, naming what is allowed. */
+/**
+ * Checks of a command line. Each throws {@link IllegalArgumentException}, naming what is allowed.
+ */
 public final class OptionValues {
   private OptionValues() {}
 

@@ -1,14 +1,15 @@
 package io.stripeline.hdfs.inplace;
 
-import org.apache.hadoop.hdfs.DFSTestUtil;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+import java.util.Random;
+import org.apache.hadoop.hdfs.DFSTestUtil;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.junit.jupiter.api.Test;
 
 class MatchingTest {
   @Test
@@ -33,7 +34,8 @@ class MatchingTest {
       for (int block = 0; block < 6; block++) {
         DatanodeInfo node = chosen.get(block);
         if (node != null) {
-          assertTrue(candidates.get(block).contains(node) && fits(node, kept, perRack), "seed " + seed);
+          assertTrue(
+              candidates.get(block).contains(node) && fits(node, kept, perRack), "seed " + seed);
           kept.add(node);
         }
       }
@@ -43,7 +45,10 @@ class MatchingTest {
 
   private static boolean fits(DatanodeInfo node, List<DatanodeInfo> kept, int perRack) {
     return !kept.contains(node)
-        && kept.stream().filter(each -> each.getNetworkLocation().equals(node.getNetworkLocation())).count() < perRack;
+        && kept.stream()
+                .filter(each -> each.getNetworkLocation().equals(node.getNetworkLocation()))
+                .count()
+            < perRack;
   }
 
   private static int most(List<List<DatanodeInfo>> blocks, List<DatanodeInfo> kept, int perRack) {
