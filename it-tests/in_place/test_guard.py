@@ -96,7 +96,7 @@ def test_a_truncation_or_a_missing_manifest_brings_back_the_replicas(cluster: Cl
     assert cluster.hdfs.read(cut.path) == cut.content[: 2 * BLOCK_BYTES]
 
 
-@pytest.mark.parametrize("change", ["delete", "truncate"])
+@pytest.mark.parametrize("change", ["delete", "expunge", "truncate", "restore"])
 def test_parity_stays_and_serves_while_a_snapshot_needs_it(cluster: Cluster, change: str) -> None:
     hdfs = cluster.hdfs
     file = SubjectFile(cluster, "/test/folder/file", 6 * BLOCK_BYTES).thin()
@@ -107,16 +107,39 @@ def test_parity_stays_and_serves_while_a_snapshot_needs_it(cluster: Cluster, cha
         if change == "delete":
             hdfs.delete("/test/folder")
             hdfs.write(file.path, b"another file")
-        else:
+        elif change == "expunge":
+            hdfs.change("/test/folder", "RENAME", destination="/trash")
+            hdfs.delete("/trash")
+        elif change == "truncate":
             hdfs.change(file.path, "TRUNCATE", newlength=str(BLOCK_BYTES))
+            file.await_replicas(3)
+        else:
+            hdfs.change(file.path, "SETREPLICATION", replication="3")
             file.await_replicas(3)
         await_passes(cluster, 3)
         assert file.has_record()
+        assert cluster.guard.metric("failures") == 0
         kill_holders(cluster, [lost])
         _await_rebuilt(file, "/test/.snapshot/kept/folder/file", lost)
     finally:
         hdfs.change("/test", "DELETESNAPSHOT", snapshotname="kept")
     file.await_collected()
+
+
+def test_it_does_what_a_quota_and_a_missing_kind_of_storage_allow(cluster: Cluster) -> None:
+    hdfs = cluster.hdfs
+    file = SubjectFile(cluster, "/test/file", 6 * BLOCK_BYTES).thin()
+    hdfs.change("/test", "SETSTORAGEPOLICY", storagepolicy="ALL_SSD")
+    kill_holders(cluster, file.blocks()[:1])
+    file.await_served()
+
+    hdfs.change("/test", "SETSTORAGEPOLICY", storagepolicy="HOT")
+    hdfs.change("/test", "SETQUOTA", storagespacequota=str(7 * BLOCK_BYTES))
+    hdfs.change(file.path, "TRUNCATE", newlength=str(5 * BLOCK_BYTES))
+    wait_for("the report", lambda: cluster.guard.metric("unprotected_files") == 1)
+    hdfs.change("/test", "SETQUOTA", storagespacequota=str(11 * BLOCK_BYTES))
+    file.await_collected()
+    assert file.replication() == 2
 
 
 def test_a_second_guard_stands_by_until_the_first_dies(cluster: Cluster) -> None:

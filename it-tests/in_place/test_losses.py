@@ -46,10 +46,11 @@ def test_two_nodes_die_and_every_block_comes_back_exactly(cluster: Cluster) -> N
 def test_the_guard_ends_a_safe_mode_that_lost_blocks_hold_with_redis_wiped(
     cluster: Cluster,
 ) -> None:
-    file = SubjectFile(cluster, "/test/file", 6 * BLOCK_BYTES).thin()
+    # Hadoop's stream learns of ten blocks at a time.
+    file = SubjectFile(cluster, "/test/file", 15 * BLOCK_BYTES).thin()
     namenode = cluster.namenode
-    wait_for("the second names to go", lambda: len(cluster.hdfs.blocks(file.record)) == 5)
-    kill_holders(cluster, file.stripes()[0][1:3])
+    wait_for("the second names to go", lambda: len(cluster.hdfs.blocks(file.record)) == 11)
+    kill_holders(cluster, file.stripes()[4][1:3])
     for service in (cluster.guard, namenode, cluster.coordinator, cluster.redis):
         service.process.kill()
     shutil.rmtree(cluster.redis.directory / "appendonlydir")

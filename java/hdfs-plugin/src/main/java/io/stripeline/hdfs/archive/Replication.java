@@ -56,7 +56,7 @@ final class Replication implements Goal {
   @Override
   public Footprint presentFootprintOf(HdfsLocatedFileStatus source) throws IOException {
     HdfsFileStatus parity =
-        isStriped(source)
+        isStriped(source) || !Records.exists(hdfs.paced, source.getFileId())
             ? null
             : Hdfs.status(hdfs.paced, Records.pathOf(source.getFileId(), Records.PARITY));
     return Footprint.of(source)

@@ -7,7 +7,7 @@ import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.inplace.BlockMap;
 import io.stripeline.hdfs.inplace.Manifests;
 import io.stripeline.hdfs.inplace.Records;
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import io.stripeline.wire.ReadCall;
 import io.stripeline.wire.ReadReply;
 import io.stripeline.wire.ReadSource;
@@ -35,7 +35,7 @@ final class ParityReads {
   private final long fileId;
   private final ClientSettings settings;
   private final PipelinedReads pipelined;
-  private Manifest manifest;
+  private FileManifest manifest;
   private BlockMap blocks;
   private long staleAtMs = Long.MIN_VALUE;
 
@@ -106,7 +106,7 @@ final class ParityReads {
               .add(Hdfs.locate(namenode, Records.pathOf(fileId, Records.PARITY)));
       staleAtMs = Time.monotonicNow() + LOCATIONS_LAST_MS;
     }
-    for (Manifest.Stripe stripe : manifest.getStripesList()) {
+    for (FileManifest.Stripe stripe : manifest.getStripesList()) {
       for (int index = 0; index < manifest.getDataUnits(); index++) {
         ExtendedBlock member = Manifests.blockOf(stripe, index);
         if (member != null && BlockMap.isSame(member, block)) {
@@ -118,7 +118,7 @@ final class ParityReads {
         block + " has no parity, since it was written after the file was archived");
   }
 
-  private ReadCall.Builder describe(Manifest.Stripe stripe, int index, List<String> drivers) {
+  private ReadCall.Builder describe(FileManifest.Stripe stripe, int index, List<String> drivers) {
     ReadCall.Builder call =
         ReadCall.newBuilder()
             .setProtocolVersion(Calls.PROTOCOL_VERSION)

@@ -91,11 +91,11 @@ final class StripelineClient extends NamespaceClient {
     try {
       return super.getLocatedBlocks(path, start, length);
     } catch (RemoteException e) {
-      LocatedBlocks all = ThinnedFiles.locateInSafeMode(writes.namenode, path, e);
-      if (all == null) {
+      LocatedBlocks found = ThinnedFiles.locateInSafeMode(writes.namenode, path, start, length, e);
+      if (found == null) {
         throw e;
       }
-      return all;
+      return found;
     }
   }
 

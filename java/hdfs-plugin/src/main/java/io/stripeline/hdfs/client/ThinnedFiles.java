@@ -44,7 +44,7 @@ final class ThinnedFiles {
     this.pipelined = pipelined;
   }
 
-  /** Null unless the file has parity. {@code status} may be null. */
+  /** Null unless the file has parity that this user may read. {@code status} may be null. */
   Source open(StockStream stock, HdfsFileStatus status) {
     try {
       HdfsFileStatus file = status != null ? status : client.getStockFileInfo(stock.path);
@@ -112,12 +112,13 @@ final class ThinnedFiles {
    * In safe mode the NameNode gives out no locations of a file that lacks a block, but another call
    * does. Returns null unless that is the {@code refusal}, and the file has parity.
    */
-  static LocatedBlocks locateInSafeMode(ClientProtocol namenode, String path, IOException refusal)
+  static LocatedBlocks locateInSafeMode(
+      ClientProtocol namenode, String path, long start, long length, IOException refusal)
       throws IOException {
     if (!String.valueOf(refusal.getMessage()).contains("Zero blocklocations")) {
       return null;
     }
     HdfsLocatedFileStatus file = Hdfs.locate(namenode, path);
-    return Records.exists(namenode, file.getFileId()) ? file.getLocatedBlocks() : null;
+    return Records.exists(namenode, file.getFileId()) ? Hdfs.blocksIn(file, start, length) : null;
   }
 }

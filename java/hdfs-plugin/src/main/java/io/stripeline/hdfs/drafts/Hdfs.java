@@ -253,7 +253,12 @@ public final class Hdfs extends DFSClient {
 
   @Override
   public LocatedBlocks getLocatedBlocks(String path, long start, long length) throws IOException {
-    LocatedBlocks blocks = locate(paced, path).getLocatedBlocks();
+    return blocksIn(locate(paced, path), start, length);
+  }
+
+  /** Takes the others out of {@code file}. Hadoop's streams need just the range they ask for. */
+  public static LocatedBlocks blocksIn(HdfsLocatedFileStatus file, long start, long length) {
+    LocatedBlocks blocks = file.getLocatedBlocks();
     blocks
         .getLocatedBlocks()
         .removeIf(

@@ -5,6 +5,7 @@ import io.stripeline.client.CallException;
 import io.stripeline.client.ErrorCode;
 import io.stripeline.hdfs.client.ClientSettings;
 import io.stripeline.wire.EncodeCall;
+import io.stripeline.wire.ReadCall;
 import io.stripeline.wire.ReadReply;
 import java.io.Closeable;
 import java.io.IOException;
@@ -96,6 +97,19 @@ public final class Helpers implements Closeable {
       return reply;
     } finally {
       turns.release();
+    }
+  }
+
+  /** Null if the helper beside {@code node} answers, or else why not. */
+  public String ping(DatanodeInfo node) {
+    try {
+      library.read(
+          settings.helperOf(node),
+          ReadCall.newBuilder().setProtocolVersion(Calls.PROTOCOL_VERSION).build(),
+          new byte[0]);
+      return null;
+    } catch (CallException e) {
+      return e.getMessage();
     }
   }
 

@@ -79,7 +79,7 @@ public final class Guard extends Configured implements Tool {
                 Locale.ROOT, "%015d-%08x", Time.now(), ThreadLocalRandom.current().nextInt());
         Guards guards = new Guards(hdfs);
         hdfs.timer.scheduleWithFixedDelay(
-            () -> beat(guards, name), 0, Pulse.BEAT_MS, TimeUnit.MILLISECONDS);
+            () -> beat(guards, name, rounds), 0, Pulse.BEAT_MS, TimeUnit.MILLISECONDS);
         report.say("the guard is ready");
         runForEver(rounds, settings, report);
       }
@@ -93,10 +93,10 @@ public final class Guard extends Configured implements Tool {
     }
   }
 
-  /** A guard whose passes fail shows no sign of life, so no job relies on it. */
-  private void beat(Guards guards, String name) {
+  /** A guard that cannot do its work shows no sign of life, so no job relies on it. */
+  private void beat(Guards guards, String name, Rounds rounds) {
     try {
-      hasElder = isWorking && guards.beatAs(name);
+      hasElder = isWorking && rounds.isAble() && guards.beatAs(name);
     } catch (IOException | RuntimeException e) {
       hasElder = false;
       LOG.debug("Cannot show a sign of life", e);

@@ -21,6 +21,7 @@ final class GuardReport {
     LOST_BLOCKS("Lost or corrupt blocks that the last pass could not rebuild."),
     UNRECOVERABLE_STRIPES("Stripes that have lost more blocks than they have parity."),
     CROWDED_STRIPES("Stripes left with two blocks on a node, or too many in a rack."),
+    UNPROTECTED_FILES("Files that their parity no longer covers, and that still have one replica."),
     FAILURES("Files or stripes on which the last pass failed.");
 
     final String help;
@@ -48,6 +49,7 @@ final class GuardReport {
   private long passEndMs = Time.monotonicNow();
   private long passMs;
   private boolean isActive = true;
+  private boolean reachesHelpers = true;
   private String lastFailure = "";
 
   GuardReport(Terminal terminal) {
@@ -69,6 +71,17 @@ final class GuardReport {
       say(now ? "this guard takes over" : "an older guard runs, and this one stands by");
     }
     isActive = now;
+  }
+
+  /** {@code silence} is why none answers, or null. */
+  synchronized void noteHelpers(String silence) {
+    if (reachesHelpers != (silence == null)) {
+      say(
+          silence == null
+              ? "a helper answers again"
+              : "no helper answers, so nothing can be rebuilt: " + silence);
+    }
+    reachesHelpers = silence == null;
   }
 
   synchronized void beginPass() {
@@ -125,6 +138,11 @@ final class GuardReport {
     addSeries(text, "last_pass_seconds", "How long the last pass took.", passMs / 1e3);
     addSeries(text, "passes_total", "Passes that ran to their end.", passes);
     addSeries(text, "active", "0 while an older guard does the work.", isActive ? 1 : 0);
+    addSeries(
+        text,
+        "reaches_helpers",
+        "0 if none of those that it asked has answered.",
+        reachesHelpers ? 1 : 0);
     for (Finding each : Finding.values()) {
       addSeries(text, nameOf(each), each.help, found.get(each));
     }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 
@@ -61,8 +62,10 @@ final class Mender {
         throw new IOException("it has lost more blocks than it has parity; bring back their nodes");
       }
       for (int attempt = 1; !lost.isEmpty(); attempt++) {
-        Map<Integer, DatanodeInfo> targets = chooseTargets(survey, lost, taken);
-        ReadReply reply = calls.rebuild(survey.subject(stripe), sources.values(), targets);
+        StorageType storage = storageWithRoom(survey, lost.values());
+        Map<Integer, DatanodeInfo> targets =
+            chooseTargets(spreadFor(survey, storage, lost.values()), lost, taken);
+        ReadReply reply = calls.rebuild(survey.subject(stripe, storage), sources.values(), targets);
         for (int index : reply.getStoredList()) {
           taken.add(targets.get(index));
           report.did(
@@ -101,8 +104,7 @@ final class Mender {
    * On a small cluster a crowded node is better than none. One with a corrupt copy cannot take it.
    */
   private Map<Integer, DatanodeInfo> chooseTargets(
-      Survey survey, Map<Integer, LocatedBlock> lost, List<DatanodeInfo> taken) throws IOException {
-    Spread spread = spreadFor(survey, lost.values());
+      Spread spread, Map<Integer, LocatedBlock> lost, List<DatanodeInfo> taken) throws IOException {
     List<DatanodeInfo> others = new ArrayList<>(taken);
     Map<Integer, DatanodeInfo> targets = new TreeMap<>();
     for (Map.Entry<Integer, LocatedBlock> block : lost.entrySet()) {
@@ -119,6 +121,18 @@ final class Mender {
     return targets;
   }
 
+  /** The wrong kind is better than none. */
+  private StorageType storageWithRoom(Survey survey, Collection<LocatedBlock> blocks)
+      throws IOException {
+    for (StorageType storage :
+        Arrays.asList(survey.storage, StorageType.DISK, StorageType.ARCHIVE, StorageType.SSD)) {
+      if (spreadFor(survey, storage, blocks).hasRoom()) {
+        return storage;
+      }
+    }
+    return survey.storage;
+  }
+
   boolean isCrowded(Survey survey, int stripe) throws IOException {
     Map<Integer, DatanodeInfo> places = onlyPlaces(survey.membersOf(stripe));
     Spread spread = calls.nodes.spreadOver(survey.storage, Shape.of(survey.manifest), 0);
@@ -132,7 +146,7 @@ final class Mender {
     Map<Integer, DatanodeInfo> places = onlyPlaces(members);
     List<DatanodeInfo> unsettled = nodesOf(members.values());
     unsettled.removeAll(places.values());
-    Spread spread = spreadFor(survey, members.values());
+    Spread spread = spreadFor(survey, survey.storage, members.values());
     for (int index : new ArrayList<>(places.keySet())) {
       DatanodeInfo from = places.get(index);
       List<DatanodeInfo> others = without(places, index);
@@ -144,7 +158,8 @@ final class Mender {
           && (Collections.frequency(others, to) < Collections.frequency(others, from)
               || !spread.isCrowded(to, others))) {
         LocatedBlock block = members.get(index);
-        calls.copy(survey.subject(stripe), index, block, block.getBlock(), to, from);
+        calls.copy(
+            survey.subject(stripe, survey.storage), index, block, block.getBlock(), to, from);
         places.put(index, to);
         report.did(
             GuardReport.Work.MOVED,
@@ -163,9 +178,10 @@ final class Mender {
         .noneMatch(index -> spread.isCrowded(places.get(index), without(places, index)));
   }
 
-  private Spread spreadFor(Survey survey, Collection<LocatedBlock> blocks) throws IOException {
+  private Spread spreadFor(Survey survey, StorageType storage, Collection<LocatedBlock> blocks)
+      throws IOException {
     long longest = blocks.stream().mapToLong(LocatedBlock::getBlockSize).max().orElse(0);
-    return calls.nodes.spreadOver(survey.storage, Shape.of(survey.manifest), longest);
+    return calls.nodes.spreadOver(storage, Shape.of(survey.manifest), longest);
   }
 
   /** A member with several replicas is being moved, and one on a leaving node is about to be. */

@@ -4,19 +4,21 @@ import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Helpers;
 import io.stripeline.hdfs.drafts.Names;
+import io.stripeline.hdfs.guard.GuardReport.Finding;
 import io.stripeline.hdfs.inplace.Audience;
+import io.stripeline.hdfs.inplace.BlockMap;
 import io.stripeline.hdfs.inplace.Pulse;
 import io.stripeline.hdfs.inplace.Records;
 import io.stripeline.hdfs.inplace.StripeCalls;
 import io.stripeline.hdfs.inplace.Survivors;
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import java.io.Closeable;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.protocol.QuotaExceededException;
 import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
 import org.apache.hadoop.util.Time;
 
@@ -27,8 +29,11 @@ final class Rounds implements Closeable {
 
   private static final long BUSY_PATIENCE_MS = TimeUnit.MINUTES.toMillis(1);
 
-  /** So that a pass after the Balancer does not hold up the next one's repairs. */
-  private static final long MOVING_MS = TimeUnit.MINUTES.toMillis(5);
+  /** Work that has not begun this long after the walk is left to the next, which ranks it anew. */
+  private static final long CHORES_MS = TimeUnit.MINUTES.toMillis(5);
+
+  /** A guard that has not finished with a file or a stripe for this long is of no use. */
+  private static final long STALL_MS = TimeUnit.MINUTES.toMillis(15);
 
   private static final int SETTLING_RANK = -1;
   private static final int MOVING_RANK = Integer.MAX_VALUE;
@@ -48,7 +53,10 @@ final class Rounds implements Closeable {
   private final Set<String> nodesSeen = new HashSet<>();
   private long lastJoinMs;
   private volatile boolean isInSafeMode;
-  private volatile Deadline moving;
+  private volatile Deadline choresEnd;
+  private volatile long progressMs = Time.monotonicNow();
+  private volatile boolean reachesHelpers;
+  private long pingedMs;
   private Audience.Finder audiences;
   private Set<Long> unneededBefore = new HashSet<>();
   private Set<Long> unneeded = new HashSet<>();
@@ -76,6 +84,8 @@ final class Rounds implements Closeable {
         }
       }
       isSteady = true;
+      pingHelpers();
+      progressMs = Time.monotonicNow();
     } finally {
       if (!isSteady || !isInSafeMode) {
         nodesSeen.clear();
@@ -86,25 +96,39 @@ final class Rounds implements Closeable {
     }
   }
 
+  private void pingHelpers() throws IOException {
+    if (!reachesHelpers || Time.monotonicNow() - pingedMs > CHORES_MS) {
+      String silence = calls.pingHelpers();
+      reachesHelpers = silence == null;
+      pingedMs = Time.monotonicNow();
+      report.noteHelpers(silence);
+    }
+  }
+
+  /** Whether jobs, and a guard that stands by, may rely on this one. Safe on any thread. */
+  boolean isAble() {
+    return reachesHelpers && Time.monotonicNow() - progressMs < STALL_MS + settings.intervalMs;
+  }
+
   void makePass() throws IOException {
     report.beginPass();
     calls.nodes.pardonAll();
     surveyor.snapshots.beginPass();
     audiences = new Audience.Finder(hdfs.paced);
-    moving = null;
+    choresEnd = null;
     unneededBefore = unneeded;
     unneeded = new HashSet<>();
     try {
       Records.visitAll(hdfs.paced, this::visit);
     } finally {
-      moving = new Deadline(MOVING_MS);
+      choresEnd = new Deadline(CHORES_MS);
       chores.awaitAll();
     }
     report.endPass();
   }
 
   private void visit(long fileId) throws IOException {
-    report.note(GuardReport.Finding.FILES, 1);
+    report.note(Finding.FILES, 1);
     // If the NameNode is the cause, this ends the pass.
     if (!attempt(fileId, this::inspect) && hdfs.fs.isInSafeMode() != isInSafeMode) {
       throw new IOException("the NameNode has entered or left safe mode");
@@ -122,23 +146,29 @@ final class Rounds implements Closeable {
     } catch (IOException | RuntimeException e) {
       report.failed(Names.inode(fileId), e);
       return false;
+    } finally {
+      progressMs = Time.monotonicNow();
     }
   }
 
-  /** It gets a survey of its own, since it may wait long. */
-  private void later(int rank, Survey survey, Work work) {
+  /** It gets a survey of its own, since it may wait long. If it is not done, {@code count} is. */
+  private void later(int rank, Survey survey, Finding undone, long count, Work work) {
     long fileId = survey.record.fileId;
-    Manifest manifest = survey.manifest;
+    FileManifest manifest = survey.manifest;
+    Work ifSameRecord =
+        now -> {
+          if (manifest.equals(now.manifest)) {
+            work.on(now);
+          }
+        };
     chores.add(
         rank,
-        () ->
-            attempt(
-                fileId,
-                now -> {
-                  if (manifest.equals(now.manifest)) {
-                    work.on(now);
-                  }
-                }));
+        () -> {
+          Deadline end = choresEnd;
+          if ((end != null && end.hasPassed()) || !attempt(fileId, ifSameRecord)) {
+            report.note(undone, count);
+          }
+        });
   }
 
   private void inspect(Survey survey) throws IOException {
@@ -154,7 +184,11 @@ final class Rounds implements Closeable {
     if (isInSafeMode) {
       return;
     }
-    if (survey.isUnneeded() || !survey.wasFinished()) {
+    if (survey.record.manifest() != null && !survey.isDeleted) {
+      // A snapshot has modes of its own.
+      survey.record.admit(survey.servesSnapshot ? Audience.NOBODY : audiences.of(survey.file));
+    }
+    if (!survey.wasFinished() || survey.isUnneeded()) {
       collect(survey);
     } else if (survey.file != null && isThin && !survey.protectsFile()) {
       restore(survey);
@@ -162,7 +196,6 @@ final class Rounds implements Closeable {
     if (marker != null && !hasJob && survey.record.manifest() != null) {
       survey.record.removeMarker();
     }
-    admitReaders(survey);
   }
 
   private void planRepairs(Survey survey) throws IOException {
@@ -171,42 +204,43 @@ final class Rounds implements Closeable {
         !isInSafeMode || Time.monotonicNow() - lastJoinMs >= settings.safeModeWaitMs;
     boolean isThin = survey.file == null || survey.file.getReplication() == 1;
     if (survey.record.keepsReplicas() && mayRebuild && !survey.isUnneeded()) {
-      later(SETTLING_RANK, survey, this::settle);
+      later(SETTLING_RANK, survey, Finding.CROWDED_STRIPES, 0, this::settle);
     }
     for (int number = 0; number < survey.manifest.getStripesCount(); number++) {
       int stripe = number;
       long lost = Mender.countLost(survey, stripe);
       if (lost > 0 && !mayRebuild) {
-        report.note(GuardReport.Finding.LOST_BLOCKS, lost);
+        report.note(Finding.LOST_BLOCKS, lost);
       } else if (lost > 0 && !survey.isUnneeded()) {
         later(
             Math.max(0, Mender.redundancyLeft(survey, stripe)),
             survey,
-            now -> report.note(GuardReport.Finding.LOST_BLOCKS, mender.rebuild(now, stripe)));
+            Finding.LOST_BLOCKS,
+            lost,
+            now -> report.note(Finding.LOST_BLOCKS, mender.rebuild(now, stripe)));
       } else if (isThin
           && !isInSafeMode
           && !survey.record.keepsReplicas()
           && mender.isCrowded(survey, stripe)) {
-        later(MOVING_RANK, survey, now -> separate(now, stripe));
+        later(
+            MOVING_RANK,
+            survey,
+            Finding.CROWDED_STRIPES,
+            1,
+            now -> report.note(Finding.CROWDED_STRIPES, mender.separate(now, stripe) ? 0 : 1));
       }
     }
   }
 
   private void settle(Survey survey) throws IOException {
-    if (Survivors.settle(hdfs, calls, survey.record, survey.manifest, survey.blocks, survey.storage)
+    boolean isMoot =
+        survey.file != null && !survey.servesSnapshot && BlockMap.isFullyReplicated(survey.file);
+    if ((isMoot
+            || Survivors.settle(
+                hdfs, calls, survey.record, survey.manifest, survey.blocks, survey.storage))
         && !isInSafeMode) {
       survey.record.removeKept();
       report.did(GuardReport.Work.SETTLED, 1, "the survivors of " + survey + " are in place");
-    }
-  }
-
-  private void separate(Survey survey, int stripe) throws IOException {
-    Deadline until = moving;
-    boolean isApart = false;
-    try {
-      isApart = (until == null || !until.hasPassed()) && mender.separate(survey, stripe);
-    } finally {
-      report.note(GuardReport.Finding.CROWDED_STRIPES, isApart ? 0 : 1);
     }
   }
 
@@ -215,7 +249,18 @@ final class Rounds implements Closeable {
         survey.manifest != null
             ? survey.manifest.getReplication()
             : Math.max(2, hdfs.getConf().getDefaultReplication());
-    hdfs.paced.setReplication(Names.inode(survey.record.fileId), (short) replication);
+    while (true) {
+      try {
+        hdfs.paced.setReplication(Names.inode(survey.record.fileId), (short) replication);
+        break;
+      } catch (QuotaExceededException e) {
+        if (--replication < 2) {
+          report.note(Finding.UNPROTECTED_FILES, 1);
+          throw new IOException(
+              "it has changed, and its quota has no room for a second replica; raise the quota", e);
+        }
+      }
+    }
     report.did(
         GuardReport.Work.RESTORED,
         1,
@@ -239,24 +284,6 @@ final class Rounds implements Closeable {
                   && (now.isUnneeded() || (!wasFinished && now.record.manifest() == null));
             })) {
       report.did(GuardReport.Work.COLLECTED, 1, "collected the parity of " + survey);
-    }
-  }
-
-  private void admitReaders(Survey survey) throws IOException {
-    if (survey.record.manifest() == null || survey.isDeleted) {
-      return;
-    }
-    // A snapshot has modes of its own.
-    Audience audience = survey.servesSnapshot ? Audience.NOBODY : audiences.of(survey.file);
-    for (HdfsFileStatus side :
-        new HdfsFileStatus[] {survey.record.manifest(), survey.record.parity()}) {
-      try {
-        if (side != null) {
-          audience.admitTo(hdfs.paced, side);
-        }
-      } catch (FileNotFoundException ignored) {
-        // It has been collected.
-      }
     }
   }
 

@@ -7,10 +7,11 @@ import io.stripeline.hdfs.inplace.BlockMap;
 import io.stripeline.hdfs.inplace.Manifests;
 import io.stripeline.hdfs.inplace.RecordFolder;
 import io.stripeline.hdfs.inplace.StripeCalls;
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -18,6 +19,7 @@ import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.ipc.RemoteException;
 import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
 import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
 
@@ -30,7 +32,7 @@ final class Survey {
     private final Hdfs hdfs;
 
     /** By their own file ids. A manifest never changes. */
-    private final Cache<Long, Manifest> manifests =
+    private final Cache<Long, FileManifest> manifests =
         CacheBuilder.newBuilder().softValues().expireAfterAccess(1, TimeUnit.DAYS).build();
 
     Surveyor(Hdfs hdfs) {
@@ -45,9 +47,9 @@ final class Survey {
     }
 
     /** Null if it is absent, lost or malformed. */
-    private Manifest manifestOf(RecordFolder record) throws IOException {
+    private FileManifest manifestOf(RecordFolder record) throws IOException {
       HdfsLocatedFileStatus file = record.manifest();
-      Manifest manifest = file == null ? null : manifests.getIfPresent(file.getFileId());
+      FileManifest manifest = file == null ? null : manifests.getIfPresent(file.getFileId());
       if (file == null || manifest != null || isLost(file)) {
         return manifest;
       }
@@ -61,6 +63,9 @@ final class Survey {
     }
   }
 
+  private static final List<String> NO_PATH =
+      Arrays.asList(IllegalArgumentException.class.getName(), AssertionError.class.getName());
+
   final RecordFolder record;
 
   /** Null if it is deleted, or only in snapshots. */
@@ -70,7 +75,7 @@ final class Survey {
   final boolean isDeleted;
 
   /** Null if it is absent, lost or malformed, or if the file is deleted. */
-  final Manifest manifest;
+  final FileManifest manifest;
 
   /** Of the file, its parity, and any snapshots that have more. */
   final BlockMap blocks = new BlockMap();
@@ -80,14 +85,22 @@ final class Survey {
 
   final StorageType storage;
 
+  private final Snapshots snapshots;
+
   private Survey(Surveyor surveyor, RecordFolder record) throws IOException {
     this.record = record;
+    snapshots = surveyor.snapshots;
     HdfsLocatedFileStatus found = null;
     boolean isUnknown = false;
     try {
       found = surveyor.hdfs.paced.getLocatedFileInfo(Names.inode(record.fileId), false);
     } catch (FileNotFoundException e) {
       isUnknown = true;
+    } catch (RemoteException e) {
+      // What was renamed out of a snapshot, and then deleted, has no path from the root.
+      if (!NO_PATH.contains(e.getClassName())) {
+        throw e;
+      }
     }
     isDeleted = isUnknown;
     // An inode path stands for the last name, which may since be another file's.
@@ -128,14 +141,17 @@ final class Survey {
         && Manifests.describe(manifest, file);
   }
 
-  boolean isUnneeded() {
+  /** A snapshot of the thinned file can bring its blocks back to one replica. */
+  boolean isUnneeded() throws IOException {
     return isDeleted
         || (record.manifest() == null && record.parity() == null)
-        || (!servesSnapshot && BlockMap.isFullyReplicated(file));
+        || (!servesSnapshot
+            && BlockMap.isFullyReplicated(file)
+            && snapshots.versionsOf(record.fileId).isEmpty());
   }
 
-  StripeCalls.Subject subject(int stripe) {
-    return new StripeCalls.Subject(manifest, manifest.getStripes(stripe), storage);
+  StripeCalls.Subject subject(int stripe, StorageType on) {
+    return new StripeCalls.Subject(manifest, manifest.getStripes(stripe), on);
   }
 
   Map<Integer, LocatedBlock> membersOf(int stripe) {

@@ -28,7 +28,9 @@ import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
  * of the file and its directories leave a doubt, the answer is no.
  */
 public final class Audience {
-  private static final int MAX_ACL_ENTRIES = 32;
+  /** HDFS allows 32, with those for the owner, the mask and others. */
+  private static final int MAX_EXTENDED_ENTRIES = 29;
+
   private static final long ROOT_ID = 16_385;
 
   /** Finds audiences, and remembers those of directories. So use one only briefly. */
@@ -123,60 +125,54 @@ public final class Audience {
     return both;
   }
 
-  /** Named entries, for a file of the superuser's. */
-  List<AclEntry> namedEntries() {
+  /** The extended ACL of an inode of the superuser's, on which the audience may do {@code use}. */
+  List<AclEntry> toAcl(FsAction use) {
     List<AclEntry> entries = new ArrayList<>();
     users.forEach(
         (name, allowed) -> {
           if (allowed ? !all : all || !groups.isEmpty()) {
-            entries.add(entry(AclEntryType.USER, name, allowed ? FsAction.READ : FsAction.NONE));
+            entries.add(entry(AclEntryType.USER, name, allowed ? use : FsAction.NONE));
           }
         });
     if (!all) {
-      groups.forEach(name -> entries.add(entry(AclEntryType.GROUP, name, FsAction.READ)));
+      groups.forEach(name -> entries.add(entry(AclEntryType.GROUP, name, use)));
     }
+    entries.add(entry(AclEntryType.GROUP, null, forOthers(use)));
     return entries;
   }
 
-  List<AclEntry> toAcl() {
-    List<AclEntry> entries = namedEntries();
-    FsAction rest = all ? FsAction.READ : FsAction.NONE;
-    entries.add(entry(AclEntryType.USER, null, FsAction.READ_WRITE));
-    entries.add(entry(AclEntryType.GROUP, null, rest));
-    entries.add(entry(AclEntryType.OTHER, null, rest));
-    return entries;
+  FsAction forOthers(FsAction use) {
+    return all ? use : FsAction.NONE;
   }
 
-  /** Lets this audience read a side file. If HDFS cannot say that, only the superuser can. */
-  public void admitTo(ClientProtocol namenode, HdfsFileStatus side) throws IOException {
+  /**
+   * Lets this audience read a side file, or pass through a folder. If HDFS cannot say that, only
+   * the superuser can.
+   */
+  void admitTo(ClientProtocol namenode, HdfsFileStatus side) throws IOException {
     String inode = Names.inode(side.getFileId());
-    List<AclEntry> acl = toAcl();
+    FsAction use = side.isDirectory() ? FsAction.EXECUTE : FsAction.READ;
+    FsAction owner = use.or(FsAction.READ_WRITE);
+    FsAction others = forOthers(use);
+    List<AclEntry> acl = toAcl(use);
     boolean hasAcl = ((FileStatus) side).hasAcl();
-    if (namedEntries().isEmpty() && !hasAcl) {
-      setMode(namenode, side, all ? 0644 : 0600);
-    } else if (acl.size() >= MAX_ACL_ENTRIES) {
+    if (acl.size() > MAX_EXTENDED_ENTRIES) {
       NOBODY.admitTo(namenode, side);
-    } else if (!hasAcl || !isAdmitted(namenode, side)) {
+    } else if (acl.size() == 1 && !hasAcl) {
+      FsPermission mode = new FsPermission(owner, others, others);
+      if (!side.getPermission().equals(mode)) {
+        namenode.setPermission(inode, mode);
+      }
+    } else if (!hasAcl
+        || side.getPermission().getOtherAction() != others
+        || !new HashSet<>(acl).equals(new HashSet<>(namenode.getAclStatus(inode).getEntries()))) {
+      acl.add(entry(AclEntryType.USER, null, owner));
+      acl.add(entry(AclEntryType.OTHER, null, others));
       try {
         namenode.setAcl(inode, acl);
       } catch (AclException e) {
-        setMode(namenode, side, 0600);
+        namenode.setPermission(inode, new FsPermission(owner, FsAction.NONE, FsAction.NONE));
       }
-    }
-  }
-
-  private boolean isAdmitted(ClientProtocol namenode, HdfsFileStatus side) throws IOException {
-    Set<AclEntry> wanted = new HashSet<>(namedEntries());
-    wanted.add(entry(AclEntryType.GROUP, null, all ? FsAction.READ : FsAction.NONE));
-    return side.getPermission().getOtherAction().implies(FsAction.READ) == all
-        && wanted.equals(
-            new HashSet<>(namenode.getAclStatus(Names.inode(side.getFileId())).getEntries()));
-  }
-
-  private static void setMode(ClientProtocol namenode, HdfsFileStatus side, int mode)
-      throws IOException {
-    if (side.getPermission().toShort() != mode) {
-      namenode.setPermission(Names.inode(side.getFileId()), new FsPermission((short) mode));
     }
   }
 

@@ -1,6 +1,6 @@
 package io.stripeline.hdfs.inplace;
 
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +44,7 @@ public final class BlockMap {
   }
 
   /** The members of a stripe that one of the files has, lost or not, by index. */
-  public Map<Integer, LocatedBlock> membersOf(Manifest.Stripe stripe) {
+  public Map<Integer, LocatedBlock> membersOf(FileManifest.Stripe stripe) {
     Map<Integer, LocatedBlock> members = new TreeMap<>();
     for (int index = 0; index < stripe.getGroup().getMembersCount(); index++) {
       LocatedBlock block = find(Manifests.blockOf(stripe, index));

@@ -29,7 +29,7 @@ public final class Guards {
         () ->
             list().stream().filter(guard -> fresh.hasBeatenWithin(guard, ALIVE_MS)).count() > 0)) {
       throw new IOException(
-          "no guard is running, and nothing else protects a thinned file; start `stripeline guard`");
+          "no guard is running and able to work, and nothing else protects a thinned file; start `stripeline guard`, or see its log");
     }
   }
 

@@ -1,8 +1,8 @@
 package io.stripeline.hdfs.inplace;
 
 import io.stripeline.hdfs.tools.Units;
+import io.stripeline.wire.FileManifest;
 import io.stripeline.wire.Group;
-import io.stripeline.wire.Manifest;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -17,7 +17,7 @@ import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.io.IOUtils;
 
-/** The stored form of a {@link Manifest}, and what it says of blocks. */
+/** The stored form of a {@link FileManifest}, and what it says of blocks. */
 public final class Manifests {
   /** The bytes were read, and are no manifest. */
   public static final class Malformed extends IOException {
@@ -35,12 +35,12 @@ public final class Manifests {
 
   private Manifests() {}
 
-  static void write(Manifest manifest, OutputStream out) throws IOException {
+  static void write(FileManifest manifest, OutputStream out) throws IOException {
     out.write(VERSION);
     manifest.writeTo(out);
   }
 
-  public static Manifest read(DFSClient client, String path) throws IOException {
+  public static FileManifest read(DFSClient client, String path) throws IOException {
     try (DFSInputStream in = client.open(path)) {
       if (in.getFileLength() > MAX_BYTES) {
         throw new Malformed("has over " + Units.format(MAX_BYTES));
@@ -51,14 +51,14 @@ public final class Manifests {
     }
   }
 
-  static Manifest parse(byte[] bytes) throws IOException {
+  static FileManifest parse(byte[] bytes) throws IOException {
     if (bytes.length > 0 && bytes[0] > VERSION) {
       throw new IOException("its manifest has version " + bytes[0] + "; upgrade Stripeline");
     }
-    Manifest manifest;
+    FileManifest manifest;
     try {
       manifest =
-          Manifest.parseFrom(
+          FileManifest.parseFrom(
               ByteBuffer.wrap(bytes, Math.min(1, bytes.length), Math.max(0, bytes.length - 1)));
     } catch (IOException e) {
       throw new Malformed("cannot be parsed");
@@ -78,7 +78,7 @@ public final class Manifests {
   }
 
   /** Null for a data block that a short stripe lacks. */
-  public static ExtendedBlock blockOf(Manifest.Stripe stripe, int index) {
+  public static ExtendedBlock blockOf(FileManifest.Stripe stripe, int index) {
     Group.Member member = stripe.getGroup().getMembers(index);
     return member.getBytes() == 0
         ? null
@@ -86,7 +86,7 @@ public final class Manifests {
             stripe.getGroup().getPool(), member.getId(), member.getBytes(), member.getGeneration());
   }
 
-  public static List<ExtendedBlock> dataBlocksOf(Manifest manifest) {
+  public static List<ExtendedBlock> dataBlocksOf(FileManifest manifest) {
     return manifest.getStripesList().stream()
         .flatMap(
             stripe ->
@@ -97,7 +97,7 @@ public final class Manifests {
   }
 
   /** Whether the file is closed, and has the very blocks that were encoded. */
-  public static boolean describe(Manifest manifest, HdfsLocatedFileStatus file) {
+  public static boolean describe(FileManifest manifest, HdfsLocatedFileStatus file) {
     List<ExtendedBlock> encoded = dataBlocksOf(manifest);
     List<LocatedBlock> present = BlockMap.filledBlocksOf(file);
     return !file.getLocatedBlocks().isUnderConstruction()

@@ -22,13 +22,14 @@ public final class RecordFolder {
   public final long fileId;
 
   private final ClientProtocol namenode;
-  private final long id;
+  private final HdfsFileStatus folder;
   private final Map<String, HdfsFileStatus> entries = new HashMap<>();
 
-  private RecordFolder(ClientProtocol namenode, long fileId, long id) throws IOException {
+  private RecordFolder(ClientProtocol namenode, long fileId, HdfsFileStatus folder)
+      throws IOException {
     this.namenode = namenode;
     this.fileId = fileId;
-    this.id = id;
+    this.folder = folder;
     Hdfs.listLocated(
         namenode,
         inode(),
@@ -42,7 +43,7 @@ public final class RecordFolder {
   public static RecordFolder of(ClientProtocol namenode, long fileId) throws IOException {
     HdfsFileStatus folder = Hdfs.status(namenode, Records.folderOf(fileId));
     try {
-      return folder == null ? null : new RecordFolder(namenode, fileId, folder.getFileId());
+      return folder == null ? null : new RecordFolder(namenode, fileId, folder);
     } catch (FileNotFoundException e) {
       return null;
     }
@@ -69,7 +70,7 @@ public final class RecordFolder {
   }
 
   String inode() {
-    return Names.inode(id);
+    return Names.inode(folder.getFileId());
   }
 
   String pathOf(String name) {
@@ -91,6 +92,15 @@ public final class RecordFolder {
 
   public boolean keepsReplicas() {
     return entries.containsKey(Records.KEPT);
+  }
+
+  /** The folder too, since the NameNode gives block tokens to anyone who can reach a file. */
+  public void admit(Audience audience) throws IOException {
+    for (HdfsFileStatus side : new HdfsFileStatus[] {folder, manifest(), parity()}) {
+      if (side != null) {
+        audience.admitTo(namenode, side);
+      }
+    }
   }
 
   public void removeKept() throws IOException {

@@ -7,6 +7,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.security.AccessControlException;
 
 /**
  * Where the records of thinned files are. They go by inode id, so they follow a file through
@@ -24,7 +25,7 @@ public final class Records {
   static final String KEPT = "kept";
 
   static final String GUARDS = ROOT + "/v1/guards";
-  static final FsPermission PASSAGE = FsPermission.createImmutable((short) 0711);
+  private static final FsPermission PASSAGE = FsPermission.createImmutable((short) 0711);
 
   private static final String FILES = ROOT + "/v1/files";
 
@@ -49,11 +50,16 @@ public final class Records {
   public static boolean isThinned(ClientProtocol namenode, HdfsFileStatus file) throws IOException {
     return file.getErasureCodingPolicy() == null
         && file.getReplication() == 1
-        && exists(namenode, file.getFileId());
+        && Hdfs.status(namenode, folderOf(file.getFileId())) != null;
   }
 
+  /** Whether a job has finished its record, and this user may read that. */
   public static boolean exists(ClientProtocol namenode, long fileId) throws IOException {
-    return Hdfs.status(namenode, pathOf(fileId, MANIFEST)) != null;
+    try {
+      return Hdfs.status(namenode, pathOf(fileId, MANIFEST)) != null;
+    } catch (AccessControlException e) {
+      return false;
+    }
   }
 
   /** What the root directory would hand down does not suit parity. */

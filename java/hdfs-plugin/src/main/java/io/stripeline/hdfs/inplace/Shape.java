@@ -1,7 +1,7 @@
 package io.stripeline.hdfs.inplace;
 
 import io.stripeline.hdfs.drafts.Footprint;
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +46,7 @@ public final class Shape {
     return shape;
   }
 
-  public static Shape of(Manifest manifest) {
+  public static Shape of(FileManifest manifest) {
     return new Shape(manifest.getDataUnits(), manifest.getParityUnits());
   }
 

@@ -36,6 +36,10 @@ public final class Spread {
     }
   }
 
+  public boolean hasRoom() {
+    return !takers.isEmpty();
+  }
+
   private int mostInRack() {
     return rackSizes.size() == 1 ? shape.units() : shape.parityUnits;
   }

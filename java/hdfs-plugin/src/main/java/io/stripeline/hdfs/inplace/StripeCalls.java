@@ -7,7 +7,7 @@ import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Helpers;
 import io.stripeline.shaded.protobuf.ByteString;
 import io.stripeline.wire.EncodeCall;
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import io.stripeline.wire.Placement;
 import io.stripeline.wire.ReadReply;
 import java.io.Closeable;
@@ -21,21 +21,24 @@ import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
 
 /** Has helpers encode, rebuild and copy the blocks of stripes. Safe on any thread. */
 public final class StripeCalls implements Closeable {
   /** A stripe, with the manifest that gives its checksums, and the storage that it belongs on. */
   public static final class Subject {
-    final Manifest manifest;
-    final Manifest.Stripe stripe;
+    final FileManifest manifest;
+    final FileManifest.Stripe stripe;
     final StorageType storage;
 
-    public Subject(Manifest manifest, Manifest.Stripe stripe, StorageType storage) {
+    public Subject(FileManifest manifest, FileManifest.Stripe stripe, StorageType storage) {
       this.manifest = manifest;
       this.stripe = stripe;
       this.storage = storage;
     }
   }
+
+  private static final int MAX_PINGS = 8;
 
   public final Nodes nodes;
 
@@ -97,6 +100,17 @@ public final class StripeCalls implements Closeable {
             placement));
   }
 
+  /** Asks a few. Returns null if one answers, or else why the last did not. */
+  public String pingHelpers() throws IOException {
+    List<DatanodeStorageReport> live = new ArrayList<>(nodes.live());
+    Collections.shuffle(live);
+    String silence = "no DataNode is alive";
+    for (int i = 0; silence != null && i < Math.min(live.size(), MAX_PINGS); i++) {
+      silence = helpers.ping(live.get(i).getDatanodeInfo());
+    }
+    return silence;
+  }
+
   public static void check(ReadReply reply) throws IOException {
     ErrorCode code = ErrorCode.of(reply.getError().getCode());
     if (reply.hasError()) {
@@ -114,7 +128,7 @@ public final class StripeCalls implements Closeable {
       Map<Integer, DatanodeInfo> targets,
       Placement.Builder placement)
       throws IOException {
-    Manifest manifest = subject.manifest;
+    FileManifest manifest = subject.manifest;
     EncodeCall.Builder call =
         EncodeCall.newBuilder()
             .setProtocolVersion(Calls.PROTOCOL_VERSION)

@@ -4,8 +4,8 @@ import io.stripeline.hdfs.drafts.BadPlacement;
 import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Step;
+import io.stripeline.wire.FileManifest;
 import io.stripeline.wire.Group;
-import io.stripeline.wire.Manifest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -45,7 +45,7 @@ final class StripeMaker {
   }
 
   /** A node that fails is shunned, so the next start goes around it. */
-  Manifest.Stripe make() throws IOException {
+  FileManifest.Stripe make() throws IOException {
     HdfsLocatedFileStatus file = job.source;
     for (int start = 1; ; start++) {
       job.thinner.deadline.check();
@@ -66,7 +66,7 @@ final class StripeMaker {
     }
   }
 
-  private Manifest.Stripe make(List<LocatedBlock> data) throws IOException {
+  private FileManifest.Stripe make(List<LocatedBlock> data) throws IOException {
     StripeCalls calls = job.thinner.calls;
     List<DatanodeInfo> places = choosePlaces(data);
     Map<Integer, DatanodeInfo> targets = new TreeMap<>();
@@ -83,7 +83,7 @@ final class StripeMaker {
     }
     Step.PARITY_ALLOCATED.reached();
 
-    Manifest.Stripe.Builder stripe = Manifest.Stripe.newBuilder().setGroup(groupOf(data));
+    FileManifest.Stripe.Builder stripe = FileManifest.Stripe.newBuilder().setGroup(groupOf(data));
     stripe.addAllFingerprints(calls.encode(subjectOf(stripe), job.thinner.scheme, data, targets));
     for (BlockFile file : parity) {
       file.complete();
@@ -106,7 +106,7 @@ final class StripeMaker {
     return stripe.build();
   }
 
-  private StripeCalls.Subject subjectOf(Manifest.Stripe.Builder stripe) {
+  private StripeCalls.Subject subjectOf(FileManifest.Stripe.Builder stripe) {
     return new StripeCalls.Subject(job.header, stripe.build(), job.storage);
   }
 

@@ -2,7 +2,7 @@ package io.stripeline.hdfs.inplace;
 
 import io.stripeline.hdfs.drafts.Hdfs;
 import io.stripeline.hdfs.drafts.Step;
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -26,7 +26,7 @@ public final class Survivors {
       Hdfs hdfs,
       StripeCalls calls,
       RecordFolder record,
-      Manifest manifest,
+      FileManifest manifest,
       BlockMap blocks,
       StorageType storage)
       throws IOException {
@@ -41,7 +41,7 @@ public final class Survivors {
         });
     IOException failure = null;
     boolean isSettled = true;
-    for (Manifest.Stripe stripe : manifest.getStripesList()) {
+    for (FileManifest.Stripe stripe : manifest.getStripesList()) {
       for (Map.Entry<Integer, LocatedBlock> member : blocks.membersOf(stripe).entrySet()) {
         HdfsLocatedFileStatus name =
             kept.get(Long.toString(member.getValue().getBlock().getBlockId()));

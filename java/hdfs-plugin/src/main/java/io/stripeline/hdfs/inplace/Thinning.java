@@ -7,7 +7,7 @@ import io.stripeline.hdfs.drafts.Names;
 import io.stripeline.hdfs.drafts.Skip;
 import io.stripeline.hdfs.drafts.Step;
 import io.stripeline.hdfs.drafts.Striping;
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -20,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.io.IOUtils;
@@ -44,7 +45,7 @@ final class Thinning {
   final StorageType storage;
 
   /** The manifest without its stripes. */
-  final Manifest header;
+  final FileManifest header;
 
   /** No other job has it. */
   final String name;
@@ -69,7 +70,7 @@ final class Thinning {
     name = Names.last(marker);
     storage = Striping.storageOf(source);
     header =
-        Manifest.newBuilder()
+        FileManifest.newBuilder()
             .setFileId(source.getFileId())
             .setPath(path)
             .setReplication(source.getReplication())
@@ -82,7 +83,7 @@ final class Thinning {
   }
 
   void run(LongConsumer progress) throws IOException {
-    Manifest manifest;
+    FileManifest manifest;
     Pulse pulse = new Pulse(hdfs, record.marker().getFileId());
     try {
       manifest = protect(progress);
@@ -96,16 +97,17 @@ final class Thinning {
   }
 
   /** If it fails, nothing is left. */
-  private Manifest protect(LongConsumer progress) throws IOException {
+  private FileManifest protect(LongConsumer progress) throws IOException {
     boolean isReady = false;
     try {
       Step.RECORDED.reached();
+      record.admit(Audience.NOBODY);
       if (storage != StorageType.DISK) {
         hdfs.paced.setStoragePolicy(
             record.inode(), storage == StorageType.SSD ? "ALL_SSD" : "COLD");
       }
-      hdfs.paced.mkdirs(record.pathOf(Records.KEPT), Records.PASSAGE, false);
-      Manifest manifest = makeParity(progress);
+      hdfs.paced.mkdirs(record.pathOf(Records.KEPT), new FsPermission((short) 0700), false);
+      FileManifest manifest = makeParity(progress);
       Step.PARITY_JOINED.reached();
       writeManifest(manifest);
       Step.MANIFEST_WRITTEN.reached();
@@ -122,23 +124,23 @@ final class Thinning {
     }
   }
 
-  private Manifest makeParity(LongConsumer progress) throws IOException {
+  private FileManifest makeParity(LongConsumer progress) throws IOException {
     List<StripeMaker> makers = new ArrayList<>();
-    List<Future<Manifest.Stripe>> stripes = new ArrayList<>();
+    List<Future<FileManifest.Stripe>> stripes = new ArrayList<>();
     for (List<LocatedBlock> data : thinner.shape.stripesOf(source)) {
       StripeMaker maker = new StripeMaker(this, makers.size());
       makers.add(maker);
       stripes.add(
           thinner.threads.submit(
               () -> {
-                Manifest.Stripe stripe = isGivenUp ? null : maker.make();
+                FileManifest.Stripe stripe = isGivenUp ? null : maker.make();
                 progress.accept(data.stream().mapToLong(LocatedBlock::getBlockSize).sum());
                 return stripe;
               }));
     }
-    Manifest.Builder manifest = header.toBuilder();
+    FileManifest.Builder manifest = header.toBuilder();
     try {
-      for (Future<Manifest.Stripe> stripe : stripes) {
+      for (Future<FileManifest.Stripe> stripe : stripes) {
         manifest.addStripes(Deadline.resultOf(stripe));
       }
     } finally {
@@ -159,7 +161,7 @@ final class Thinning {
     return manifest.build();
   }
 
-  private void writeManifest(Manifest manifest) throws IOException {
+  private void writeManifest(FileManifest manifest) throws IOException {
     String draft = Records.pathOf(record.fileId, Records.MANIFEST + "-" + name);
     try (OutputStream out =
         hdfs.createReplicated(draft, thinner.shape.parityUnits + 1, source.getBlockSize())) {
@@ -169,14 +171,15 @@ final class Thinning {
         REPORT_PATIENCE_MS, () -> BlockMap.isFullyReplicated(Hdfs.locate(hdfs.paced, draft)))) {
       throw new BadPlacement("HDFS has not stored all replicas of the manifest");
     }
-    Audience audience = new Audience.Finder(hdfs.paced).of(checkUnchanged());
-    audience.admitTo(hdfs.paced, Hdfs.locate(hdfs.paced, draft));
-    audience.admitTo(hdfs.paced, Hdfs.locate(hdfs.paced, record.pathOf(Records.PARITY)));
     hdfs.paced.rename2(draft, record.pathOf(Records.MANIFEST), Options.Rename.NONE);
+    RecordFolder whole = RecordFolder.of(hdfs.paced, record.fileId);
+    if (whole != null) {
+      whole.admit(new Audience.Finder(hdfs.paced).of(checkUnchanged()));
+    }
   }
 
   /** A node may have died since it stored its part. */
-  private void checkParity(Manifest manifest) throws IOException {
+  private void checkParity(FileManifest manifest) throws IOException {
     BlockMap parity = new BlockMap().add(Hdfs.locate(hdfs.paced, record.pathOf(Records.PARITY)));
     List<LocatedBlock> blocks = new ArrayList<>();
     manifest.getStripesList().forEach(stripe -> blocks.addAll(parity.membersOf(stripe).values()));
@@ -221,7 +224,7 @@ final class Thinning {
     throw Skip.changed();
   }
 
-  private void settle(Manifest manifest) throws IOException {
+  private void settle(FileManifest manifest) throws IOException {
     Deadline patience = new Deadline(SETTLE_PATIENCE_MS);
     while (!patience.hasPassed() && !thinner.deadline.hasPassed()) {
       try {

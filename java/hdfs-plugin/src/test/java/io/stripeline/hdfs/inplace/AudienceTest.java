@@ -60,9 +60,9 @@ class AudienceTest {
   }
 
   private static Inode sideFileOf(List<Inode> path) {
-    List<AclEntry> acl =
-        path.stream().map(Inode::audience).reduce(Audience::and).orElseThrow().toAcl();
-    FsAction other = acl.remove(acl.size() - 1).getPermission();
+    Audience audience = path.stream().map(Inode::audience).reduce(Audience::and).orElseThrow();
+    List<AclEntry> acl = audience.toAcl(FsAction.READ);
+    FsAction other = audience.forOthers(FsAction.READ);
     return new Inode(
         "hdfs",
         "g0",

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.stripeline.wire.Manifest;
+import io.stripeline.wire.FileManifest;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
@@ -34,7 +34,7 @@ class ManifestsTest {
 
   @Test
   void readsVersionOneAndWritesIt() throws IOException {
-    Manifest manifest = Manifests.parse(VERSION_1);
+    FileManifest manifest = Manifests.parse(VERSION_1);
     assertEquals(
         List.of("BP:blk_7_9"),
         Manifests.dataBlocksOf(manifest).stream().map(Object::toString).toList());
