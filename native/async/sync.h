@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "async/scheduler.h"
+#include "async/executor.h"
 
 namespace stripeline {
 
@@ -11,11 +11,11 @@ namespace stripeline {
 template <typename T>
 class Future {
  public:
-  explicit Future(Scheduler& scheduler) : state_(std::make_shared<State>(scheduler)) {}
+  explicit Future(Executor& executor) : state_(std::make_shared<State>(executor)) {}
 
   // Runs `task` beside the caller, who awaits the result before anything that it refers to is gone.
-  Future(Scheduler& scheduler, Task<T> task) : Future(scheduler) {
-    scheduler.Spawn(Fulfil(*this, std::move(task)));
+  Future(Executor& executor, Task<T> task) : Future(executor) {
+    executor.Spawn(Fulfil(*this, std::move(task)));
   }
 
   void Set(T value) const {
@@ -37,7 +37,7 @@ class Future {
 
  private:
   struct State {
-    explicit State(Scheduler& scheduler) : set(scheduler) {}
+    explicit State(Executor& executor) : set(executor) {}
     Signal set;
     std::optional<T> value;
   };
@@ -52,10 +52,10 @@ class Future {
 
 // Runs the tasks side by side, and gives their results in order once all have ended.
 template <typename T>
-Task<std::vector<T>> All(Scheduler& scheduler, std::vector<Task<T>> tasks) {
+Task<std::vector<T>> All(Executor& executor, std::vector<Task<T>> tasks) {
   std::vector<Future<T>> futures;
   futures.reserve(tasks.size());
-  for (Task<T>& task : tasks) futures.emplace_back(scheduler, std::move(task));
+  for (Task<T>& task : tasks) futures.emplace_back(executor, std::move(task));
   std::vector<T> results;
   results.reserve(futures.size());
   for (const Future<T>& future : futures) results.push_back(co_await future.Take());
@@ -64,8 +64,8 @@ Task<std::vector<T>> All(Scheduler& scheduler, std::vector<Task<T>> tasks) {
 
 // All, for when only the first error matters.
 template <typename T>
-Task<Status> AllOk(Scheduler& scheduler, std::vector<Task<T>> tasks) {
-  const std::vector<T> results = co_await All(scheduler, std::move(tasks));
+Task<Status> AllOk(Executor& executor, std::vector<Task<T>> tasks) {
+  const std::vector<T> results = co_await All(executor, std::move(tasks));
   for (const T& result : results) {
     if (!result.ok()) co_return result.error();
   }
@@ -84,7 +84,7 @@ class Semaphore {
  public:
   using Permit = std::unique_ptr<Semaphore, Release>;
 
-  Semaphore(Scheduler& scheduler, uint64_t permits) : freed_(scheduler), admitted_(permits) {}
+  Semaphore(Executor& executor, uint64_t permits) : freed_(executor), admitted_(permits) {}
 
   Task<Permit> Acquire() {
     const uint64_t ticket = tickets_++;

@@ -91,7 +91,7 @@ inline constexpr std::array<std::string_view, 21> kEventNames = {
     "rolled_back", "replaced", "writer_waited"};
 
 struct Host {
-  Scheduler& scheduler;
+  Executor& executor;
   Disk& disk;
   Network& network;
   Settings settings;
@@ -103,7 +103,7 @@ struct Host {
   // Set after a write to the disk has failed. The node then answers nothing until it restarts.
   Status failure;
 
-  TimePoint Now() const { return scheduler.Now(); }
+  TimePoint Now() const { return executor.Now(); }
   // Disk::Run, for a job after whose failure nothing is known of what the disk holds.
   Task<Status> RunOrFail(Disk::Lane lane, std::function<Status()> job);
 };

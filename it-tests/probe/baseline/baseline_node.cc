@@ -43,7 +43,7 @@ BaselineNode::BaselineNode(Host& host, Baseline scheme, Geometry geometry, const
     group.config.set_present(FirstBits(geometry_.slots()));
     group.slot = static_cast<int>(std::ranges::find(members, host.self.name(), &Member::name) -
                                   members.begin());
-    if (group.slot < geometry_.data_slots()) group.head.emplace(host.scheduler);
+    if (group.slot < geometry_.data_slots()) group.head.emplace(host.executor);
   }
 }
 
@@ -62,7 +62,7 @@ Status BaselineNode::CreateFiles() {
       if (slot != group.slot && !copies) continue;
       SL_ASSIGN(std::unique_ptr<File> file, host_.disk.Create(fmt::format("{}-{}", number, slot)));
       SL_TRY(
-          group.shards.try_emplace(slot, host_.scheduler, std::move(file), geometry_.shard_bytes())
+          group.shards.try_emplace(slot, host_.executor, std::move(file), geometry_.shard_bytes())
               .first->second.pages.Format());
     }
   }
@@ -84,7 +84,7 @@ Task<Result<Reply>> BaselineNode::Call(const Group& group, int to, Request reque
 Task<Status> BaselineNode::CallEach(const Group& group, Mask slots, const Request& request) {
   std::vector<Task<Result<Reply>>> calls;
   for (const int to : BitsOf(slots)) calls.push_back(Call(group, to, request));
-  return AllOk(host_.scheduler, std::move(calls));
+  return AllOk(host_.executor, std::move(calls));
 }
 
 Reply BaselineNode::Locate() const {
@@ -197,7 +197,7 @@ Task<Result<Reply>> BaselineNode::Write(Group& group, Request::Access access) {
     }
     steps.push_back(Overwrite(shard, PatchOf(range.offset, access.data())));
   }
-  SL_CO_TRY(co_await AllOk(host_.scheduler, std::move(steps)));
+  SL_CO_TRY(co_await AllOk(host_.executor, std::move(steps)));
   if (scheme_ == Baseline::kInPlace) co_return Reply();
   head.written.Put({range, 1, true});
   head.logged_bytes =
@@ -214,7 +214,7 @@ Task<Status> BaselineNode::EndRound(Group& group, bool waits) {
   head.written = {};
   Task<Status> applying = ApplyRound(group, head.round++, std::move(permit));
   if (waits) co_return co_await applying;
-  host_.scheduler.Spawn(std::move(applying));
+  host_.executor.Spawn(std::move(applying));
   co_return Status();
 }
 

@@ -34,8 +34,8 @@ class BaselineNode {
   using Patch = volume::Patch;
 
   struct Shard {
-    Shard(Scheduler& scheduler, std::unique_ptr<volume::File> opened, uint64_t bytes)
-        : file(std::move(opened)), pages(*file, bytes), lock(scheduler, 1) {}
+    Shard(Executor& executor, std::unique_ptr<volume::File> opened, uint64_t bytes)
+        : file(std::move(opened)), pages(*file, bytes), lock(executor, 1) {}
     std::unique_ptr<volume::File> file;
     volume::ShardFile pages;
     Semaphore lock;
@@ -49,7 +49,7 @@ class BaselineNode {
   };
 
   struct Head {
-    explicit Head(Scheduler& scheduler) : writing(scheduler, 1), applying(scheduler, 1) {}
+    explicit Head(Executor& executor) : writing(executor, 1), applying(executor, 1) {}
     Semaphore writing;
     Semaphore applying;
     uint64_t round = 0;

@@ -27,10 +27,10 @@ Replica::Replica(Host& host, WriteLog& log, Geometry geometry, State state,
       shard_file_(std::move(shard)),
       record_(*shard_file_),
       shard_(*shard_file_, geometry_.shard_bytes()),
-      lock_(host.scheduler, 1),
-      saving_(host.scheduler, 1),
+      lock_(host.executor, 1),
+      saving_(host.executor, 1),
       versions_(state_.progress().slot_batches()),
-      written_(host.scheduler) {
+      written_(host.executor) {
   for (int slot = 0; slot < geometry_.data_slots(); ++slot) {
     const uint64_t id = state_.logs(slot).copy();
     copies_.push_back(id == 0 ? nullptr : std::make_shared<LogCopy>(host, log, id));
@@ -179,7 +179,7 @@ Task<Status> Replica::WriteBack(const Extents& pages, Millis leisure) {
   for (size_t piece = 1; piece < pieces; ++piece) {
     const Extent range{0, pages[pages.size() * piece / pieces].offset};
     SL_CO_TRY(co_await host_.RunOrFail(kLane, [&] { return shard_.WriteBack(range); }));
-    co_await host_.scheduler.Sleep(leisure / pieces);
+    co_await host_.executor.Sleep(leisure / pieces);
   }
   co_return Status();
 }

@@ -94,7 +94,7 @@ uint32_t WriteLog::max_record_bytes() const {
 }
 
 Future<Result<WriteLog::RecordPtr>> WriteLog::Append(const LogEntry& entry, ByteView data) {
-  Future<Result<RecordPtr>> done(host_.scheduler);
+  Future<Result<RecordPtr>> done(host_.executor);
   queue_.push_back({entry, data, done});
   StartWriting();
   return done;
@@ -105,7 +105,7 @@ void WriteLog::Vouch() {
 }
 
 void WriteLog::StartWriting() {
-  if (!std::exchange(writing_, true)) host_.scheduler.Spawn(WriteQueue());
+  if (!std::exchange(writing_, true)) host_.executor.Spawn(WriteQueue());
 }
 
 Task<Status> WriteLog::WriteQueue() {
@@ -159,10 +159,10 @@ Task<Status> WriteLog::NextUnit() {
   SL_CO_TRY(co_await WriteVoucher());
   if (current_ != nullptr) std::exchange(current_, nullptr)->taken = false;
   if (spare_) co_await spare_->Await();
-  if (!spare_ || !spare_->value().ok()) spare_.emplace(host_.scheduler, PrepareUnit());
+  if (!spare_ || !spare_->value().ok()) spare_.emplace(host_.executor, PrepareUnit());
   SL_CO_ASSIGN(current_, co_await spare_->Take());
   end_ = synced_ = kFirstRecordAt;
-  spare_.emplace(host_.scheduler, PrepareUnit());
+  spare_.emplace(host_.executor, PrepareUnit());
   co_return Status();
 }
 

@@ -74,7 +74,7 @@ Task<Result<Mask>> Committer::Commit(Demand demand) {
     cut.set_resume(Has(demand.resume, slot));
     calls.push_back(term_.Call(HeadOf(slot), std::move(request)));
   }
-  const std::vector<Result<Reply>> cuts = co_await All(term_.host.scheduler, std::move(calls));
+  const std::vector<Result<Reply>> cuts = co_await All(term_.host.executor, std::move(calls));
 
   Mask more = 0;
   Deltas deltas;
@@ -136,7 +136,7 @@ Task<Status> Committer::Run(Batch batch, Deltas deltas, const Stripes& stripes, 
   size_t planned = 0;
   for (const auto& [number, stripe] : stripes) {
     routes.Add(number, update::PlanCommit(geometry.code(), stripe, scheme_));
-    if (++planned % kStripesBetweenPauses == 0) co_await term_.host.scheduler.Sleep({});
+    if (++planned % kStripesBetweenPauses == 0) co_await term_.host.executor.Sleep({});
   }
 
   const Mask shards = term_.config.present() & (batch.changed() | geometry.parity_mask());
@@ -155,7 +155,7 @@ Task<Status> Committer::Run(Batch batch, Deltas deltas, const Stripes& stripes, 
     }
     stages.push_back(term_.Call(slot, std::move(request)));
   }
-  SL_CO_TRY(co_await AllOk(term_.host.scheduler, std::move(stages)));
+  SL_CO_TRY(co_await AllOk(term_.host.executor, std::move(stages)));
   Request decide;
   decide.set_decide(batch.id());
   decide.set_leisure_ms(leisure.count());
@@ -179,7 +179,7 @@ Task<Status> Committer::Regroup(const Stripes& stripes) {
   for (const auto& [number, stripe] : stripes) {
     grouping_.Note(number, stripe);
     if (grouping_.Due(number)) due = number;
-    if (++noted % kStripesBetweenPauses == 0) co_await term_.host.scheduler.Sleep({});
+    if (++noted % kStripesBetweenPauses == 0) co_await term_.host.executor.Sleep({});
   }
   if (!due || !grouping_.Due(*due) || term_.progress.orders_size() >= kMaxMovedStripes) {
     co_return Status();

@@ -11,9 +11,9 @@ struct Context {
       : host(surroundings),
         log(host),
         peers(host, std::move(local)),
-        leading(host.scheduler, 4),
-        staging(host.scheduler, 4),
-        sweeping(host.scheduler, 4) {}
+        leading(host.executor, 4),
+        staging(host.executor, 4),
+        sweeping(host.executor, 4) {}
 
   // Whether new writes must wait for commits to make room here.
   bool IsCrowded() const { return log.fullness() >= 1 || log_pieces >= kMaxLogPieces; }

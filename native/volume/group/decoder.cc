@@ -29,7 +29,7 @@ Task<Result<Reply>> AskForSum(Term& term, Request::Sum sum) {
     *request.mutable_sum() = sum;
     SL_CO_ASSIGN(Reply reply, co_await term.Call(last, std::move(request)));
     if (!reply.more()) co_return reply;
-    co_await term.host.scheduler.Sleep(kBetweenTries);
+    co_await term.host.executor.Sleep(kBetweenTries);
   }
   co_return term.End(MakeError(ErrorCode::kTimedOut, "its shards do not reach the same batch"));
 }
@@ -131,7 +131,7 @@ Task<Result<Reply>> AddShare(Term& term, Request::Sum sum) {
   const auto coefficient = static_cast<uint8_t>(sum.coefficients().back());
   sum.mutable_coefficients()->pop_back();
   sum.mutable_slots()->RemoveLast();
-  const Future<Replica::Reading> own(term.host.scheduler,
+  const Future<Replica::Reading> own(term.host.executor,
                                      term.replica->Read(update::Union(extents, {})));
   Result<Reply> before = Reply();
   before->set_next(UINT64_MAX);

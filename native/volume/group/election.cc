@@ -75,7 +75,7 @@ Task<Result<Election::Outcome>> Election::Run(uint64_t& yielded_after) {
   for (int slot = 0; slot < geometry_.data_slots(); ++slot) {
     alignments.push_back(AlignLog(next, slot, logs[slot], inheritance.applied.cuts(slot)));
   }
-  SL_CO_TRY(co_await AllOk(context_.host.scheduler, std::move(alignments)));
+  SL_CO_TRY(co_await AllOk(context_.host.executor, std::move(alignments)));
   SL_CO_TRY(co_await Install(next));
   if (inheritance.staged != Inheritance::Staged::kNone) {
     const bool forward = inheritance.staged == Inheritance::Staged::kRolledForward;
@@ -96,7 +96,7 @@ Task<Status> Election::Canvass(uint64_t epoch) {
       }
     }
     if (calls.empty()) co_return Status();
-    co_await All(context_.host.scheduler, std::move(calls));
+    co_await All(context_.host.executor, std::move(calls));
   }
 }
 
@@ -166,7 +166,7 @@ Task<Status> Election::LeaveOutEstranged() {
       granted_.erase(*node);
       continue;
     }
-    co_await host.scheduler.Sleep(kTick / 2);
+    co_await host.executor.Sleep(kTick / 2);
     for (const Member& member : last_.members()) {
       const auto voter = granted_.find(member.node());
       if (voter == granted_.end() || voter->second.unreached().empty()) continue;
@@ -244,7 +244,7 @@ Task<Members> FindSpares(Context& context, Config config, std::set<uint64_t> emp
     helper.clear_node();
     calls.push_back(context.peers.Identify(helper));
   }
-  const std::vector<Result<Member>> found = co_await All(context.host.scheduler, std::move(calls));
+  const std::vector<Result<Member>> found = co_await All(context.host.executor, std::move(calls));
   Members spares;
   for (const Result<Member>& helper : found) {
     if (helper.ok() && !is_member(helper->node())) spares.push_back(*helper);
@@ -327,14 +327,14 @@ Task<Status> Election::AlignLog(Config& next, int slot, LogInheritance log, uint
     align.set_as_witness(Has(fresh.witnesses(), other));
     calls.push_back(Call(next.members(other), other, request));
   }
-  SL_CO_TRY(co_await AllOk(context_.host.scheduler, std::move(calls)));
+  SL_CO_TRY(co_await AllOk(context_.host.executor, std::move(calls)));
   place = fresh;
   place.set_since(epoch_);
   co_return Status();
 }
 
 Task<Status> Election::Install(const Config& next) {
-  Scheduler& scheduler = context_.host.scheduler;
+  Executor& executor = context_.host.executor;
   Request accept;
   *accept.mutable_accept() = next;
   Request begin;
@@ -350,7 +350,7 @@ Task<Status> Election::Install(const Config& next) {
       accepts.push_back(Call(last_.former(slot), slot, accept));
     }
   }
-  SL_CO_TRY(co_await AllOk(scheduler, std::move(accepts)));
+  SL_CO_TRY(co_await AllOk(executor, std::move(accepts)));
 
   // A member that has promised uses its lease no more.
   const auto has_promised = [&](const Member& member) { return granted_.contains(member.node()); };
@@ -359,9 +359,9 @@ Task<Status> Election::Install(const Config& next) {
     leases_.erase(0);
   }
   for (const auto& [node, end] : leases_) {
-    if (!granted_.contains(node)) co_await scheduler.Sleep(end - scheduler.Now());
+    if (!granted_.contains(node)) co_await executor.Sleep(end - executor.Now());
   }
-  co_return co_await AllOk(scheduler, std::move(begins));
+  co_return co_await AllOk(executor, std::move(begins));
 }
 
 }  // namespace stripeline::volume

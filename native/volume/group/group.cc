@@ -39,7 +39,7 @@ Group::Group(Context& context, std::shared_ptr<Replica> replica, OnDeparture on_
       on_departure_(std::move(on_departure)),
       voter_(context, replica_),
       last_begun_(replica_->state().config().epoch()),
-      changed_(host_.scheduler) {}
+      changed_(host_.executor) {}
 
 Task<Status> Group::Stop() {
   stopped_ = true;

@@ -25,7 +25,7 @@ Task<Status> CallAndForget(Peers& peers, Member to, Request request) {
 void Group::Start() {
   // Whoever has asked it to join is about to call.
   ScheduleElection(replica_->state().begun() == 0 ? kTurnInterval : Millis(0));
-  host_.scheduler.Spawn(Watch(shared_from_this()));
+  host_.executor.Spawn(Watch(shared_from_this()));
 }
 
 Request Group::Addressed(uint64_t epoch) const {
@@ -50,7 +50,7 @@ void Group::OnEnd(const Error& cause) {
   request.set_to(term.config.leader());
   request.mutable_nudge()->set_ended(true);
   const Member& leader = term.config.members(static_cast<int>(term.config.leader()));
-  host_.scheduler.Spawn(CallAndForget(context_.peers, leader, std::move(request)));
+  host_.executor.Spawn(CallAndForget(context_.peers, leader, std::move(request)));
 }
 
 void Group::ScheduleElection(Millis delay) {

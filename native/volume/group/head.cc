@@ -23,10 +23,10 @@ Head::Head(std::shared_ptr<Term> term, int slot)
       place_(term_->config.logs(slot)),
       copy_(place_.doubt() == 0 ? term_->replica->copy(slot) : nullptr),
       limits_(term_->geometry, term_->host.settings),
-      admitting_(term_->host.scheduler, 1),
+      admitting_(term_->host.executor, 1),
       last_sequence_(FirstIdOf(term_->config.epoch())),
       marks_(copy_ ? DirtyRegions(term_->geometry, copy_->index()) : 0),
-      marking_(term_->host.scheduler, 1),
+      marking_(term_->host.executor, 1),
       last_write_(term_->began) {}
 
 Result<std::optional<Reply>> Head::Check(const Request::Access& access, uint64_t bytes) const {
@@ -133,7 +133,7 @@ Task<Result<Reply>> Head::Write(Request::Access access) {
   std::vector<Task<Status>> steps;
   steps.push_back(Replicate(std::move(append)));
   if ((regions & ~marks_) != 0) steps.push_back(Mark(regions));
-  SL_CO_TRY(co_await AllOk(term_->host.scheduler, std::move(steps)));
+  SL_CO_TRY(co_await AllOk(term_->host.executor, std::move(steps)));
   unacknowledged_.erase(sequence);
   term_->changed.Raise();
   if (!half_due_since_ && pending_bytes() >= std::midpoint(limits_.keep_bytes, limits_.due_bytes)) {
@@ -165,7 +165,7 @@ Task<Status> Head::AwaitRoom(uint64_t offset, TimePoint deadline) {
     if (!waited) host.note(Event::kWriterWaited);
     if (is_full) AskForCommit();
     if (crowded_) {
-      co_await host.scheduler.Sleep(kCrowdingProbeInterval);
+      co_await host.executor.Sleep(kCrowdingProbeInterval);
       SL_CO_TRY(co_await Replicate(Request::Append()));
     } else {
       co_await term_->changed.Wait(deadline);

@@ -30,7 +30,7 @@ void Head::Tick() {
   if (IsIdle()) {
     ages.clear();
     if (marks_ != 0 && now > last_write_ + kIdleBeforeClearing) {
-      term_->host.scheduler.Spawn(ClearMarks(shared_from_this()));
+      term_->host.executor.Spawn(ClearMarks(shared_from_this()));
     }
     return;
   }

@@ -15,14 +15,14 @@ constexpr uint64_t kScrubStepBytes = 4 * kMiB;
 Leader::Leader(std::shared_ptr<Term> term)
     : term_(std::move(term)),
       committer_(*term_),
-      turn_(term_->host.scheduler, 1),
-      nudged_(term_->host.scheduler) {}
+      turn_(term_->host.executor, 1),
+      nudged_(term_->host.executor) {}
 
 void Leader::Start() {
-  term_->host.scheduler.Spawn(Serve(shared_from_this()));
+  term_->host.executor.Spawn(Serve(shared_from_this()));
   for (const int slot : BitsOf(term_->config.present())) {
     if (term_->config.stale(slot) != 0) {
-      term_->host.scheduler.Spawn(Rebuild(shared_from_this(), slot));
+      term_->host.executor.Spawn(Rebuild(shared_from_this(), slot));
     }
   }
 }
@@ -39,7 +39,7 @@ Result<Reply> Leader::Nudge(const Request::Nudge& nudge, Leisure leisure) {
 Task<Status> Leader::Serve(std::shared_ptr<Leader> self) {
   const auto is_full = [&](const Member& member) { return term_->context.peers.IsFull(member); };
   if (std::ranges::any_of(term_->config.members(), is_full)) {
-    co_await term_->host.scheduler.Sleep(kRestWhileFull);
+    co_await term_->host.executor.Sleep(kRestWhileFull);
   }
   while (!term_->ended()) {
     if (!due_ && damage_.empty()) co_await nudged_.Wait(term_->host.Now() + kHeartbeat);
@@ -126,7 +126,7 @@ Task<Status> Leader::ScrubStep(Extent range, Reply& findings) {
   std::vector<Task<Result<Reply>>> calls;
   calls.reserve(slots.size());
   for (const int slot : slots) calls.push_back(term_->Call(slot, request));
-  std::vector<Result<Reply>> replies = co_await All(term_->host.scheduler, std::move(calls));
+  std::vector<Result<Reply>> replies = co_await All(term_->host.executor, std::move(calls));
 
   std::map<int, Digest> digests;
   bool is_lost = false;

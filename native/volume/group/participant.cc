@@ -37,7 +37,7 @@ Task<Participant::Value> Participant::Evaluate(const Route& route, const Flow& f
     const std::optional<uint32_t> slot = SlotPassedOn(flow);
     if (!slot) co_return co_await FetchFromPeer(route, flow);
     const auto [place, is_first] =
-        fetched_.try_emplace({route.number(), *slot}, term_.host.scheduler);
+        fetched_.try_emplace({route.number(), *slot}, term_.host.executor);
     const Future<Value> deltas = place->second;
     if (is_first) deltas.Set(co_await FetchFromPeer(route, flow));
     co_await deltas.Await();
@@ -67,7 +67,7 @@ Task<Participant::Value> Participant::FetchFromPeer(const Route& route, const Fl
 }
 
 Task<Participant::Value> Participant::SumUp(std::vector<Task<Value>> terms, Row coefficients) {
-  const std::vector<Value> values = co_await All(term_.host.scheduler, std::move(terms));
+  const std::vector<Value> values = co_await All(term_.host.executor, std::move(terms));
   if (values.size() == 1 && coefficients.front() == 1) co_return values.front();
   Extents extents;
   for (const Value& value : values) {
@@ -87,7 +87,7 @@ Task<Result<Reply>> Participant::Fetch(Route route) {
 // The shards take turns, since they may share a machine or a disk.
 Task<Status> Participant::AwaitOwnMoment(Millis leisure) {
   if (leisure > Millis()) {
-    co_await term_.host.scheduler.Sleep(leisure * term_.slot / term_.geometry.slots() / 2);
+    co_await term_.host.executor.Sleep(leisure * term_.slot / term_.geometry.slots() / 2);
   }
   co_return Status();
 }
@@ -160,7 +160,7 @@ Task<Result<Reply>> Participant::Rebuild(Span damage) {
       damaged.empty() ? NextStalePieces() : update::RoundOut(damaged, kPageBytes);
   std::vector<Task<Result<Decoded>>> decodes;
   for (const Extent piece : pieces) decodes.push_back(Decode(term_, term_.slot, Extents(1, piece)));
-  const std::vector<Result<Decoded>> parts = co_await All(term_.host.scheduler, std::move(decodes));
+  const std::vector<Result<Decoded>> parts = co_await All(term_.host.executor, std::move(decodes));
   Decoded whole;
   for (const Result<Decoded>& part : parts) {
     SL_CO_TRY(part);

@@ -45,7 +45,7 @@ void Peers::Tick() {
     return !each.second.pinging && now > each.second.watched + kForgetAfter;
   });
   for (auto& [node, peer] : peers_) {
-    if (!peer.pinging && now >= peer.next_ping) host_.scheduler.Spawn(Ping(peer));
+    if (!peer.pinging && now >= peer.next_ping) host_.executor.Spawn(Ping(peer));
   }
 }
 

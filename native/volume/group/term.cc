@@ -18,7 +18,7 @@ Term::Term(Context& shared, std::shared_ptr<Replica> member,
       slot(replica->slot()),
       began(host.Now()),
       progress(config.progress()),
-      changed(host.scheduler),
+      changed(host.executor),
       on_end_(std::move(on_end)) {}
 
 Error Term::End(const Error& cause) {
@@ -45,15 +45,15 @@ Task<Result<Reply>> Term::Call(int to, Request request) {
 Task<Status> Term::CallEach(Mask slots, Request request) {
   std::vector<Task<Result<Reply>>> calls;
   for (const int to : BitsOf(slots)) calls.push_back(Call(to, request));
-  co_return co_await AllOk(host.scheduler, std::move(calls));
+  co_return co_await AllOk(host.executor, std::move(calls));
 }
 
 void Term::Tell(int to, Request request) {
-  host.scheduler.Spawn(Deliver(shared_from_this(), to, std::move(request)));
+  host.executor.Spawn(Deliver(shared_from_this(), to, std::move(request)));
 }
 
 Task<Status> Term::Deliver(std::shared_ptr<Term> self, int to, Request request) {
-  co_await self->host.scheduler.Sleep({});
+  co_await self->host.executor.Sleep({});
   SL_CO_TRY(co_await self->Call(to, std::move(request)));
   co_return Status();
 }
@@ -65,7 +65,7 @@ Task<Status> Term::HoldLease() {
       next_lease_round_ = host.Now() + kLease / 2;
       const auto round = std::make_shared<LeaseRound>(LeaseRound{host.Now()});
       for (const int to : BitsOf(config.present())) {
-        host.scheduler.Spawn(AskForLease(shared_from_this(), to, round));
+        host.executor.Spawn(AskForLease(shared_from_this(), to, round));
       }
     }
     if (called < lease_end_) break;
@@ -117,7 +117,7 @@ Task<Result<Reply>> Term::Append(Request::Append append) {
   for (auto& [to, request] : FanOut(config, slot, append.forward(), append)) {
     parts.push_back(Call(to, std::move(request)));
   }
-  const std::vector<Result<Reply>> replies = co_await All(host.scheduler, std::move(parts));
+  const std::vector<Result<Reply>> replies = co_await All(host.executor, std::move(parts));
   Reply all;
   for (const Result<Reply>& reply : replies) {
     SL_CO_TRY(reply);

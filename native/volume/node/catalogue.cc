@@ -40,7 +40,7 @@ class Survey {
       for (const Member& helper : helpers) {
         if (asked_.insert(helper.name()).second) calls.push_back(AskOne(helper));
       }
-      co_await All(context_.host.scheduler, std::move(calls));
+      co_await All(context_.host.executor, std::move(calls));
       helpers = Unasked();
     }
     co_return Status();
@@ -58,7 +58,7 @@ class Survey {
     request.mutable_forget();
     std::vector<Task<Result<Reply>>> calls;
     for (const Member& helper : answered_) calls.push_back(context_.peers.Call(helper, request));
-    const auto replies = co_await All(context_.host.scheduler, std::move(calls));
+    const auto replies = co_await All(context_.host.executor, std::move(calls));
     if (std::ranges::any_of(replies, &Result<Reply>::ok)) co_return Status();
     if (replies.empty()) co_return Error{ErrorCode::kUnavailable, "no helper answers"};
     co_return replies.front().error();
@@ -149,11 +149,11 @@ Task<Result<Reply>> Found(Context& context, const Geometry& geometry, Members he
       joins.push_back(context.peers.Call(members[slot], request));
     }
   }
-  Scheduler& scheduler = context.host.scheduler;
-  SL_CO_TRY(co_await AllOk(scheduler, std::move(joins)));
-  const TimePoint deadline = scheduler.Now() + kStartPatience;
-  while (scheduler.Now() < deadline) {
-    co_await scheduler.Sleep(kStartPollInterval);
+  Executor& executor = context.host.executor;
+  SL_CO_TRY(co_await AllOk(executor, std::move(joins)));
+  const TimePoint deadline = executor.Now() + kStartPatience;
+  while (executor.Now() < deadline) {
+    co_await executor.Sleep(kStartPollInterval);
     SL_CO_ASSIGN(Reply reply, co_await Locate(context, ById(geometry.spec().id())));
     const auto is_whole = [&](const GroupView& view) {
       return view.running() && view.present() == FirstBits(geometry.slots());

@@ -9,7 +9,7 @@
 namespace stripeline::volume {
 namespace {
 
-constexpr Disk::Lane kLane = Disk::Lane::kOther;
+constexpr Disk::Lane kNodeLane = Disk::Lane::kOther;
 // An empty file, which keeps a volume from coming back with a helper that missed its removal.
 constexpr std::string_view kRemovedSuffix = ".removed";
 constexpr double kFullnessToMakeRoom = 0.75;
@@ -21,13 +21,13 @@ constexpr uint64_t kLeastFreeBytes = 32 * kMiB;
 Node::Node(Host& host)
     : host_(host),
       context_(host, [this](Request request) { return Handle(std::move(request)); }),
-      changing_(host.scheduler, 1),
-      creating_(host.scheduler, 1) {}
+      changing_(host.executor, 1),
+      creating_(host.executor, 1) {}
 
 Task<Status> Node::Start() {
   std::vector<std::shared_ptr<Replica>> replicas;
   std::vector<std::shared_ptr<Replica>> changed;
-  SL_CO_TRY(co_await host_.RunOrFail(kLane, [&] { return Load(replicas, changed); }));
+  SL_CO_TRY(co_await host_.RunOrFail(kNodeLane, [&] { return Load(replicas, changed); }));
   // Before the log is written to, which may hide the damage.
   for (const std::shared_ptr<Replica>& replica : changed) {
     Log(LogLevel::kWarning, "volume {}: the log is damaged, and will be healed from other copies",
@@ -38,7 +38,7 @@ Task<Status> Node::Start() {
   SL_CO_TRY(co_await MeasureDisk());
   started_ = true;
   for (std::shared_ptr<Replica>& replica : replicas) Adopt(std::move(replica));
-  host_.scheduler.Spawn(KeepUp());
+  host_.executor.Spawn(KeepUp());
   co_return Status();
 }
 
@@ -174,7 +174,7 @@ Task<Result<Reply>> Node::Join(Request request) {
   state.set_promised(request.epoch());
   *state.mutable_config() = request.join().config();
   std::shared_ptr<Replica> replica;
-  const Status created = co_await host_.disk.Run(kLane, [&]() -> Status {
+  const Status created = co_await host_.disk.Run(kNodeLane, [&]() -> Status {
     Result<std::shared_ptr<Replica>> made = Replica::Create(host_, context_.log, state);
     if (!made.ok())
       std::ignore = Replica::Erase(host_.disk, Replica::NameOf(key.first, key.second));
@@ -190,7 +190,7 @@ Task<Status> Node::Erase(Key key) {
   const std::shared_ptr<Group> group = groups_.at(key);
   SL_CO_TRY(co_await group->Stop());
   const std::string name = Replica::NameOf(key.first, key.second);
-  SL_CO_TRY(co_await host_.RunOrFail(kLane, [&] { return Replica::Erase(host_.disk, name); }));
+  SL_CO_TRY(co_await host_.RunOrFail(kNodeLane, [&] { return Replica::Erase(host_.disk, name); }));
   groups_.erase(key);
   co_return Status();
 }
@@ -198,7 +198,7 @@ Task<Status> Node::Erase(Key key) {
 Task<Result<Reply>> Node::Forget(uint64_t volume) {
   const Semaphore::Permit permit = co_await changing_.Acquire();
   const std::string name = fmt::format("{:016x}{}", volume, kRemovedSuffix);
-  SL_CO_TRY(co_await host_.disk.Run(kLane, [&]() -> Status {
+  SL_CO_TRY(co_await host_.disk.Run(kNodeLane, [&]() -> Status {
     SL_TRY(host_.disk.Create(name));
     return {};
   }));
@@ -237,7 +237,7 @@ Task<Status> Node::KeepUp() {
     const bool is_tight = context_.log.fullness() >= kFullnessToMakeRoom ||
                           context_.log_pieces >= kMaxLogPieces * 3 / 4;
     if (is_tight) std::ignore = co_await MakeRoom();
-    co_await host_.scheduler.Sleep(is_tight ? kCrowdedTick : kTick);
+    co_await host_.executor.Sleep(is_tight ? kCrowdedTick : kTick);
     context_.log_pieces = 0;
     for (const auto& [key, group] : groups_) {
       for (int slot = 0; slot < group->replica().geometry().data_slots(); ++slot) {
@@ -252,7 +252,7 @@ Task<Status> Node::KeepUp() {
 // Writes stop while there is still room to commit those that have been acknowledged.
 Task<Status> Node::MeasureDisk() {
   uint64_t free_bytes = 0;
-  SL_CO_TRY(co_await host_.disk.Run(kLane, [&] {
+  SL_CO_TRY(co_await host_.disk.Run(kNodeLane, [&] {
     free_bytes = host_.disk.FreeBytes();
     return Status();
   }));
@@ -282,7 +282,7 @@ Task<Status> Node::MakeRoom() {
   std::vector<Task<Status>> moves;
   moves.reserve(copies.size());
   for (const auto& [group, slot, copy] : copies) moves.push_back(copy->Vacate(*unit));
-  SL_CO_TRY(co_await AllOk(host_.scheduler, std::move(moves)));
+  SL_CO_TRY(co_await AllOk(host_.executor, std::move(moves)));
   host_.note(Event::kCompacted);
   co_return Status();
 }

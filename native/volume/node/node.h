@@ -7,7 +7,7 @@
 namespace stripeline::volume {
 
 // The volume engine of one helper: its groups, and the log that they share. Stop the host's
-// scheduler before destroying it.
+// executor before destroying it.
 class Node {
  public:
   static constexpr size_t kMaxGroups = 2048;

@@ -18,7 +18,7 @@ TimePoint BootTime() {
 
 }  // namespace
 
-EventLoop::EventLoop() : scheduler_(BootTime), epoll_(::epoll_create1(EPOLL_CLOEXEC)) {}
+EventLoop::EventLoop() : executor_(BootTime), epoll_(::epoll_create1(EPOLL_CLOEXEC)) {}
 
 Status EventLoop::Start() {
   if (!epoll_.valid()) return MakeError(ErrorCode::kBusy, "cannot make an epoll set");
@@ -41,7 +41,7 @@ bool EventLoop::Stop() {
     std::this_thread::sleep_for(Millis(1));
   }
   workers_.Join();
-  scheduler_.Stop();
+  executor_.Stop();
   return true;
 }
 
@@ -73,8 +73,8 @@ void EventLoop::Serve() {
       posted.swap(posted_);
     }
     for (const std::function<void()>& work : posted) work();
-    const TimePoint next = scheduler_.Run();
-    const TimePoint now = scheduler_.Now();
+    const TimePoint next = executor_.Run();
+    const TimePoint now = executor_.Now();
     const Millis wait =
         std::chrono::ceil<Millis>(std::clamp(next, now, now + Millis(60'000)) - now);
     const int count =
@@ -89,7 +89,7 @@ void EventLoop::Serve() {
 }
 
 Task<Status> EventLoop::RunBlocking(std::function<Status()> job) {
-  const Future<Status> done(scheduler_);
+  const Future<Status> done(executor_);
   ++jobs_;
   const auto work = [this, &job, &done] {
     Post([&done, outcome = job()] { done.Set(outcome); });

@@ -10,7 +10,7 @@
 
 namespace stripeline::volume {
 
-// The thread that runs a scheduler's tasks, and more threads for what would block it. Only Post and
+// The thread that runs an executor's tasks, and more threads for what would block it. Only Post and
 // Stop are for other threads.
 class EventLoop {
  public:
@@ -22,7 +22,7 @@ class EventLoop {
   // and nothing that tasks use may then be destroyed.
   bool Stop();
 
-  Scheduler& scheduler() { return scheduler_; }
+  Executor& executor() { return executor_; }
   void Post(std::function<void()> work);
   // `ready` is called whenever `fd` may have become readable or writable.
   void Watch(int fd, std::function<void()> ready);
@@ -33,7 +33,7 @@ class EventLoop {
  private:
   void Serve();
 
-  Scheduler scheduler_;
+  Executor executor_;
   Fd epoll_;
   std::shared_ptr<Waker> waker_;
   std::map<int, std::function<void()>> watched_;

@@ -96,14 +96,14 @@ uint64_t FolderDisk::FreeBytes() {
 Task<Status> FolderDisk::Run(Lane lane, std::function<Status()> job) {
   Semaphore::Permit permit;
   if (lane != Lane::kLog) permit = co_await others_.Acquire();
-  const auto start = starts_.insert(loop_.scheduler().Now());
+  const auto start = starts_.insert(loop_.executor().Now());
   Status outcome = co_await loop_.RunBlocking(std::move(job));
   starts_.erase(start);
   co_return outcome;
 }
 
 bool FolderDisk::IsHung() {
-  return !starts_.empty() && loop_.scheduler().Now() > *starts_.begin() + kHungAfter;
+  return !starts_.empty() && loop_.executor().Now() > *starts_.begin() + kHungAfter;
 }
 
 }  // namespace stripeline::volume

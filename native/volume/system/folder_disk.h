@@ -11,7 +11,7 @@ namespace stripeline::volume {
 class FolderDisk final : public Disk {
  public:
   FolderDisk(EventLoop& loop, std::string folder)
-      : loop_(loop), folder_(std::move(folder)), others_(loop.scheduler(), 8) {}
+      : loop_(loop), folder_(std::move(folder)), others_(loop.executor(), 8) {}
 
   Result<std::unique_ptr<File>> Create(const std::string& name) override;
   Result<std::unique_ptr<File>> Open(const std::string& name) override;

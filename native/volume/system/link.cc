@@ -14,7 +14,7 @@ Link::Link(EventLoop& loop, Socket socket, size_t max_message_bytes)
       socket_(std::move(socket)),
       max_message_bytes_(max_message_bytes),
       reader_(kReadBytes, max_message_bytes),
-      last_heard_(loop.scheduler().Now()) {}
+      last_heard_(loop.executor().Now()) {}
 
 void Link::Start(Listener listener) {
   listener_ = std::move(listener);
@@ -41,12 +41,12 @@ size_t Link::Send(uint64_t call, const google::protobuf::MessageLite& message, M
   message.SerializeWithCachedSizesToArray(frame.data() + kFrameHeaderBytes);
   SealFrame({.attempt = {call}}, frame.View(0, bytes));
   unsent_bytes_ += bytes;
-  const TimePoint until = loop_.scheduler().Now() + leisure;
+  const TimePoint until = loop_.executor().Now() + leisure;
   held_until_ = held_bytes_ == 0 ? until : std::min(held_until_, until);
   const bool was_held =
       std::exchange(held_bytes_, leisure > Millis() ? held_bytes_ + bytes : 0) > 0;
   if (held_bytes_ > 0) {
-    if (!std::exchange(trickling_, true)) loop_.scheduler().Spawn(Trickle(shared_from_this()));
+    if (!std::exchange(trickling_, true)) loop_.executor().Spawn(Trickle(shared_from_this()));
   } else if (was_held || unsent_.size() == 1) {
     FlushOrClose();
   }
@@ -58,15 +58,15 @@ void Link::FlushOrClose() {
 }
 
 Task<Status> Link::Trickle(std::shared_ptr<Link> self) {
-  Scheduler& scheduler = loop_.scheduler();
+  Executor& executor = loop_.executor();
   while (socket_ && held_bytes_ > 0) {
-    const auto left = std::max(held_until_, scheduler.Now()) - scheduler.Now();
+    const auto left = std::max(held_until_, executor.Now()) - executor.Now();
     const int64_t steps = std::min<int64_t>(static_cast<int64_t>((held_bytes_ - 1) / kTrickleBytes),
                                             left / Millis(1)) +
                           1;
     held_bytes_ -= held_bytes_ / steps;
     self->FlushOrClose();
-    if (held_bytes_ > 0) co_await scheduler.Sleep(left / steps);
+    if (held_bytes_ > 0) co_await executor.Sleep(left / steps);
   }
   trickling_ = false;
   co_return Status();
@@ -91,7 +91,7 @@ Status Link::Receive() {
   while (socket_) {
     SL_ASSIGN(const std::optional<Frame> frame, reader_.Next(*socket_));
     if (!frame) break;
-    last_heard_ = loop_.scheduler().Now();
+    last_heard_ = loop_.executor().Now();
     SL_TRY(listener_.on_message(*this, frame->header.attempt.plan, frame->payload));
   }
   if (!reader_.holds_bytes() && reader_.buffer_bytes() > kMostIdleBufferBytes) {

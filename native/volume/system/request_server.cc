@@ -56,7 +56,7 @@ void RequestServer::Accept(Socket socket, const std::string& greeting) {
                },
                [this](Link& closed, const Error& /*cause*/) { callers_.erase(&closed); }});
   link->Send(0, ours);
-  if (ours.has_error()) link->Close(Decode(ours.error()));
+  if (ours.has_error()) link->Close(stripeline::Decode(ours.error()));
 }
 
 Status RequestServer::Take(const std::shared_ptr<Caller>& caller, uint64_t call, ByteView message) {
@@ -69,7 +69,7 @@ Status RequestServer::Take(const std::shared_ptr<Caller>& caller, uint64_t call,
   if (!request.ParseFromArray(message.data(), static_cast<int>(message.size()))) {
     return Malformed("a request");
   }
-  loop_.scheduler().Spawn(Serve(caller, call, std::move(request)));
+  loop_.executor().Spawn(Serve(caller, call, std::move(request)));
   return {};
 }
 
@@ -105,7 +105,7 @@ Task<Status> RequestServer::Serve(std::shared_ptr<Caller> caller, uint64_t call,
 void RequestServer::CloseIdle() {
   for (const auto& [link, caller] : std::map(callers_)) {
     if (caller->serving == 0 &&
-        loop_.scheduler().Now() > link->last_heard() + 2 * ConnectionPool::kIdleLifetime) {
+        loop_.executor().Now() > link->last_heard() + 2 * ConnectionPool::kIdleLifetime) {
       link->Close(MakeError(ErrorCode::kTimedOut, "the link was idle"));
     }
   }

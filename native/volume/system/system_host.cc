@@ -35,7 +35,7 @@ SystemHost::SystemHost(Setup setup, Metrics& metrics)
       disk_(loop_, setup_.folder),
       network_(loop_, setup_.tls, setup_.self.rack(), setup_.directory, traffic_),
       server_(loop_, setup_.self.rack(), traffic_),
-      host_{loop_.scheduler(),
+      host_{loop_.executor(),
             disk_,
             network_,
             setup_.settings,
@@ -54,8 +54,8 @@ Status SystemHost::Start(Task<Status> opening, RequestServer::Handler handler) {
   const auto opened = std::make_shared<std::promise<void>>();
   const std::future<void> ended = opened->get_future();
   loop_.Post([this, opened, task = std::make_shared<Task<Status>>(std::move(opening))] {
-    loop_.scheduler().Spawn(Keep());
-    loop_.scheduler().Spawn(Report(std::move(*task), opened));
+    loop_.executor().Spawn(Keep());
+    loop_.executor().Spawn(Report(std::move(*task), opened));
   });
   ended.wait_for(kOpeningPatience);
   return {};
@@ -79,7 +79,7 @@ Task<Status> SystemHost::Keep() {
       network_.CloseIdle();
       server_.CloseIdle();
     }
-    co_await loop_.scheduler().Sleep(kTick);
+    co_await loop_.executor().Sleep(kTick);
   }
 }
 

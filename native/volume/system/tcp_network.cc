@@ -27,7 +27,7 @@ TcpNetwork::TcpNetwork(EventLoop& loop, TlsPtr tls, std::string rack, Directory 
       rack_(std::move(rack)),
       directory_(std::move(directory)),
       traffic_(traffic),
-      asking_(loop.scheduler(), 1) {}
+      asking_(loop.executor(), 1) {}
 
 std::string TcpNetwork::AddressOf(const Member& member) {
   if (!directory_.address_of) return member.address();
@@ -36,20 +36,20 @@ std::string TcpNetwork::AddressOf(const Member& member) {
 
 Task<std::vector<Member>> TcpNetwork::Roster() {
   const Semaphore::Permit permit = co_await asking_.Acquire();
-  if (!directory_.live_helpers || loop_.scheduler().Now() < roster_fresh_until_) co_return roster_;
+  if (!directory_.live_helpers || loop_.executor().Now() < roster_fresh_until_) co_return roster_;
   std::ignore = co_await loop_.RunBlocking([this] {
     roster_ = directory_.live_helpers();
     return Status();
   });
   roster_fresh_until_ =
-      loop_.scheduler().Now() + (roster_.empty() ? kRestWithoutCoordinator : kRosterLifetime);
+      loop_.executor().Now() + (roster_.empty() ? kRestWithoutCoordinator : kRosterLifetime);
   co_return roster_;
 }
 
 std::shared_ptr<TcpNetwork::Peer> TcpNetwork::Reach(const Key& key) {
   if (const auto known = peers_.find(key); known != peers_.end()) return known->second;
-  auto peer = peers_[key] = std::make_shared<Peer>(loop_.scheduler());
-  loop_.scheduler().Spawn(Connect(key, peer));
+  auto peer = peers_[key] = std::make_shared<Peer>(loop_.executor());
+  loop_.executor().Spawn(Connect(key, peer));
   return peer;
 }
 
@@ -96,7 +96,7 @@ Status TcpNetwork::Take(Peer& peer, uint64_t call, ByteView message) const {
   if (call == 0) {
     wire::volume::Greeting greeting;
     if (!parse(greeting)) return Malformed("a greeting");
-    if (greeting.has_error()) return Decode(greeting.error());
+    if (greeting.has_error()) return stripeline::Decode(greeting.error());
     if (greeting.protocol_version() != kProtocolVersion) return Malformed("another protocol");
     peer.crosses_racks = greeting.rack() != rack_;
     peer.greeted.Set({});
@@ -120,7 +120,7 @@ Task<Result<Reply>> TcpNetwork::Call(Member to, Request request, TimePoint deadl
   if (!peer->link->is_open()) co_return MakeError(ErrorCode::kUnavailable, "{} hung up", key.first);
 
   const uint64_t call = ++last_call_;
-  const Future<Result<Reply>> reply(loop_.scheduler());
+  const Future<Result<Reply>> reply(loop_.executor());
   peer->calls.emplace(call, reply);
   traffic_.Count(request.has_ping(), peer->crosses_racks, peer->link->Send(call, request));
   request.Clear();
@@ -144,7 +144,7 @@ void TcpNetwork::CloseIdle() {
       continue;
     }
     if (link.socket().IsOutdated() ||
-        loop_.scheduler().Now() > link.last_heard() + ConnectionPool::kIdleLifetime) {
+        loop_.executor().Now() > link.last_heard() + ConnectionPool::kIdleLifetime) {
       peer->link->Close(MakeError(ErrorCode::kUnavailable, "the link was idle"));
     }
   }

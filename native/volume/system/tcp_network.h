@@ -38,7 +38,7 @@ class TcpNetwork final : public Network {
 
  private:
   struct Peer {
-    explicit Peer(Scheduler& scheduler) : greeted(scheduler) {}
+    explicit Peer(Executor& executor) : greeted(executor) {}
 
     std::shared_ptr<Link> link;  // Null while it is being dialled.
     Future<Status> greeted;

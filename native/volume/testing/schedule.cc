@@ -166,7 +166,7 @@ class Schedule {
     ++working_;
     client.patience = Millis(world_.Below(4) == 0 ? 200 : 8000);
     for (int call = 0; call < kCallsPerClient; ++call) {
-      co_await world_.clients().scheduler.Sleep(Within(world_.Below(8) == 0 ? 700 : 10));
+      co_await world_.clients().executor.Sleep(Within(world_.Below(8) == 0 ? 700 : 10));
       const History::Run run = history_->ChooseRun(world_.random);
       const uint64_t kind = world_.Below(12);
       if (kind == 0) {
@@ -194,7 +194,7 @@ class Schedule {
         steps.push_back(ReadAndCheck(founder_, block));
       for (int each = 0; each < 2 - pass; ++each) steps.push_back(founder_.Commit());
       const std::vector<Status> outcomes =
-          co_await All(world_.clients().scheduler, std::move(steps));
+          co_await All(world_.clients().executor, std::move(steps));
       for (const Status& outcome : outcomes) {
         if (outcome.ok()) continue;
         if (!may_doubt || outcome.error().code != ErrorCode::kUnrecoverable) co_return outcome;

@@ -62,7 +62,7 @@ Task<Status> SimClient::Recover(Error error, TimePoint deadline) {
   const bool may_pass = error.code == ErrorCode::kBusy || error.code == ErrorCode::kUnavailable ||
                         error.code == ErrorCode::kTimedOut;
   if (!may_pass || world_.now() > deadline) co_return error;
-  co_await world_.clients().scheduler.Sleep(kBetweenTries);
+  co_await world_.clients().executor.Sleep(kBetweenTries);
   std::ignore = co_await Locate();
   co_return Status();
 }
@@ -146,7 +146,7 @@ Task<Status> SimClient::AwaitHealth() {
   while (world_.now() < deadline) {
     const Status located = co_await Locate();
     if (located.ok() && std::ranges::all_of(view_.groups(), is_well)) co_return Status();
-    co_await world_.clients().scheduler.Sleep(kTick);
+    co_await world_.clients().executor.Sleep(kTick);
   }
   co_return MakeError(ErrorCode::kTimedOut, "it does not heal: {}",
                       std::ranges::find_if_not(view_.groups(), is_well)->ShortDebugString());

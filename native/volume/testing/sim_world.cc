@@ -14,8 +14,8 @@ SimProcess::SimProcess(SimWorld& world, int machine)
     : world_(world),
       machine_(machine),
       run_(++world.serial_),
-      scheduler([&world] { return world.now(); }),
-      host{scheduler,
+      executor([&world] { return world.now(); }),
+      host{executor,
            *this,
            *this,
            world.settings,
@@ -59,22 +59,22 @@ Status SimProcess::Remove(const std::string& name) {
 
 // A job may take effect, and the process die before it hears of that.
 Task<Status> SimProcess::Run(Lane /*lane*/, std::function<Status()> job) {
-  co_await scheduler.Sleep(Micros(world_.Below(world_.Below(20) == 0 ? 20'000 : 500)));
+  co_await executor.Sleep(Micros(world_.Below(world_.Below(20) == 0 ? 20'000 : 500)));
   Status outcome = job();
-  co_await scheduler.Sleep(Micros(world_.Below(200)));
+  co_await executor.Sleep(Micros(world_.Below(200)));
   co_return outcome;
 }
 
 Task<Result<Reply>> SimProcess::Call(Member to, Request request, TimePoint deadline) {
   const int target = std::stoi(to.address());
   const uint64_t call = ++world_.serial_;
-  const Future<Result<Reply>> reply(scheduler);
+  const Future<Result<Reply>> reply(executor);
   calls_.emplace(call, Waiting{target, reply});
   const SimWorld::Machine& machine = world_.machine(target);
   if (machine.process) {
     world_.Carry(machine_, target, machine.process->run_, request.ByteSizeLong(),
                  [request, from = machine_, run = run_, call](SimProcess& server) {
-                   server.scheduler.Spawn(server.Serve(request, from, run, call));
+                   server.executor.Spawn(server.Serve(request, from, run, call));
                  });
   } else if (!machine.silent) {
     world_.Post(machine_, run_, Micros(100),
@@ -131,7 +131,7 @@ void SimWorld::Start(int machine) {
   process.node.emplace(process.host);
   if (machines_[machine].silent) ResetConnections(machine);
   Post(machine, process.run_, {},
-       [](SimProcess& self) { self.scheduler.Spawn(self.node->Start()); });
+       [](SimProcess& self) { self.executor.Spawn(self.node->Start()); });
 }
 
 // The process may be in the middle of a step, so it is destroyed once that has returned.
@@ -188,7 +188,7 @@ void SimWorld::Enter(int machine, uint64_t run, const Work& work) {
     return;
   }
   work(*process);
-  const TimePoint wake = process->scheduler.Run();
+  const TimePoint wake = process->executor.Run();
   if (wake >= process->wake_) return;
   process->wake_ = wake;
   Post(machine, process->run_, std::max(wake - now_, Clock::duration(1)), [wake](SimProcess& self) {
@@ -217,7 +217,7 @@ void SimWorld::ResetConnections(int machine) {
 }
 
 void SimWorld::Spawn(Task<Status> task) {
-  clients().scheduler.Spawn(std::move(task));
+  clients().executor.Spawn(std::move(task));
   Post(size(), kAnyRun, {}, [](SimProcess& /*clients*/) {});
 }
 

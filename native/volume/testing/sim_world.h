@@ -12,7 +12,7 @@ class SimWorld;
 class SimProcess final : public Disk, public Network {
  public:
   SimProcess(SimWorld& world, int machine);
-  ~SimProcess() override { scheduler.Stop(); }
+  ~SimProcess() override { executor.Stop(); }
 
   Result<std::unique_ptr<File>> Create(const std::string& name) override;
   Result<std::unique_ptr<File>> Open(const std::string& name) override;
@@ -47,7 +47,7 @@ class SimProcess final : public Disk, public Network {
   std::map<uint64_t, Waiting> calls_;
 
  public:
-  Scheduler scheduler;
+  Executor executor;
   Host host;
   std::optional<Node> node;
 };

@@ -14,11 +14,11 @@ namespace stripeline {
 class Signal;
 
 // Owns tasks, and resumes those whose wait is over. Its owner calls Run whenever there is news.
-class Scheduler {
+class Executor {
  public:
-  explicit Scheduler(std::function<TimePoint()> clock) : clock_(std::move(clock)) {}
-  Scheduler(const Scheduler&) = delete;
-  ~Scheduler() { Stop(); }
+  explicit Executor(std::function<TimePoint()> clock) : clock_(std::move(clock)) {}
+  Executor(const Executor&) = delete;
+  ~Executor() { Stop(); }
 
   TimePoint Now() const { return clock_(); }
 
@@ -32,8 +32,8 @@ class Scheduler {
   // Ends at the deadline, or when its signal is raised.
   class [[nodiscard]] Wait {
    public:
-    Wait(Scheduler& scheduler, Signal* signal, TimePoint deadline)
-        : scheduler_(scheduler), signal_(signal), deadline_(deadline) {}
+    Wait(Executor& executor, Signal* signal, TimePoint deadline)
+        : executor_(executor), signal_(signal), deadline_(deadline) {}
     Wait(const Wait&) = delete;
     ~Wait() { Detach(); }
 
@@ -42,12 +42,12 @@ class Scheduler {
     void await_resume() const noexcept {}
 
    private:
-    friend class Scheduler;
+    friend class Executor;
     friend class Signal;
     void End();
     void Detach();
 
-    Scheduler& scheduler_;
+    Executor& executor_;
     Signal* signal_;
     const TimePoint deadline_;
     std::coroutine_handle<> waiter_;
@@ -71,19 +71,17 @@ class Scheduler {
 // A condition variable. Waiters go on only once the task that raised it waits in its turn.
 class Signal {
  public:
-  explicit Signal(Scheduler& scheduler) : scheduler_(scheduler) {}
+  explicit Signal(Executor& executor) : executor_(executor) {}
   Signal(const Signal&) = delete;
   ~Signal();
 
-  Scheduler::Wait Wait(TimePoint deadline = TimePoint::max()) {
-    return {scheduler_, this, deadline};
-  }
+  Executor::Wait Wait(TimePoint deadline = TimePoint::max()) { return {executor_, this, deadline}; }
   void Raise();
 
  private:
-  friend class Scheduler::Wait;
-  Scheduler& scheduler_;
-  std::list<Scheduler::Wait*> waits_;
+  friend class Executor::Wait;
+  Executor& executor_;
+  std::list<Executor::Wait*> waits_;
 };
 
 }  // namespace stripeline
