@@ -1,6 +1,7 @@
 """The guard, while users and the Balancer change thinned files."""
 
 import shutil
+import subprocess
 
 import pytest
 
@@ -38,7 +39,9 @@ def test_it_separates_blocks_that_the_balancer_has_put_together(cluster: Cluster
         reserved = shutil.disk_usage(node.data_dir).total - 20 * BLOCK_BYTES
         cluster.restart(node, {"dfs.datanode.du.reserved": reserved})
     try:
-        report = cluster.hdfs.tool("balancer", "-threshold", "1", "-idleiterations", "1")
+        # Its status says nothing: Hadoop 3.4.2's Balancer fails as it begins a second round.
+        command = cluster.hdfs.tool_command("balancer", "-threshold", "1", "-idleiterations", "1")
+        report = subprocess.run(command, check=False, capture_output=True, text=True)
     finally:
         for node in small:
             node.process.kill()

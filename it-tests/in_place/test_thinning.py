@@ -3,6 +3,7 @@
 import operator
 import subprocess
 from collections import Counter
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
@@ -30,9 +31,14 @@ _STEPS_BEFORE_THINNING = [
 ]
 
 
-def _bytes_on_disks(cluster: Cluster) -> int:
-    files = [f for node in cluster.datanodes for f in node.data_dir.rglob("blk_*[0-9]")]
-    return sum(file.stat().st_size for file in files if file.exists())
+def _bytes_on_disks(cluster: Cluster, first_id: int) -> int:
+    """A node that an earlier test killed keeps its old blocks until its second report."""
+    total = 0
+    for node in cluster.datanodes:
+        for file in node.data_dir.rglob("blk_*[0-9]"):
+            with suppress(FileNotFoundError):
+                total += file.stat().st_size * (int(file.name.removeprefix("blk_")) >= first_id)
+    return total
 
 
 @pytest.mark.hadoop
@@ -54,7 +60,8 @@ def test_a_file_keeps_its_id_and_attributes_and_takes_five_thirds(cluster: Clust
     (manifest,) = hdfs.blocks(f"{file.record}/manifest")
     assert len(manifest.replicas) == 3
     expected = 10 * BLOCK_BYTES + 3 * manifest.data_bytes
-    wait_for("the second names to go", lambda: _bytes_on_disks(cluster) == expected)
+    first_id = old_blocks[0].id
+    wait_for("the second names to go", lambda: _bytes_on_disks(cluster, first_id) == expected)
     # Only the manifest has passed through stock's streams.
     assert tally.activity("WriteBlockOpNumOps") == [3]
     for stripe in file.stripes():
