@@ -17,7 +17,7 @@ constexpr const char* kPidFile = "redis.pid";
 constexpr const char* kLogFile = "redis.log";
 constexpr uint64_t kMaxLogBytes = 1 * kMiB;
 
-constexpr Millis kPause(100);
+constexpr Millis kRedisPause(100);
 constexpr Millis kStopGrace(5000);
 constexpr Millis kMinRestartDelay(100);
 constexpr Millis kMaxRestartDelay(10'000);
@@ -64,7 +64,7 @@ Result<std::unique_ptr<PrivateRedis>> PrivateRedis::Start(const std::string& pro
   std::future<Status> launched = redis->first_launch_->get_future();
   PrivateRedis* const self = redis.get();
   redis->ticker_.emplace(
-      kPause, [self] { self->Supervise(); }, [self] { self->Stop(); });
+      kRedisPause, [self] { self->Supervise(); }, [self] { self->Stop(); });
   SL_TRY(launched.get());
   return redis;
 }

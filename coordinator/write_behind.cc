@@ -5,7 +5,7 @@
 namespace stripeline::coordinator {
 namespace {
 
-constexpr Millis kPause(100);
+constexpr Millis kWritePause(100);
 // A Redis that starts along with the coordinator needs a moment, which is worth no warning.
 constexpr Millis kStartupQuiet(2000);
 
@@ -21,7 +21,7 @@ WriteBehind::WriteBehind(RedisEndpoint endpoint, Cluster& cluster, Metrics& metr
       cluster_(cluster),
       metrics_(metrics),
       ticker_(
-          kPause, [this] { Tick(); }, [this] { Tick(); }) {}
+          kWritePause, [this] { Tick(); }, [this] { Tick(); }) {}
 
 Status WriteBehind::AwaitFirstContact(Millis patience) {
   std::unique_lock lock(mutex_);

@@ -10,7 +10,7 @@ namespace {
 constexpr Metrics::Series kProbes{"stripeline_coordinator_probes_total",
                                   "Probes of links, by outcome."};
 
-constexpr Millis kPause{250};
+constexpr Millis kTickPause{250};
 constexpr Millis kSettling{1500};
 constexpr Millis kLookInterval{5000};
 constexpr Millis kRetryAfter{30'000};
@@ -40,7 +40,7 @@ Links::Links(LinkSettings settings, const Cluster& cluster, Metrics& metrics)
       knowledge_(std::make_shared<Knowledge>(Knowledge{.findings = {settings_.fixed}})) {}
 
 void Links::Start() {
-  ticker_.emplace(kPause, [this] { Refresh(); });
+  ticker_.emplace(kTickPause, [this] { Refresh(); });
 }
 
 void Links::Refresh() {

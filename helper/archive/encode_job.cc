@@ -10,13 +10,13 @@
 namespace stripeline {
 namespace {
 
-constexpr Metrics::Series kRetries = {"stripeline_archive_retries_total",
-                                      "Attempts at making a group that were given up, by cause."};
-constexpr Metrics::Series kBlocks = {
+constexpr Metrics::Series kEncodeRetries = {
+    "stripeline_archive_retries_total", "Attempts at making a group that were given up, by cause."};
+constexpr Metrics::Series kEncodedBlocks = {
     "stripeline_archive_blocks_total",
     "Blocks that plans driven from here have stored for archival."};
-constexpr uint32_t kMaxAttempts = 24;
-constexpr int kMaxMismatches = 3;
+constexpr uint32_t kMaxEncodeAttempts = 24;
+constexpr int kMaxEncodeMismatches = 3;
 
 }  // namespace
 
@@ -82,9 +82,9 @@ wire::ReadReply EncodeJob::Run() {
     if (next.ok() && *next == Next::kDone) break;
     if (!next.ok()) {
       outcome = next.error();
-    } else if (reply_.attempt() >= kMaxAttempts) {
-      outcome =
-          MakeError(ErrorCode::kUnavailable, "{} attempts failed: {}", kMaxAttempts, last_trouble_);
+    } else if (reply_.attempt() >= kMaxEncodeAttempts) {
+      outcome = MakeError(ErrorCode::kUnavailable, "{} attempts failed: {}", kMaxEncodeAttempts,
+                          last_trouble_);
     }
   }
   reply_.set_done(true);
@@ -119,15 +119,15 @@ Result<EncodeJob::Next> EncodeJob::Attempt() {
     return execution.mishap().node.empty() ? report.error() : Avoid(execution.mishap());
   if (!AddsUp(*report, *streamed)) {
     last_trouble_ = "the parity does not match the data's fingerprints; do the replicas differ?";
-    host_.metrics.Count(kRetries, 1, {{"cause", "result_mismatch"}});
-    if (++mismatches_ == kMaxMismatches) return Error{ErrorCode::kDisputed, last_trouble_};
+    host_.metrics.Count(kEncodeRetries, 1, {{"cause", "result_mismatch"}});
+    if (++mismatches_ == kMaxEncodeMismatches) return Error{ErrorCode::kDisputed, last_trouble_};
     return Next::kRetry;
   }
   if (task_.streamed) return Next::kDone;
   const Status sealed = execution.Seal();
   for (const uint32_t label : execution.sealed_labels()) {
     reply_.add_stored(label);
-    host_.metrics.Count(kBlocks, 1);
+    host_.metrics.Count(kEncodedBlocks, 1);
     std::erase_if(task_.targets,
                   [label](const Target& each) { return std::cmp_equal(each.index, label); });
   }
@@ -154,7 +154,7 @@ bool EncodeJob::AddsUp(const ExecutionReport& report, const Fingerprinter& strea
 Result<EncodeJob::Next> EncodeJob::Avoid(const Mishap& mishap) {
   const ErrorCode code = mishap.error.code;
   last_trouble_ = mishap.error.message;
-  host_.metrics.Count(kRetries, 1, {{"cause", std::string(ErrorName(code))}});
+  host_.metrics.Count(kEncodeRetries, 1, {{"cause", std::string(ErrorName(code))}});
   const bool has_other_replica =
       std::ranges::any_of(task_.sources, [&](const ReplicatedBlock& each) {
         return mishap.block == each.block.id && each.nodes.size() > 1;

@@ -11,7 +11,7 @@
 namespace stripeline {
 namespace {
 
-constexpr size_t kMaxNameBytes = 256;
+constexpr size_t kMaxNodeNameBytes = 256;
 constexpr uint32_t kMaxNewChunkBytes = 64 * kKiB;  // Every piece that is written is a multiple.
 constexpr size_t kMaxReplicasUsed = 8;
 constexpr uint64_t kLeastBytesPerSecond = 100'000;
@@ -147,9 +147,9 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
 
   std::set<std::string> helpers;
   const auto learn = [&](const wire::NamedNode& node, const std::string& token) -> Status {
-    if (std::max(node.id().size(), node.rack().size()) > kMaxNameBytes ||
+    if (std::max(node.id().size(), node.rack().size()) > kMaxNodeNameBytes ||
         token.size() > kMaxTokenBytes) {
-      return Invalid(fmt::format("a name has over {} bytes, or a token over {}", kMaxNameBytes,
+      return Invalid(fmt::format("a name has over {} bytes, or a token over {}", kMaxNodeNameBytes,
                                  kMaxTokenBytes));
     }
     if (!node.rack().empty()) request.topology.hosts[node.id()].rack = node.rack();
@@ -176,7 +176,7 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
   }
   for (const wire::EncodeTarget& target : call.targets()) {
     SL_TRY(learn(target.node(), target.token()));
-    if (target.placement().ByteSizeLong() > kMaxNameBytes ||
+    if (target.placement().ByteSizeLong() > kMaxNodeNameBytes ||
         target.base_token().size() > kMaxTokenBytes) {
       return Invalid("a placement or a token is too long");
     }

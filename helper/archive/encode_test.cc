@@ -14,18 +14,17 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::SizeIs;
 
-constexpr int kNodes = 7;
-constexpr uint64_t kCell = 64 * kKiB;
+constexpr int kEncodeNodes = 7;
 constexpr uint64_t kSourceBytes = 7 * kCell + 1000;
-constexpr uint64_t kDataBytes = 4 * kSourceBytes - 5;
+constexpr uint64_t kEncodedBytes = 4 * kSourceBytes - 5;
 
 // The oracle is a group that the cluster has encoded by itself. Its data, cut into replicated
 // blocks, must come out the same under another id. Block i goes to node i.
 class EncodeTest : public ::testing::Test {
  protected:
   void SetUp() override {
-    Bytes file(kDataBytes);
-    for (uint64_t at = 0; at < kDataBytes; ++at) {
+    Bytes file(kEncodedBytes);
+    for (uint64_t at = 0; at < kEncodedBytes; ++at) {
       file[at] = group_.blocks[at / kCell % 3][at / kCell / 3 * kCell + at % kCell];
     }
     group_.group.id += 1000;
@@ -42,7 +41,7 @@ class EncodeTest : public ::testing::Test {
       target.set_index(index);
       target.mutable_node()->set_id(TestCluster::Name(index));
     }
-    for (int node = 0; node < kNodes; ++node) Driver().directory().Learn(cluster_.Node(node));
+    for (int node = 0; node < kEncodeNodes; ++node) Driver().directory().Learn(cluster_.Node(node));
   }
 
   // On nodes 2 to 5. Node 6 only drives.
@@ -83,8 +82,8 @@ class EncodeTest : public ::testing::Test {
     return cluster_.Metric("stripeline_archive_retries_total", {{"cause", cause}});
   }
 
-  TestCluster cluster_{kNodes};
-  TestGroup group_ = cluster_.AddGroup("rs-3-2", kCell, kDataBytes);
+  TestCluster cluster_{kEncodeNodes};
+  TestGroup group_ = cluster_.AddGroup("rs-3-2", kCell, kEncodedBytes);
   wire::EncodeCall call_;
   client::Reader client_{nullptr, Millis(30'000), Millis(0)};
 };
@@ -148,7 +147,7 @@ TEST_F(EncodeTest, ACapHoldsItBackUntilItsDeadline) {
   EXPECT_EQ(Decode(Call().error()).code, ErrorCode::kTimedOut);
   ExpectNothingOn({0, 1, 2, 3, 4});
   EXPECT_LT(cluster_.Metric("stripeline_network_bytes_total", {{"direction", "sent"}}),
-            kDataBytes / 4);
+            kEncodedBytes / 4);
 }
 
 TEST_F(EncodeTest, AllButStopsWhileARepairRuns) {

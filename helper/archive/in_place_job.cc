@@ -11,15 +11,15 @@
 namespace stripeline {
 namespace {
 
-constexpr Metrics::Series kBlocks = {
+constexpr Metrics::Series kInPlaceBlocks = {
     "stripeline_in_place_blocks_total",
     "Blocks of in-place archives that plans driven from here have stored, by work."};
-constexpr Metrics::Series kRetries = {
+constexpr Metrics::Series kInPlaceRetries = {
     "stripeline_in_place_retries_total",
     "Attempts at work on an in-place archive that were given up, by cause."};
 constexpr std::array kWorkNames = {"encode", "rebuild", "copy"};
-constexpr uint32_t kMaxAttempts = 40;
-constexpr size_t kMaxMismatches = 3;
+constexpr uint32_t kMaxInPlaceAttempts = 40;
+constexpr size_t kMaxInPlaceMismatches = 3;
 
 }  // namespace
 
@@ -40,9 +40,9 @@ wire::ReadReply InPlaceJob::Run() {
     if (installed.ok() && *installed) break;
     if (!installed.ok()) {
       outcome = installed.error();
-    } else if (reply_.attempt() >= kMaxAttempts) {
-      outcome =
-          MakeError(ErrorCode::kUnavailable, "{} attempts failed: {}", kMaxAttempts, last_trouble_);
+    } else if (reply_.attempt() >= kMaxInPlaceAttempts) {
+      outcome = MakeError(ErrorCode::kUnavailable, "{} attempts failed: {}", kMaxInPlaceAttempts,
+                          last_trouble_);
     }
   }
   if (!outcome.ok()) *reply_.mutable_error() = Encode(outcome.error());
@@ -126,13 +126,13 @@ bool InPlaceJob::IsRight(Digests& digests) const {
 }
 
 Result<bool> InPlaceJob::Distrust(Digests& digests) {
-  host_.metrics.Count(kRetries, 1, {{"cause", "result_mismatch"}});
+  host_.metrics.Count(kInPlaceRetries, 1, {{"cause", "result_mismatch"}});
   last_trouble_ = order_.work == Work::kEncode
                       ? "the parity does not match the data's fingerprints; do the replicas differ?"
                       : "the block differs from the one that was encoded";
   ++mismatches_;
   if (order_.work != Work::kRebuild) {
-    if (mismatches_ < kMaxMismatches) return false;
+    if (mismatches_ < kMaxInPlaceMismatches) return false;
     return Error{ErrorCode::kDisputed, last_trouble_};
   }
   // A source is read only as far as the longest target goes. A longer one cannot be judged.
@@ -153,7 +153,7 @@ Result<bool> InPlaceJob::Distrust(Digests& digests) {
 Result<bool> InPlaceJob::Avoid(const Mishap& mishap) {
   const ErrorCode code = mishap.error.code;
   last_trouble_ = mishap.error.message;
-  host_.metrics.Count(kRetries, 1, {{"cause", std::string(ErrorName(code))}});
+  host_.metrics.Count(kInPlaceRetries, 1, {{"cause", std::string(ErrorName(code))}});
   if (IsTokenRefusal(code) || code == ErrorCode::kInvalidArgument || code == ErrorCode::kBusy)
     return mishap.error;
   if (code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
@@ -175,7 +175,7 @@ Result<bool> InPlaceJob::Avoid(const Mishap& mishap) {
 Result<bool> InPlaceJob::Install(Execution& execution, Digests& digests) {
   const Status sealed = execution.Seal();
   for (const uint32_t label : execution.sealed_labels()) reply_.add_stored(label);
-  host_.metrics.Count(kBlocks, reply_.stored_size(),
+  host_.metrics.Count(kInPlaceBlocks, reply_.stored_size(),
                       {{"work", kWorkNames.at(static_cast<size_t>(order_.work))}});
   SL_TRY(sealed);
   if (order_.work != Work::kEncode) return true;

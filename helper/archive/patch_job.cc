@@ -8,13 +8,13 @@
 namespace stripeline {
 namespace {
 
-constexpr Metrics::Series kBlocks = {
+constexpr Metrics::Series kPatchedBlocks = {
     "stripeline_patch_blocks_total",
     "Blocks that plans driven from here have linked or rewritten for commits of HDFS files."};
-constexpr Metrics::Series kMismatches = {
+constexpr Metrics::Series kPatchMismatches = {
     "stripeline_patch_mismatches_total",
     "Attempts at such a commit whose deltas failed their cross-check."};
-constexpr int kMaxMismatches = 3;
+constexpr int kMaxPatchMismatches = 3;
 
 }  // namespace
 
@@ -61,13 +61,13 @@ Result<bool> PatchJob::Attempt() {
   if (!report.ok())
     return execution.mishap().node.empty() ? report.error() : Avoid(execution.mishap());
   if (!AddsUp(*report)) {
-    host_.metrics.Count(kMismatches, 1);
-    if (++mismatches_ < kMaxMismatches) return false;
+    host_.metrics.Count(kPatchMismatches, 1);
+    if (++mismatches_ < kMaxPatchMismatches) return false;
     return MakeError(ErrorCode::kDisputed, "the deltas do not match their fingerprints");
   }
   const Status sealed = execution.Seal();
   for (const uint32_t label : execution.sealed_labels()) reply_.add_stored(label);
-  host_.metrics.Count(kBlocks, reply_.stored_size());
+  host_.metrics.Count(kPatchedBlocks, reply_.stored_size());
   if (!sealed.ok()) return sealed.error();
   NoteCosts(*report, patch.cross_rack_bytes);
   return true;

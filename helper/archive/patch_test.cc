@@ -12,9 +12,8 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::SizeIs;
 
-constexpr int kNodes = 7;
-constexpr uint64_t kCell = 64 * kKiB;
-constexpr uint64_t kDataBytes = 100 * kCell + 1000;
+constexpr int kPatchNodes = 7;
+constexpr uint64_t kPatchedBytes = 100 * kCell + 1000;
 
 // Block i is on node i. The batch is on nodes 5 and 2, and node 6 drives.
 class PatchTest : public ::testing::Test {
@@ -32,13 +31,13 @@ class PatchTest : public ::testing::Test {
       target.mutable_node()->set_id(TestCluster::Name(index));
       target.mutable_node()->set_rack(index < 3 ? "/data" : "/parity");
     }
-    for (int node = 0; node < kNodes; ++node)
+    for (int node = 0; node < kPatchNodes; ++node)
       cluster_.helper(6).directory().Learn(cluster_.Node(node));
   }
 
   void Change(const Ranges& changes) {
-    Bytes file(kDataBytes);
-    for (uint64_t at = 0; at < kDataBytes; ++at) {
+    Bytes file(kPatchedBytes);
+    for (uint64_t at = 0; at < kPatchedBytes; ++at) {
       file[at] = group_.blocks[at / kCell % 3][at / kCell / 3 * kCell + at % kCell];
     }
     Bytes batch;
@@ -77,14 +76,14 @@ class PatchTest : public ::testing::Test {
     return reply.costs();
   }
 
-  TestCluster cluster_{kNodes};
-  TestGroup group_ = cluster_.AddGroup("rs-3-2", kCell, kDataBytes);
+  TestCluster cluster_{kPatchNodes};
+  TestGroup group_ = cluster_.AddGroup("rs-3-2", kCell, kPatchedBytes);
   wire::EncodeCall call_;
   client::Reader client_{nullptr, Millis(30'000), Millis(0)};
 };
 
 TEST_F(PatchTest, OnlyDeltasTravelAndEachCrossesRacksOnce) {
-  Change({{3, 100}, {kCell * 4 - 10, 30}, {kDataBytes - 1, 1}});
+  Change({{3, 100}, {kCell * 4 - 10, 30}, {kPatchedBytes - 1, 1}});
   const wire::PatchCosts costs = ExpectStored();
   EXPECT_EQ(costs.cross_rack_bytes(), 131);
   EXPECT_EQ(costs.planned_cross_rack_bytes(), 131);

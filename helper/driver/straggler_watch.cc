@@ -8,7 +8,7 @@
 namespace stripeline {
 namespace {
 
-using Role = NodeActivity::Role;
+using Part = NodeActivity::Role;
 using Nodes = std::vector<std::string>;
 
 constexpr double kSlowdown = 4;
@@ -16,7 +16,7 @@ constexpr double kSlowdown = 4;
 constexpr double kMost = 0.75;
 constexpr double kSome = 0.25;
 // Disks deliver whole pieces, so a window may miss this much of the true progress.
-constexpr uint64_t kPieceBytes = 2 * kMiB;
+constexpr uint64_t kDiskPieceBytes = 2 * kMiB;
 constexpr double kReplanSeconds = 1;
 
 double Seconds(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
@@ -42,7 +42,7 @@ struct Shares {
     }
   }
 
-  Role role;
+  Part role;
   bool finished;
   bool fed;  // Whether another node sends to it.
   double reading = 0;
@@ -57,7 +57,7 @@ using Window = std::map<std::string, Shares>;  // Of the sources and targets.
 Window Between(const Activities& before, const Activities& now) {
   Window window;
   for (const auto& [node, activity] : now) {
-    if (activity.role == Role::kSpare || !before.contains(node)) continue;
+    if (activity.role == Part::kSpare || !before.contains(node)) continue;
     window.try_emplace(node, activity, before.at(node).sums);
   }
   return window;
@@ -78,7 +78,7 @@ Nodes SlowDisk(const Window& window) {
   for (const auto& [node, shares] : window) {
     if (shares.reading >= kMost) readers.push_back(node);
   }
-  return readers.size() == 1 && window.at(readers[0]).role == Role::kSource ? readers : Nodes();
+  return readers.size() == 1 && window.at(readers[0]).role == Part::kSource ? readers : Nodes();
 }
 
 // The sources that wait for bytes which `sender` is waiting to send them.
@@ -86,7 +86,7 @@ Nodes KeptWaitingBy(const std::string& sender, const Window& window) {
   Nodes receivers;
   double blocked = 0;
   for (const auto& [node, shares] : window) {
-    if (shares.role != Role::kSource || ShareOf(shares.starved_by, sender) < kMost) continue;
+    if (shares.role != Part::kSource || ShareOf(shares.starved_by, sender) < kMost) continue;
     receivers.push_back(node);
     blocked += ShareOf(window.at(sender).blocked_by, node);
   }
@@ -100,7 +100,7 @@ Nodes SlowLink(const Window& window) {
   for (const auto& [sender, shares] : window) {
     const Nodes receivers = KeptWaitingBy(sender, window);
     if (receivers.empty()) continue;
-    if (!ends.empty() || !shares.fed || shares.role != Role::kSource) return {};
+    if (!ends.empty() || !shares.fed || shares.role != Part::kSource) return {};
     ends.push_back(sender);
     if (receivers.size() == 1) ends.push_back(receivers[0]);
   }
@@ -112,7 +112,7 @@ Nodes SlowLink(const Window& window) {
 std::optional<Straggler> StragglerWatch::Observe(TimePoint now, const Activities& activities) {
   uint64_t position = end_;
   for (const auto& [node, activity] : activities) {
-    if (activity.role != Role::kTarget) continue;
+    if (activity.role != Part::kTarget) continue;
     position = std::min(position, std::max(start_, activity.sums.position()));
   }
   if (!first_seen_) first_seen_ = now;
@@ -138,7 +138,7 @@ std::optional<Straggler> StragglerWatch::Observe(TimePoint now, const Activities
   const double seconds = Seconds(now - before.time);
   const auto moved = static_cast<double>(position - before.position);
   const auto left = static_cast<double>(end_ - position);
-  const double rate_at_most = (moved + kPieceBytes) / seconds;
+  const double rate_at_most = (moved + kDiskPieceBytes) / seconds;
   if (found.nodes.empty() || possible_rate < kSlowdown * rate_at_most) return std::nullopt;
   // A new attempt reads its blocks from the start, and may well get only half of the rate.
   const double anew_seconds = kReplanSeconds + 2 * static_cast<double>(end_) / possible_rate;
@@ -152,7 +152,7 @@ std::optional<Straggler> StragglerWatch::Observe(TimePoint now, const Activities
 double StragglerWatch::SlowestSpareRate(const Activities& activities) const {
   std::optional<double> slowest;
   for (const auto& [node, activity] : activities) {
-    if (activity.role != Role::kSpare) continue;
+    if (activity.role != Part::kSpare) continue;
     const auto bytes = static_cast<double>(std::min(activity.sums.position(), end_));
     const double rate = bytes / Seconds(std::chrono::nanoseconds(activity.sums.nanos() + 1));
     slowest = std::min(rate, slowest.value_or(rate));

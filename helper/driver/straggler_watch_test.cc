@@ -8,7 +8,7 @@ namespace stripeline {
 namespace {
 
 using ::testing::ElementsAre;
-using Role = NodeActivity::Role;
+using Part = NodeActivity::Role;
 
 constexpr uint64_t kSecond = 1'000'000'000;
 constexpr uint64_t kMostOfIt = kSecond / 10 * 9;
@@ -20,8 +20,8 @@ class StragglerWatchTest : public ::testing::Test {
     for (size_t i = 1; i < path_.size(); ++i) {
       (*Node(path_[i]).mutable_received_nanos())[path_[i - 1]] = 0;
     }
-    second_["target"].role = Role::kTarget;
-    second_["spare"].role = Role::kSpare;
+    second_["target"].role = Part::kTarget;
+    second_["spare"].role = Part::kSpare;
     Node("target").set_position(2 * kMiB);
     Node("spare").set_position(100 * kMiB);
   }

@@ -12,7 +12,7 @@ namespace stripeline {
 namespace {
 
 // Long, because the CLI may itself be waiting for a pipe.
-constexpr Millis kIdleLimit = std::chrono::hours(1);
+constexpr Millis kSessionIdleLimit = std::chrono::hours(1);
 constexpr Millis kHangUpPoll{200};
 
 Result<wire::ObjectReply> Done(const Status& status) {
@@ -52,7 +52,7 @@ void ObjectSession::Run(wire::ObjectCall call) {
       reply = std::move(refusal);
     }
     if (!channel_.Send(*reply).ok()) break;
-    if (!AwaitMessage(channel_, call, kIdleLimit, stopping).ok()) break;
+    if (!AwaitMessage(channel_, call, kSessionIdleLimit, stopping).ok()) break;
   }
   CloseBlock();
   if (!written_object_) return;

@@ -18,8 +18,8 @@ constexpr const char* kManifests = "/.manifests";
 constexpr const char* kUnfinished = "/.unfinished";
 
 // A manifest's file has the version, the CRC32C of the rest, and then the message.
-constexpr uint8_t kFormatVersion = 1;
-constexpr size_t kHeaderBytes = 5;
+constexpr uint8_t kShelfVersion = 1;
+constexpr size_t kShelfHeaderBytes = 5;
 constexpr size_t kFoldersPerPage = 500;
 constexpr size_t kPageBytes = kMiB;
 
@@ -32,7 +32,7 @@ std::optional<uint64_t> ParseId(const std::string& file_name) {
 
 std::string ToFile(const wire::Manifest& manifest) {
   const std::string body = manifest.SerializeAsString();
-  std::string header(kHeaderBytes, kFormatVersion);
+  std::string header(kShelfHeaderBytes, kShelfVersion);
   StoreBigEndian(reinterpret_cast<uint8_t*>(&header[1]), Crc32c(AsBytes(body)));
   return header + body;
 }
@@ -40,10 +40,10 @@ std::string ToFile(const wire::Manifest& manifest) {
 Result<wire::Manifest> ReadManifest(const std::string& path) {
   SL_ASSIGN(const std::string content, ReadWholeFile(path, kMaxControlBytes));
   const ByteView bytes = AsBytes(content);
-  if (bytes.size() < kHeaderBytes || bytes[0] != kFormatVersion) {
-    return MakeError(ErrorCode::kCorrupt, "{} is not of version {}", path, kFormatVersion);
+  if (bytes.size() < kShelfHeaderBytes || bytes[0] != kShelfVersion) {
+    return MakeError(ErrorCode::kCorrupt, "{} is not of version {}", path, kShelfVersion);
   }
-  const ByteView body = bytes.subspan(kHeaderBytes);
+  const ByteView body = bytes.subspan(kShelfHeaderBytes);
   wire::Manifest manifest;
   if (LoadBigEndian<uint32_t>(&bytes[1]) != Crc32c(body) ||
       !manifest.ParseFromArray(body.data(), static_cast<int>(body.size()))) {

@@ -17,7 +17,7 @@ namespace {
 using Micros = std::chrono::microseconds;
 
 constexpr uint64_t kMaxBytes = 32 * kMiB;
-constexpr size_t kPieceBytes = 256 * kKiB;
+constexpr size_t kFillerPieceBytes = 256 * kKiB;
 constexpr Micros kShortest = Millis(300);
 constexpr Micros kLongest = Millis(2000);
 constexpr int kRoundTrips = 20;
@@ -40,7 +40,7 @@ struct Mark {
 // Random, so that a link that compresses gains nothing.
 std::vector<uint8_t> MakePiece() {
   std::minstd_rand random;
-  std::vector<uint8_t> piece(kPieceBytes);
+  std::vector<uint8_t> piece(kFillerPieceBytes);
   std::generate(piece.begin(), piece.end(), random);
   return piece;
 }
@@ -77,7 +77,7 @@ Result<Throughput> SendFiller(const Socket& socket, const std::function<bool()>&
     if (!warm && (sent >= kMaxBytes / 4 || Clock::now() >= start.time + duration / 4)) {
       warm.emplace(socket);
     }
-    SL_ASSIGN(const size_t count, socket.Write(ByteView(piece).subspan(sent % kPieceBytes)));
+    SL_ASSIGN(const size_t count, socket.Write(ByteView(piece).subspan(sent % kFillerPieceBytes)));
     sent += count;
     if (count > 0) continue;
     WaitSet waits(Clock::now() + kPoll);
@@ -89,7 +89,7 @@ Result<Throughput> SendFiller(const Socket& socket, const std::function<bool()>&
 
 void DiscardFiller(const Socket& socket, const std::function<bool()>& must_stop) {
   const TimePoint deadline = Clock::now() + 2 * kLongest;
-  std::vector<uint8_t> piece(kPieceBytes);
+  std::vector<uint8_t> piece(kFillerPieceBytes);
   for (uint64_t received = 0; received <= kMaxBytes && Clock::now() < deadline && !must_stop();) {
     const Result<size_t> count = socket.Read(piece);
     if (!count.ok()) return;

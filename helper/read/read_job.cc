@@ -14,11 +14,11 @@
 namespace stripeline {
 namespace {
 
-constexpr Metrics::Series kRetries = {"stripeline_read_retries_total",
-                                      "Attempts at a client's read that were given up, by cause."};
+constexpr Metrics::Series kReadRetries = {
+    "stripeline_read_retries_total", "Attempts at a client's read that were given up, by cause."};
 
 // Beyond one for each parity block, each of which may stand in for a source.
-constexpr size_t kExtraAttempts = 4;
+constexpr size_t kExtraReadAttempts = 4;
 
 size_t CountSources(const Plan& plan) {
   return std::count_if(plan.steps.begin(), plan.steps.end(), [](const Step& step) {
@@ -50,7 +50,7 @@ ReadJob::ReadJob(ReadHost& host, ReadRequest request, ClientStream& client, Time
       hold_(host.ledger, request_.task.group.Name()) {}
 
 wire::ReadReply ReadJob::Run() {
-  const size_t max_attempts = request_.task.group.stripe.code().parity_units() + kExtraAttempts;
+  const size_t max_attempts = request_.task.group.stripe.code().parity_units() + kExtraReadAttempts;
   Status outcome = control_.Begin();
   while (outcome.ok()) {
     const Result<Next> next = Attempt();
@@ -186,7 +186,7 @@ void ReadJob::Avoid(const Mishap& mishap) {
   const ErrorCode code = mishap.error.code;
   last_trouble_ = mishap.error.message;
   met_busy_node_ |= code == ErrorCode::kBusy;
-  host_.metrics.Count(kRetries, 1, {{"cause", std::string(ErrorName(code))}});
+  host_.metrics.Count(kReadRetries, 1, {{"cause", std::string(ErrorName(code))}});
   if (code == ErrorCode::kTimedOut || code == ErrorCode::kUnavailable) {
     host_.slow_nodes.Add(mishap.node);
   }
@@ -236,7 +236,7 @@ Result<ReadJob::Next> ReadJob::AskEveryoneOrRefuse(std::string finding) {
 ReadJob::Next ReadJob::DiscardResult() {
   ++mismatches_;
   last_trouble_ = "the result does not match its sources' fingerprints";
-  host_.metrics.Count(kRetries, 1, {{"cause", "result_mismatch"}});
+  host_.metrics.Count(kReadRetries, 1, {{"cause", "result_mismatch"}});
   return Next::kRetry;
 }
 

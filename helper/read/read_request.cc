@@ -8,7 +8,7 @@
 namespace stripeline {
 namespace {
 
-constexpr size_t kMaxNameBytes = 256;
+constexpr size_t kMaxSourceNameBytes = 256;
 
 Status CheckIndex(const Code& code, uint32_t index) {
   if (index < static_cast<uint32_t>(code.units())) return {};
@@ -42,11 +42,11 @@ Status CheckSources(const wire::ReadCall& call, const Code& code) {
   }
   for (const wire::ReadSource& source : call.sources()) {
     SL_TRY(CheckIndex(code, source.index()));
-    if (std::max(source.node().size(), source.rack().size()) > kMaxNameBytes ||
+    if (std::max(source.node().size(), source.rack().size()) > kMaxSourceNameBytes ||
         source.token().size() > kMaxTokenBytes) {
       return MakeError(ErrorCode::kInvalidArgument,
                        "block {} has a name over {} bytes, or a token over {}", source.index(),
-                       kMaxNameBytes, kMaxTokenBytes);
+                       kMaxSourceNameBytes, kMaxTokenBytes);
     }
   }
   return {};

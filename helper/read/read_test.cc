@@ -8,7 +8,6 @@
 namespace stripeline {
 namespace {
 
-constexpr uint64_t kCell = 64 * kKiB;
 constexpr size_t kRange = 100'000;
 
 // Only the tests of hedging have it strike.

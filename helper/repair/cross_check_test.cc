@@ -9,8 +9,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Outcome = wire::RepairResult;
 
-constexpr uint64_t kCell = 64 * kKiB;
-constexpr int kTarget = 9;
+constexpr int kCheckedTarget = 9;
 
 class CrossCheckTest : public ::testing::Test {
  protected:
@@ -19,7 +18,7 @@ class CrossCheckTest : public ::testing::Test {
   }
 
   wire::RepairResult Repair(const TestGroup& group, int lost) {
-    wire::RepairRequest request = cluster_.Request(group, {{lost, kTarget}});
+    wire::RepairRequest request = cluster_.Request(group, {{lost, kCheckedTarget}});
     request.set_scheme(scheme_);
     return cluster_.Repair(request);
   }
@@ -43,7 +42,7 @@ TEST_F(CrossCheckTest, Hdfs15759ASpoiltPartialSumIsDiscardedAndTheRetryIsExact) 
     ASSERT_TRUE(IsOk(cluster_.helper(3).faults().Arm(fault)));
     const wire::RepairResult result = Repair(group, 0);
     EXPECT_EQ(result.result_mismatches(), 1) << fault;
-    EXPECT_TRUE(cluster_.Holds(kTarget, group, 0));
+    EXPECT_TRUE(cluster_.Holds(kCheckedTarget, group, 0));
     EXPECT_EQ(cluster_.Metric("stripeline_faults_fired_total", {{"fault", fault}}), 1);
     EXPECT_EQ(cluster_.Metric("stripeline_result_mismatches_total"), fired);
   }
@@ -53,7 +52,7 @@ TEST_F(CrossCheckTest, Hdfs15759ASpoiltPartialSumIsDiscardedAndTheRetryIsExact) 
 TEST_F(CrossCheckTest, AHelperThatAlwaysSpoilsIsLeftOutInTheEnd) {
   ASSERT_TRUE(IsOk(cluster_.helper(2).faults().Arm("flip_bit:100")));
   EXPECT_GE(Repair(group_, 0).result_mismatches(), 1);
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kCheckedTarget, group_, 0));
 }
 
 TEST_F(CrossCheckTest, ResultsThatNeverMatchGoToStockOnlyIfTheSourcesAreSound) {
@@ -68,8 +67,8 @@ TEST_F(CrossCheckTest, ResultsThatNeverMatchGoToStockOnlyIfTheSourcesAreSound) {
 
   const TestGroup no_spare = cluster_.AddGroup("xor-2-1", kCell, 4 * kCell);
   EXPECT_EQ(Repair(no_spare, 0).outcome(), Outcome::OUTCOME_WITHHELD);
-  EXPECT_TRUE(cluster_.Lacks(kTarget, group_, 0));
-  EXPECT_TRUE(cluster_.Lacks(kTarget, no_spare, 0));
+  EXPECT_TRUE(cluster_.Lacks(kCheckedTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Lacks(kCheckedTarget, no_spare, 0));
 }
 
 TEST_F(CrossCheckTest, Hdfs14768AZeroedParityIsNamedAndLeftOut) {
@@ -77,15 +76,15 @@ TEST_F(CrossCheckTest, Hdfs14768AZeroedParityIsNamedAndLeftOut) {
   const wire::RepairResult result = Repair(group_, 0);
   EXPECT_THAT(result.sources(), ElementsAre(1, 2, 3, 4, 5, 7));
   EXPECT_THAT(result.spares(), ElementsAre(8));
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kCheckedTarget, group_, 0));
   EXPECT_EQ(cluster_.Metric("stripeline_source_disagreements_total"), 1);
   EXPECT_EQ(cluster_.Metric("stripeline_held_groups"), 1);
 
   // With no spare left, only the record keeps block 6 out.
   const wire::RepairResult later =
-      cluster_.Repair(cluster_.Request(group_, {{1, kTarget}, {2, 10}}));
+      cluster_.Repair(cluster_.Request(group_, {{1, kCheckedTarget}, {2, 10}}));
   EXPECT_THAT(later.sources(), ElementsAre(0, 3, 4, 5, 7, 8));
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 1));
+  EXPECT_TRUE(cluster_.Holds(kCheckedTarget, group_, 1));
 }
 
 TEST_F(CrossCheckTest, AWrongSpareRaisesTheAlarmButCostsNoRetry) {
@@ -93,16 +92,16 @@ TEST_F(CrossCheckTest, AWrongSpareRaisesTheAlarmButCostsNoRetry) {
   const wire::RepairResult result = Repair(group_, 0);
   EXPECT_EQ(result.attempts(), 1);
   EXPECT_THAT(result.spares(), ElementsAre(7));
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kCheckedTarget, group_, 0));
   EXPECT_EQ(cluster_.Metric("stripeline_held_groups"), 1);
 }
 
 TEST_F(CrossCheckTest, OneSpareIsWidenedToAllWhenItDisagrees) {
   max_spares_ = 1;
-  Restart(kTarget);
+  Restart(kCheckedTarget);
   cluster_.Put(2, group_.group.Block(2), RandomBytes(3 * kCell, 99));
   EXPECT_EQ(Repair(group_, 0).attempts(), 3);
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kCheckedTarget, group_, 0));
 }
 
 TEST_F(CrossCheckTest, AConflictIsWithheldAndRememberedAcrossARestart) {
@@ -113,17 +112,17 @@ TEST_F(CrossCheckTest, AConflictIsWithheldAndRememberedAcrossARestart) {
   EXPECT_THAT(first.detail(), HasSubstr("disagree"));
 
   // Six blocks alone would pass, for want of an equation.
-  Restart(kTarget);
+  Restart(kCheckedTarget);
   cluster_.Stop(7);
   EXPECT_EQ(Repair(group_, 0).outcome(), Outcome::OUTCOME_WITHHELD);
   // Nor may any other failure hand the group to stock.
   cluster_.Stop(6);
   EXPECT_EQ(Repair(group_, 0).reason(), "held");
-  EXPECT_TRUE(cluster_.Lacks(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Lacks(kCheckedTarget, group_, 0));
 
   for (const int node : {6, 7, 8}) cluster_.Start(node);
   EXPECT_EQ(Repair(group_, 0).outcome(), Outcome::OUTCOME_REBUILT);
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kCheckedTarget, group_, 0));
 }
 
 TEST_F(CrossCheckTest, Hdfs15186ADissentersAbsenceSettlesNothing) {
@@ -139,27 +138,28 @@ TEST_F(CrossCheckTest, Hdfs15186ADissentersAbsenceSettlesNothing) {
   const wire::RepairResult result = Repair(group_, 8);
   EXPECT_EQ(result.outcome(), Outcome::OUTCOME_WITHHELD);
   EXPECT_THAT(result.detail(), HasSubstr("7 cannot be asked again"));
-  EXPECT_TRUE(cluster_.Lacks(kTarget, group_, 8));
+  EXPECT_TRUE(cluster_.Lacks(kCheckedTarget, group_, 8));
 }
 
 TEST_F(CrossCheckTest, AHoldThatComesDuringAnAttemptRulesOutItsSources) {
   max_spares_ = 0;
-  Restart(kTarget);
+  Restart(kCheckedTarget);
   Zero(group_, 6);
-  wire::RepairRequest request = cluster_.Request(group_, {{0, kTarget}});
+  wire::RepairRequest request = cluster_.Request(group_, {{0, kCheckedTarget}});
   request.set_paced(true);
-  TestShim shim(cluster_.SocketPath(kTarget));
+  TestShim shim(cluster_.SocketPath(kCheckedTarget));
   wire::ShimMessage grant;
   grant.set_call(shim.StartRepair(request));
-  ASSERT_TRUE(Eventually([&] { return cluster_.HasStagedFiles(kTarget); }));
+  ASSERT_TRUE(Eventually([&] { return cluster_.HasStagedFiles(kCheckedTarget); }));
 
-  GroupHold(cluster_.helper(kTarget).ledger(), group_.group.Name())
+  GroupHold(cluster_.helper(kCheckedTarget).ledger(), group_.group.Name())
       .NameWrong("found elsewhere", {1, 2, 3, 4, 5, 7}, {0, 6});
   grant.mutable_grant()->set_offset(kMiB);
   shim.Send(grant);
   EXPECT_EQ(shim.AwaitResult(grant.call()).attempts(), 2);
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
-  const wire::HeldGroup record = *cluster_.helper(kTarget).ledger().Find(group_.group.Name());
+  EXPECT_TRUE(cluster_.Holds(kCheckedTarget, group_, 0));
+  const wire::HeldGroup record =
+      *cluster_.helper(kCheckedTarget).ledger().Find(group_.group.Name());
   EXPECT_THAT(record.trusted(), ElementsAre(0, 1, 2, 3, 4, 5, 7));
   EXPECT_THAT(record.wrong(), ElementsAre(6));
 }
@@ -172,7 +172,7 @@ TEST_F(CrossCheckTest, TwoZeroedParitiesNeverOutvoteAOneCellFile) {
       if (index != lost && index != good) Zero(group, index);
     }
     EXPECT_EQ(Repair(group, lost).outcome(), Outcome::OUTCOME_WITHHELD);
-    EXPECT_TRUE(cluster_.Lacks(kTarget, group, lost));
+    EXPECT_TRUE(cluster_.Lacks(kCheckedTarget, group, lost));
   }
 }
 
@@ -180,7 +180,7 @@ TEST_F(CrossCheckTest, ZerosAreNotBelievedWhileASurvivorIsUnheard) {
   const TestGroup group = cluster_.AddGroup("rs-6-3", kCell, kCell);
   Zero(group, 6);
   Zero(group, 7);
-  wire::RepairRequest without_8 = cluster_.Request(group, {{0, kTarget}});
+  wire::RepairRequest without_8 = cluster_.Request(group, {{0, kCheckedTarget}});
   without_8.mutable_task()->mutable_survivors()->RemoveLast();
   wire::RepairRequest busy = without_8;
   busy.mutable_task()->add_busy(8);
@@ -189,9 +189,9 @@ TEST_F(CrossCheckTest, ZerosAreNotBelievedWhileASurvivorIsUnheard) {
   EXPECT_EQ(cluster_.Repair(without_8).outcome(), Outcome::OUTCOME_WITHHELD);
 
   max_spares_ = 0;
-  Restart(kTarget);
+  Restart(kCheckedTarget);
   EXPECT_EQ(Repair(group, 0).reason(), "cross_check");
-  EXPECT_TRUE(cluster_.Lacks(kTarget, group, 0));
+  EXPECT_TRUE(cluster_.Lacks(kCheckedTarget, group, 0));
 }
 
 TEST_F(CrossCheckTest, ADoubtAboutZerosEndsOnceEveryoneConfirmsThem) {
@@ -210,11 +210,11 @@ TEST_F(CrossCheckTest, ADoubtAboutZerosEndsOnceEveryoneConfirmsThem) {
 
 TEST_F(CrossCheckTest, AFileOfZerosRaisesNoAlarm) {
   max_spares_ = 1;
-  Restart(kTarget);
+  Restart(kCheckedTarget);
   for (const uint64_t bytes : {kCell, 18 * kCell}) {
     const TestGroup zeros = cluster_.AddGroup("rs-6-3", kCell, bytes, /*seed=*/0);
     EXPECT_EQ(Repair(zeros, 0).outcome(), Outcome::OUTCOME_REBUILT);
-    EXPECT_TRUE(cluster_.Holds(kTarget, zeros, 0));
+    EXPECT_TRUE(cluster_.Holds(kCheckedTarget, zeros, 0));
   }
   EXPECT_EQ(cluster_.Metric("stripeline_held_groups"), 0);
 }

@@ -13,7 +13,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Outcome = wire::RepairResult;
 
-constexpr uint64_t kCell = 64 * kKiB;
 constexpr int kTarget = 9;
 
 // Stands in front of a helper. It relays control connections, and swallows those that pull.

@@ -10,8 +10,8 @@ namespace {
 
 constexpr Metrics::Series kHeld = {"stripeline_held_groups",
                                    "Groups whose survivors disagree. Any is an alarm."};
-constexpr uint8_t kFormatVersion = 1;
-constexpr size_t kHeaderBytes = 5;
+constexpr uint8_t kLedgerVersion = 1;
+constexpr size_t kLedgerHeaderBytes = 5;
 constexpr size_t kMaxFileBytes = 2 * HeldGroups::kMaxRecords * HeldGroups::kMaxRecordBytes;
 constexpr size_t kRecordsPerHeartbeat = 500;
 
@@ -101,15 +101,15 @@ Status HeldLedger::Load() {
     return content.error().code == ErrorCode::kNotFound ? Status() : content.error();
   }
   const ByteView bytes = AsBytes(*content);
-  if (!bytes.empty() && bytes[0] > kFormatVersion) {
+  if (!bytes.empty() && bytes[0] > kLedgerVersion) {
     return MakeError(ErrorCode::kInvalidArgument,
                      "{} has format version {}, from a later release; run that release", path_,
                      bytes[0]);
   }
   wire::HeldGroupList list;
-  if (bytes.size() < kHeaderBytes || bytes[0] != kFormatVersion ||
-      LoadBigEndian<uint32_t>(&bytes[1]) != Crc32c(bytes.subspan(kHeaderBytes)) ||
-      !list.ParseFromString(content->substr(kHeaderBytes))) {
+  if (bytes.size() < kLedgerHeaderBytes || bytes[0] != kLedgerVersion ||
+      LoadBigEndian<uint32_t>(&bytes[1]) != Crc32c(bytes.subspan(kLedgerHeaderBytes)) ||
+      !list.ParseFromString(content->substr(kLedgerHeaderBytes))) {
     return MakeError(ErrorCode::kCorrupt,
                      "{} is damaged; remove it, and the coordinator will send its records again",
                      path_);
@@ -122,7 +122,7 @@ Status HeldLedger::Save() const {
   wire::HeldGroupList list;
   for (const auto& [name, record] : groups_.records()) *list.add_groups() = record;
   const std::string body = list.SerializeAsString();
-  std::string header(kHeaderBytes, kFormatVersion);
+  std::string header(kLedgerHeaderBytes, kLedgerVersion);
   StoreBigEndian(reinterpret_cast<uint8_t*>(&header[1]), Crc32c(AsBytes(body)));
   return ReplaceFile(path_, header + body);
 }

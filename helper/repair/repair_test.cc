@@ -8,8 +8,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Outcome = wire::RepairResult;
 
-constexpr uint64_t kCell = 64 * kKiB;
-
 TEST(RepairTest, EverySchemeRebuildsAnyLossAndReadsEachBlockOnce) {
   TestCluster cluster(12);
   std::mt19937_64 random(7);

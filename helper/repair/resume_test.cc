@@ -4,11 +4,10 @@
 namespace stripeline {
 namespace {
 
-constexpr uint64_t kCell = 64 * kKiB;
 constexpr uint64_t kBlockBytes = 16 * kCell;
 constexpr uint64_t kHalf = kBlockBytes / 2;
 constexpr double kHeaders = 1.01;
-constexpr int kTarget = 7;
+constexpr int kResumedTarget = 7;
 
 class ResumeTest : public ::testing::Test {
  protected:
@@ -18,11 +17,11 @@ class ResumeTest : public ::testing::Test {
   }
 
   void Begin(const TestGroup& group, const std::string& scheme,
-             const std::map<int, int>& targets = {{0, kTarget}}) {
+             const std::map<int, int>& targets = {{0, kResumedTarget}}) {
     wire::RepairRequest request = cluster_.Request(group, targets);
     request.set_scheme(scheme);
     request.set_paced(true);
-    received_before_ = Traffic(kTarget, "received");
+    received_before_ = Traffic(kResumedTarget, "received");
     grant_.set_call(shim_.StartRepair(request));
   }
 
@@ -31,7 +30,7 @@ class ResumeTest : public ::testing::Test {
     shim_.Send(grant_);
   }
 
-  double Received() { return Traffic(kTarget, "received") - received_before_; }
+  double Received() { return Traffic(kResumedTarget, "received") - received_before_; }
 
   // Lets the repair run until the target has `offset` bytes.
   void RunTo(uint64_t offset) {
@@ -61,7 +60,7 @@ class ResumeTest : public ::testing::Test {
 
   TestCluster cluster_{9};
   const TestGroup group_ = cluster_.AddGroup("rs-3-4", kCell, 3 * kBlockBytes);
-  TestShim shim_{cluster_.SocketPath(kTarget)};
+  TestShim shim_{cluster_.SocketPath(kResumedTarget)};
   wire::ShimMessage grant_;
   double received_before_ = 0;
 };
@@ -77,7 +76,7 @@ TEST_F(ResumeTest, ThePrefixIsNotSentAgainWhenASourceDies) {
     const wire::RepairResult result = Finish();
     EXPECT_EQ(result.attempts(), 2) << result.detail();
     EXPECT_EQ(result.spares_size(), 2);
-    EXPECT_TRUE(cluster_.Holds(kTarget, group, 0));
+    EXPECT_TRUE(cluster_.Holds(kResumedTarget, group, 0));
     EXPECT_EQ(ResumedBytes() - resumed_before, kHalf);
     EXPECT_LT(Received(), kHeaders * kBlockBytes);
     cluster_.Start(2);
@@ -88,7 +87,7 @@ TEST_F(ResumeTest, ThePrefixIsNotSentAgainWhenASourceDies) {
 
 TEST_F(ResumeTest, TargetsOfUnequalLengthsResumeTwiceAtOddOffsets) {
   const TestGroup group = cluster_.AddGroup("rs-3-4", kBlockBytes, 2 * kBlockBytes + 300'001);
-  Begin(group, "chain", {{0, kTarget}, {2, 8}});
+  Begin(group, "chain", {{0, kResumedTarget}, {2, 8}});
   RunTo(200'000);
   ASSERT_TRUE(Eventually([&] { return Traffic(8, "received") >= 200'000; }));
   Kill(1);
@@ -98,7 +97,7 @@ TEST_F(ResumeTest, TargetsOfUnequalLengthsResumeTwiceAtOddOffsets) {
       Eventually([&] { return Received() >= 700'000 && Traffic(8, "received") >= 303'393; }));
   Kill(4);
   EXPECT_EQ(Finish().attempts(), 3);
-  EXPECT_TRUE(cluster_.Holds(kTarget, group, 0));
+  EXPECT_TRUE(cluster_.Holds(kResumedTarget, group, 0));
   EXPECT_TRUE(cluster_.Holds(8, group, 2));
   EXPECT_EQ(ResumedBytes(), 3 * kCell + 10 * kCell);
   EXPECT_EQ(cluster_.Metric("stripeline_result_mismatches_total"), 0);
@@ -114,7 +113,7 @@ TEST_F(ResumeTest, APrefixThatTheDeadSourceSpoiltIsDiscarded) {
   EXPECT_EQ(ResumedBytes(), kHalf);
   EXPECT_EQ(result.result_mismatches(), 1);
   EXPECT_EQ(result.attempts(), 3);
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kResumedTarget, group_, 0));
 }
 
 TEST_F(ResumeTest, APrefixFromAWrongBlockIsDiscardedEvenWithNoSpareLeft) {
@@ -127,7 +126,7 @@ TEST_F(ResumeTest, APrefixFromAWrongBlockIsDiscardedEvenWithNoSpareLeft) {
   EXPECT_EQ(ResumedBytes(), kHalf);
   EXPECT_EQ(result.result_mismatches(), 1);
   EXPECT_EQ(result.spares_size(), 0);
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kResumedTarget, group_, 0));
 }
 
 TEST_F(ResumeTest, SparesNameASourceThatIsWrongOnlyInThePrefix) {
@@ -138,20 +137,20 @@ TEST_F(ResumeTest, SparesNameASourceThatIsWrongOnlyInThePrefix) {
   const wire::RepairResult result = Finish();
   EXPECT_EQ(ResumedBytes(), kHalf);
   EXPECT_THAT(result.sources(), ::testing::ElementsAre(3, 4, 5));
-  EXPECT_THAT(cluster_.helper(kTarget).ledger().Find(group_.group.Name())->wrong(),
+  EXPECT_THAT(cluster_.helper(kResumedTarget).ledger().Find(group_.group.Name())->wrong(),
               ::testing::ElementsAre(1));
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kResumedTarget, group_, 0));
 }
 
 TEST_F(ResumeTest, ATargetThatLosesItsPrefixStartsOver) {
-  ASSERT_TRUE(IsOk(cluster_.helper(kTarget).faults().Arm("fail_write")));
+  ASSERT_TRUE(IsOk(cluster_.helper(kResumedTarget).faults().Arm("fail_write")));
   Begin(group_, "chain");
   RunTo(kHalf);
   Kill(2);
   EXPECT_EQ(Finish().attempts(), 3);
   EXPECT_EQ(ResumedBytes(), kHalf);
   EXPECT_EQ(cluster_.Metric("stripeline_faults_fired_total"), 1);
-  EXPECT_TRUE(cluster_.Holds(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Holds(kResumedTarget, group_, 0));
 }
 
 TEST_F(ResumeTest, ARepairThatCannotGoOnLeavesNothingKept) {
@@ -161,7 +160,7 @@ TEST_F(ResumeTest, ARepairThatCannotGoOnLeavesNothingKept) {
   Kill(2);
   EXPECT_EQ(Finish().reason(), "too_few_sources");
   EXPECT_GE(ResumedBytes(), kHalf);
-  EXPECT_TRUE(cluster_.Lacks(kTarget, group_, 0));
+  EXPECT_TRUE(cluster_.Lacks(kResumedTarget, group_, 0));
 }
 
 }  // namespace

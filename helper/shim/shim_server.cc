@@ -10,7 +10,7 @@
 namespace stripeline {
 namespace {
 
-constexpr Millis kAcceptBackoff{100};
+constexpr Millis kShimAcceptBackoff{100};
 
 }  // namespace
 
@@ -48,7 +48,7 @@ void ShimServer::AcceptUntilStopped() {
     if (const Status accepted = AcceptOne(); !accepted.ok()) {
       Audit({.from = path_, .action = "connect", .outcome = accepted, .refused = true});
       Log(LogLevel::kWarning, "turned a local client away: {}", accepted.error().message);
-      std::this_thread::sleep_for(kAcceptBackoff);
+      std::this_thread::sleep_for(kShimAcceptBackoff);
     }
   }
 }

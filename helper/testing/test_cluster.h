@@ -12,6 +12,8 @@
 
 namespace stripeline {
 
+inline constexpr uint64_t kCell = 64 * kKiB;
+
 using Bytes = std::vector<uint8_t>;
 
 // Whether `condition` comes to hold within half a minute.

@@ -11,7 +11,7 @@
 namespace stripeline::probe {
 namespace {
 
-constexpr Millis kPatience = std::chrono::minutes(10);
+constexpr Millis kTransferPatience = std::chrono::minutes(10);
 constexpr uint64_t kMaxFileBytes = 4 * kGiB;
 
 Status Await(int fd, bool writing, TimePoint deadline) {
@@ -40,13 +40,13 @@ Status Send(const std::string& address, const std::string& path) {
   const TimePoint start = Clock::now();
   SL_ASSIGN(const Socket socket, Socket::Dial(receiver));
   for (off_t sent = 0; static_cast<uint64_t>(sent) < bytes;) {
-    SL_TRY(Await(socket.fd(), /*writing=*/true, start + kPatience));
+    SL_TRY(Await(socket.fd(), /*writing=*/true, start + kTransferPatience));
     if (::sendfile(socket.fd(), file.get(), &sent, bytes - sent) < 0 && errno != EAGAIN) {
       return ErrnoError(ErrorCode::kUnavailable, address);
     }
   }
   std::array<uint8_t, 1> acknowledgement{};
-  SL_TRY(ReadAll(socket, acknowledgement, start + kPatience));
+  SL_TRY(ReadAll(socket, acknowledgement, start + kTransferPatience));
   std::cout << fmt::format(R"({{"seconds": {:.6f}}})", SecondsSince(start)) << '\n';
   return {};
 }
@@ -57,7 +57,7 @@ Status Receive(const std::string& address, const std::string& expected_path) {
   std::vector<uint8_t> received(expected.size());  // Its pages are touched before the clock starts.
   SL_ASSIGN(const Listener listener, Listener::Open(local));
   std::cout << "ready\n" << std::flush;
-  const TimePoint deadline = Clock::now() + kPatience;
+  const TimePoint deadline = Clock::now() + kTransferPatience;
   std::optional<Socket> socket;
   while (!socket) {
     SL_TRY(Await(listener.fd(), /*writing=*/false, deadline));

@@ -21,10 +21,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kAuthorityDays = 3650;
-constexpr size_t kMaxNameBytes = 240;  // A file's name adds to it.
+constexpr size_t kMaxSubjectBytes = 240;  // A file's name adds to it.
 constexpr std::string_view kAuthorityName = "ca";
 
-struct Arguments {
+struct CertsArguments {
   std::string folder;
   std::map<Role, std::vector<std::string>> names;
   int days = 730;
@@ -36,15 +36,15 @@ Status CheckName(const std::string& name, Role role) {
   const auto fits = [signs](unsigned char letter) {
     return std::isalnum(letter) != 0 || signs.find(static_cast<char>(letter)) != signs.npos;
   };
-  if (!name.empty() && name.size() <= kMaxNameBytes && name[0] != '.' &&
+  if (!name.empty() && name.size() <= kMaxSubjectBytes && name[0] != '.' &&
       std::ranges::all_of(name, fits))
     return {};
   return MakeError(ErrorCode::kInvalidArgument,
                    "--{} takes names of 1 to {} letters, digits and \"{}\", not \"{:.64}\"",
-                   RoleName(role), kMaxNameBytes, signs, name);
+                   RoleName(role), kMaxSubjectBytes, signs, name);
 }
 
-Result<std::vector<Applicant>> ApplicantsOf(const Arguments& arguments) {
+Result<std::vector<Applicant>> ApplicantsOf(const CertsArguments& arguments) {
   std::vector<Applicant> applicants;
   std::set<std::string> taken = {std::string(kAuthorityName)};
   for (const auto& [role, typed] : arguments.names) {
@@ -110,7 +110,7 @@ Result<std::vector<std::string>> IssueAll(const fs::path& folder,
   return written;
 }
 
-int Run(const Arguments& arguments) {
+int Run(const CertsArguments& arguments) {
   if (arguments.folder.empty())
     return Fail(kExitUsage, "--dir needs a folder's path", arguments.json);
   const Result<std::vector<Applicant>> applicants = ApplicantsOf(arguments);
@@ -129,7 +129,7 @@ int Run(const Arguments& arguments) {
 }  // namespace
 
 void AddCertsCommand(CLI::App& app, int& exit_status) {
-  const auto typed = std::make_shared<Arguments>();
+  const auto typed = std::make_shared<CertsArguments>();
   CLI::App* command =
       app.add_subcommand("certs", "Make a CA, and issue or renew certificates from it");
   command->add_option("--dir", typed->folder, "The folder of the CA and of what it issues")

@@ -18,6 +18,8 @@ set(borrowed base/address.cc base/file.cc base/result.cc base/text.cc base/wait.
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/native/")
 
 add_library(stripeline_client SHARED ${sources} ${borrowed})
+# Its field numbers go by the same names as those in reads/.
+set_source_files_properties(volumes/messages.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(stripeline_client PROPERTIES
   OUTPUT_NAME stripeline
   CXX_VISIBILITY_PRESET hidden

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kRowBytes = 4096;
 constexpr size_t kSums = 4;
-constexpr size_t kTableBytesPerCoefficient = 32;
+constexpr size_t kTableBytes = 32;
 // Rows draw from the start of the seed's sequence and Finish from here, which no row reaches.
 constexpr uint64_t kFirstFoldDraw = uint64_t{1} << 63;
 
@@ -41,7 +41,7 @@ Fingerprinter::Fingerprinter(uint64_t seed) : seed_(seed), sums_(kSums * kRowByt
 void Fingerprinter::Absorb(uint64_t offset, ByteView bytes) {
   const uint64_t key = Mix(seed_);
   std::array<uint8_t, kSums> coefficients;
-  alignas(32) std::array<uint8_t, kSums * kTableBytesPerCoefficient> tables;
+  alignas(32) std::array<uint8_t, kSums * kTableBytes> tables;
   std::array<uint8_t*, kSums> sums;
   while (!bytes.empty()) {
     const size_t column = offset % kRowBytes;

@@ -16,39 +16,40 @@ constexpr int kBalancingRounds = 4;
 constexpr size_t kMaxReadsPerNode = 256;  // Each holds two descriptors and its buffers.
 
 template <typename... Args>
-Error Invalid(fmt::format_string<Args...> format, Args&&... args) {
+Error InvalidEncode(fmt::format_string<Args...> format, Args&&... args) {
   return MakeError(ErrorCode::kInvalidArgument, format, std::forward<Args>(args)...);
 }
 
 Status ValidateSources(const EncodeTask& task) {
   if (task.sources.empty() || task.sources.size() > kMaxEncodeSources) {
-    return Invalid("a group is made of 1 to {} blocks, not {}", kMaxEncodeSources,
-                   task.sources.size());
+    return InvalidEncode("a group is made of 1 to {} blocks, not {}", kMaxEncodeSources,
+                         task.sources.size());
   }
   const uint64_t wanted = task.group.stripe.data_bytes();
   uint64_t skipped = task.skipped_bytes;
   uint64_t found = 0;
   for (const ReplicatedBlock& source : task.sources) {
     if (source.block.bytes > kMaxOffset || source.block.bytes <= skipped || found >= wanted) {
-      return Invalid("{} has no part in the group", source.block.ToString());
+      return InvalidEncode("{} has no part in the group", source.block.ToString());
     }
     found += source.block.bytes - std::exchange(skipped, 0);
     if (source.nodes.empty()) {
       return MakeError(ErrorCode::kUnavailable, "no helper can read {}", source.block.ToString());
     }
   }
-  if (found < wanted) return Invalid("the sources have {} of the group's {} bytes", found, wanted);
+  if (found < wanted)
+    return InvalidEncode("the sources have {} of the group's {} bytes", found, wanted);
   return {};
 }
 
 Status ValidateStreamed(const Stripe& stripe, const std::vector<Target>& targets,
                         const Extent& range) {
-  if (targets.size() != 1) return Invalid("a stream has one target");
+  if (targets.size() != 1) return InvalidEncode("a stream has one target");
   const uint64_t block_bytes = stripe.BlockBytes(targets.front().index);
   if (range.bytes == 0 || range.offset >= block_bytes || range.bytes > block_bytes - range.offset ||
       range.offset % stripe.cell_bytes() + range.bytes > stripe.cell_bytes()) {
-    return Invalid("{} bytes at offset {} are not within one cell of block {}", range.bytes,
-                   range.offset, targets.front().index);
+    return InvalidEncode("{} bytes at offset {} are not within one cell of block {}", range.bytes,
+                         range.offset, targets.front().index);
   }
   return {};
 }
@@ -60,7 +61,7 @@ Result<Plan> Checked(Plan plan) {
       return std::holds_alternative<BlockRead>(input.from);
     });
     if (reads[step.node] > kMaxReadsPerNode) {
-      return Invalid(
+      return InvalidEncode(
           "{} would read over {} runs for one group; copy the file into blocks of equal size first",
           step.node, kMaxReadsPerNode);
     }
@@ -125,13 +126,13 @@ void Balance(std::vector<Segment>& segments, uint64_t share_rows) {
 Status ValidateTask(const EncodeTask& task) {
   const Stripe& stripe = task.group.stripe;
   if (task.group.id > std::numeric_limits<int64_t>::max() - stripe.code().units()) {
-    return Invalid("the ids of group {} overflow", task.group.id);
+    return InvalidEncode("the ids of group {} overflow", task.group.id);
   }
-  if (task.targets.empty()) return Invalid("there is no target");
+  if (task.targets.empty()) return InvalidEncode("there is no target");
   std::set<int> indices;
   for (const Target& target : task.targets) {
     if (!stripe.Stores(target.index) || !indices.insert(target.index).second) {
-      return Invalid("block {} is empty, out of range or a target twice", target.index);
+      return InvalidEncode("block {} is empty, out of range or a target twice", target.index);
     }
   }
   if (task.streamed) SL_TRY(ValidateStreamed(stripe, task.targets, *task.streamed));

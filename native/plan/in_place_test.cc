@@ -18,7 +18,7 @@ namespace {
 
 using reference::Bytes;
 
-constexpr uint64_t kBlockBytes = 48 * kMiB;
+constexpr uint64_t kWholeBlockBytes = 48 * kMiB;
 
 std::string Name(int node) { return "n" + std::to_string(node); }
 
@@ -32,7 +32,7 @@ RepairTask TaskOf(std::string_view code_name, const std::vector<uint64_t>& lengt
 // Block i is on `replicas` nodes from i on, in a ring of `blocks`. Other parities get further
 // nodes.
 RepairTask Chained(int k, int m, int blocks, int replicas) {
-  RepairTask task = TaskOf(fmt::format("jerasure-{}-{}", k, m), std::vector(k, kBlockBytes));
+  RepairTask task = TaskOf(fmt::format("jerasure-{}-{}", k, m), std::vector(k, kWholeBlockBytes));
   for (int index = 0; index < blocks; ++index) {
     for (int i = 0; i < replicas; ++i)
       task.survivors.push_back({index, Name((index + i) % blocks)});
@@ -65,7 +65,7 @@ std::vector<std::vector<std::string>> ChainsOf(const Plan& plan, const RepairTas
 }
 
 double BlockTimes(const Plan& plan) {
-  return EstimateCost(plan, {}).seconds * Topology::Host().link_rate / kBlockBytes;
+  return EstimateCost(plan, {}).seconds * Topology::Host().link_rate / kWholeBlockBytes;
 }
 
 void ExpectDisjointPipelines(const RepairTask& task, size_t count, size_t length) {
@@ -78,7 +78,7 @@ void ExpectDisjointPipelines(const RepairTask& task, size_t count, size_t length
   }
   EXPECT_EQ(chains.size(), count);
   EXPECT_EQ(nodes.size(), count * length);
-  EXPECT_EQ(EstimateCost(plan, {}).network_bytes, length * task.targets.size() * kBlockBytes);
+  EXPECT_EQ(EstimateCost(plan, {}).network_bytes, length * task.targets.size() * kWholeBlockBytes);
   EXPECT_NEAR(BlockTimes(plan), 1, 0.01);
 }
 
@@ -97,7 +97,7 @@ TEST(PlanParity, FewNodesIsOnePipelineAndLeavesTheRestIdle) {
   const Plan plan = *PlanParity("few-nodes", task, {});
   EXPECT_EQ(ChainsOf(plan, task).size(), 1U);
   EXPECT_EQ(NodesOf(plan).size(), 2U + 3U);
-  EXPECT_EQ(EstimateCost(plan, {}).network_bytes, 6 * kBlockBytes);
+  EXPECT_EQ(EstimateCost(plan, {}).network_bytes, 6 * kWholeBlockBytes);
 }
 
 TEST(PlanParity, ASingleEncoderUsesItsOwnReplicas) {
@@ -123,11 +123,11 @@ TEST(PlanParity, KeepsEveryLinkNearOneBlockOnRandomLayouts) {
   std::mt19937 random(1);
   for (const int nodes : {10, 100}) {
     for (int round = 0; round < 30; ++round) {
-      RepairTask task = TaskOf("jerasure-6-3", std::vector(6, kBlockBytes));
+      RepairTask task = TaskOf("jerasure-6-3", std::vector(6, kWholeBlockBytes));
       PlaceAtRandom(task, nodes, 3, random);
       const Plan plan = *PlanParity("pipelines", task, {});
       EXPECT_LT(BlockTimes(plan), 1.3) << nodes << " nodes, round " << round;
-      EXPECT_LE(EstimateCost(plan, {}).network_bytes, 8 * kBlockBytes);
+      EXPECT_LE(EstimateCost(plan, {}).network_bytes, 8 * kWholeBlockBytes);
     }
   }
 }

@@ -10,7 +10,9 @@ namespace {
 
 constexpr size_t kMaxChangedCells = 1 << 16;
 
-Error Invalid(std::string message) { return {ErrorCode::kInvalidArgument, std::move(message)}; }
+Error InvalidPatch(std::string message) {
+  return {ErrorCode::kInvalidArgument, std::move(message)};
+}
 
 Ranges RangesOf(const update::Extents& extents) {
   Ranges ranges;
@@ -32,7 +34,7 @@ Result<std::map<int, BlockChange>> ChangesByBlock(const PatchTask& task) {
   size_t cells = 0;
   for (RangeCursor cursor(task.changes); !cursor.done();) {
     if (++cells > kMaxChangedCells) {
-      return Invalid(fmt::format("the changes touch over {} cells", kMaxChangedCells));
+      return InvalidPatch(fmt::format("the changes touch over {} cells", kMaxChangedCells));
     }
     const uint64_t cell = cursor.offset() / cell_bytes;
     const uint64_t within = cursor.offset() % cell_bytes;
@@ -51,14 +53,14 @@ Status CheckTargets(const PatchTask& task) {
   std::set<std::string> nodes;
   for (const Target& target : task.targets) {
     if (!task.group.stripe.Stores(target.index)) {
-      return Invalid(fmt::format("the group has no block {}", target.index));
+      return InvalidPatch(fmt::format("the group has no block {}", target.index));
     }
     if (!indices.insert(target.index).second || target.node.empty() ||
         !nodes.insert(target.node).second) {
-      return Invalid("each target needs an index and a node of its own");
+      return InvalidPatch("each target needs an index and a node of its own");
     }
   }
-  if (indices.empty()) return Invalid("there is no target");
+  if (indices.empty()) return InvalidPatch("there is no target");
   SL_ASSIGN(const auto changes, ChangesByBlock(task));
   for (const auto& [index, change] : changes) {
     if (!indices.contains(index)) {
@@ -203,18 +205,18 @@ class Builder {
 
 Status ValidateTask(const PatchTask& task) {
   if (task.changes.size() > kMaxPatchChanges) {
-    return Invalid(fmt::format("a group takes at most {} changes at once", kMaxPatchChanges));
+    return InvalidPatch(fmt::format("a group takes at most {} changes at once", kMaxPatchChanges));
   }
   SL_TRY(ValidateRanges(task.changes));
   if (EndOffset(task.changes) > task.group.stripe.data_bytes()) {
-    return Invalid("a change passes the end of the group");
+    return InvalidPatch("a change passes the end of the group");
   }
   SL_TRY(CheckTargets(task));
   if (task.changes.empty()) return {};
   const uint64_t batch_bytes = task.batch.block.bytes;
   if (batch_bytes > kMaxOffset || task.skipped_bytes > batch_bytes ||
       TotalBytes(task.changes) > batch_bytes - task.skipped_bytes) {
-    return Invalid("the batch is shorter than the changes");
+    return InvalidPatch("the batch is shorter than the changes");
   }
   if (task.batch.nodes.empty()) {
     return MakeError(ErrorCode::kUnavailable, "no helper can read {}", task.batch.block.ToString());

@@ -12,7 +12,7 @@ namespace {
 using Patience = Scheduler::Patience;
 using std::chrono::seconds;
 
-constexpr uint64_t kBlockBytes = 64 * kMiB;
+constexpr uint64_t kScheduledBytes = 64 * kMiB;
 
 RepairTask TaskOf(uint64_t block_bytes) {
   return TaskToRebuild(*Stripe::Make(*Code::Parse("rs-6-3"), 1024, 6 * block_bytes), {0});
@@ -36,7 +36,7 @@ class SchedulerTest : public ::testing::Test {
   }
 
   const Limit into_target_{Limit::Kind::kLinkIn, "t0"};
-  RepairTask task_ = TaskOf(kBlockBytes);
+  RepairTask task_ = TaskOf(kScheduledBytes);
   Topology topology_;
   TimePoint now_ = TimePoint() + seconds(1000);
   uint64_t ticket_ = 0;
@@ -49,16 +49,16 @@ TEST_F(SchedulerTest, APlanCountsUntilItEndsOrIsReplacedOrForgotten) {
   EXPECT_EQ(without_writes.erase({Limit::Kind::kDisk, "t0"}), 1U);
   EXPECT_EQ(scheduler.backlog(), without_writes);
   scheduler.Advance(1, 0.75, now_ + seconds(3));
-  EXPECT_EQ(scheduler.backlog().at(into_target_), kBlockBytes / 4);
+  EXPECT_EQ(scheduler.backlog().at(into_target_), kScheduledBytes / 4);
 
   Ask(scheduler, 2);
   --ticket_;
   Ask(scheduler, 1);
   Ask(scheduler, 2);
   scheduler.End(3);
-  EXPECT_EQ(scheduler.backlog().at(into_target_), kBlockBytes + kBlockBytes / 4);
+  EXPECT_EQ(scheduler.backlog().at(into_target_), kScheduledBytes + kScheduledBytes / 4);
   scheduler.Expire(now_ + Scheduler::kLease);
-  EXPECT_EQ(scheduler.backlog().at(into_target_), kBlockBytes / 4);
+  EXPECT_EQ(scheduler.backlog().at(into_target_), kScheduledBytes / 4);
   scheduler.Expire(now_ + seconds(3) + Scheduler::kLease);
   EXPECT_TRUE(scheduler.backlog().empty());
 }

@@ -52,7 +52,7 @@ Result<Patch> TakePatch(Reply& reply, uint64_t end) {
 }
 
 Result<Reply> Unwrap(Reply reply) {
-  if (reply.has_error()) return Decode(reply.error());
+  if (reply.has_error()) return stripeline::Decode(reply.error());
   return reply;
 }
 

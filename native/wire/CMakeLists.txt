@@ -20,6 +20,7 @@ target_include_directories(stripeline_wire SYSTEM PUBLIC "${generated_dir}")
 
 # For rpc/.
 add_library(stripeline_service STATIC ${service})
+set_target_properties(stripeline_service PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(stripeline_service PUBLIC stripeline_wire PkgConfig::GRPC)
 
 stripeline_tests(wire_test stripeline_wire)

@@ -20,7 +20,7 @@ using Hosts = std::set<std::string>;
 
 constexpr uint64_t kMaxFileBytes = 16 * kMiB;
 constexpr int kMaxDepth = 8;
-constexpr size_t kMaxNameBytes = 255;
+constexpr size_t kMaxNodeNameBytes = 255;
 constexpr std::array<std::string_view, 10> kKeys = {
     "code",  "scheme", "block_bytes", "blocks",    "targets",
     "racks", "mbit",   "host_mbit",   "rack_mbit", "rack_path_mbit"};
@@ -67,8 +67,8 @@ Result<Json> KnownKeys(const Json& file) {
 
 Result<std::string> Name(std::string_view where, const Json& value) {
   const std::string name(value.is_string() ? Trimmed(value.get_ref<const std::string&>()) : "");
-  if (!name.empty() && name.size() <= kMaxNameBytes) return name;
-  return Mistake(where, fmt::format("a name of 1 to {} bytes", kMaxNameBytes), value);
+  if (!name.empty() && name.size() <= kMaxNodeNameBytes) return name;
+  return Mistake(where, fmt::format("a name of 1 to {} bytes", kMaxNodeNameBytes), value);
 }
 
 Result<double> Rate(std::string_view where, const Json& value) {
@@ -88,7 +88,7 @@ Status ForEach(const std::string& where, const Json& object, const Hosts& known,
     if (!known.contains(name)) {
       return MakeError(ErrorCode::kInvalidArgument,
                        "{} names the unknown {} \"{}\"; no block or target is there", where, kind,
-                       Clipped(name, kMaxNameBytes));
+                       Clipped(name, kMaxNodeNameBytes));
     }
     SL_TRY(take(name, fmt::format("{}.{}", where, name), entry.value()));
   }

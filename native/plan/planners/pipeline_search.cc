@@ -18,7 +18,7 @@ using Blocks = uint32_t;  // A bit for each index.
 constexpr int kBlock = 24;  // Traffic is counted in units of which a block has this many.
 constexpr std::array kPipelineCounts = {1, 2, 3, 4, 6, 8};
 constexpr size_t kMaxChains = 400;
-constexpr int kRounds = 4;
+constexpr int kSearchRounds = 4;
 constexpr int kMaxCoverTries = 50'000;
 
 struct Node {
@@ -184,7 +184,7 @@ class Search {
   // Chooses each pipeline in turn, given the others, and leaves them all charged.
   std::vector<Route> Balance(int count, int share) {
     std::vector<Route> routes(count);
-    for (int round = 0; round < kRounds; ++round) {
+    for (int round = 0; round < kSearchRounds; ++round) {
       for (Route& route : routes) {
         std::optional<Traffic::Totals> least;
         if (route.chain != nullptr) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kRounds = 3;
 // Hops to weigh in one round, so that a wide code gets fewer parts and not a long wait.
-constexpr size_t kMaxTrials = 2'000'000;
+constexpr size_t kMaxSplitTrials = 2'000'000;
 
 struct Branch {
   size_t from;
@@ -113,7 +113,7 @@ size_t PartCount(const RepairProblem& problem, const std::vector<Holder>& source
   const uint64_t slices = BytesToRebuild(task) / std::max(task.slice_bytes, kMinSliceBytes);
   return std::max<size_t>(
       1, std::min<uint64_t>({SplitBuilder::kMaxParts, slices, kMaxPortsPerNode / ports,
-                             kMaxTrials / (needed * needed * sources.size())}));
+                             kMaxSplitTrials / (needed * needed * sources.size())}));
 }
 
 }  // namespace

@@ -5,11 +5,11 @@
 namespace stripeline::volume {
 namespace {
 
-constexpr uint8_t kVersion = 1;
-constexpr size_t kSyncedAt = 1;
-constexpr size_t kLengthAt = 4;
-constexpr size_t kCrcAt = 8;
-constexpr size_t kHeaderBytes = 12;
+constexpr uint8_t kBatchVersion = 1;
+constexpr size_t kBatchSyncedAt = 1;
+constexpr size_t kBatchLengthAt = 4;
+constexpr size_t kBatchCrcAt = 8;
+constexpr size_t kBatchHeaderBytes = 12;
 
 Result<std::string> ReadChecked(File& file, uint64_t offset, uint64_t bytes, uint32_t crc) {
   const Error unsound = MakeError(ErrorCode::kCorrupt, "the staged batch is not whole");
@@ -30,32 +30,32 @@ Status SaveBatch(File& file, const StagedBatch& staged) {
   head.mutable_old_checksums()->Add(staged.old_checksums.begin(), staged.old_checksums.end());
   head.mutable_checksums()->Add(staged.pages.checksums.begin(), staged.pages.checksums.end());
   head.set_pages_crc32c(Crc32c(pages));
-  std::vector<uint8_t> start(kHeaderBytes + head.ByteSizeLong());
-  head.SerializeWithCachedSizesToArray(start.data() + kHeaderBytes);
-  start[0] = kVersion;
-  StoreBigEndian<uint32_t>(&start[kLengthAt], start.size() - kHeaderBytes);
-  StoreBigEndian(&start[kCrcAt], Crc32c(ByteView(start).subspan(kHeaderBytes)));
+  std::vector<uint8_t> start(kBatchHeaderBytes + head.ByteSizeLong());
+  head.SerializeWithCachedSizesToArray(start.data() + kBatchHeaderBytes);
+  start[0] = kBatchVersion;
+  StoreBigEndian<uint32_t>(&start[kBatchLengthAt], start.size() - kBatchHeaderBytes);
+  StoreBigEndian(&start[kBatchCrcAt], Crc32c(ByteView(start).subspan(kBatchHeaderBytes)));
   SL_TRY(file.Write(0, start));
   SL_TRY(file.Write(start.size(), pages));
   SL_TRY(file.Sync());
-  return file.Write(kSyncedAt, std::array<uint8_t, 1>{1});
+  return file.Write(kBatchSyncedAt, std::array<uint8_t, 1>{1});
 }
 
 Result<StagedBatch> LoadBatch(File& file) {
-  std::array<uint8_t, kHeaderBytes> header{};
+  std::array<uint8_t, kBatchHeaderBytes> header{};
   SL_TRY(file.Read(0, header));
-  const auto length = LoadBigEndian<uint32_t>(&header[kLengthAt]);
-  SL_ASSIGN(const std::string encoded,
-            ReadChecked(file, kHeaderBytes, length, LoadBigEndian<uint32_t>(&header[kCrcAt])));
-  if (header[0] > kVersion) return FromLaterRelease("a staged batch", header[0]);
+  const auto length = LoadBigEndian<uint32_t>(&header[kBatchLengthAt]);
+  SL_ASSIGN(const std::string encoded, ReadChecked(file, kBatchHeaderBytes, length,
+                                                   LoadBigEndian<uint32_t>(&header[kBatchCrcAt])));
+  if (header[0] > kBatchVersion) return FromLaterRelease("a staged batch", header[0]);
   wire::volume::Staged head;
   if (!head.ParseFromString(encoded) || !head.has_batch()) {
     return MakeError(ErrorCode::kCorrupt, "no batch is staged");
   }
   SL_ASSIGN(Extents extents, TakeExtents(head.extents(), UINT64_MAX));
-  Result<std::string> pages =
-      ReadChecked(file, kHeaderBytes + length, update::TotalBytes(extents), head.pages_crc32c());
-  if (!pages.ok() && header[kSyncedAt] == 1)
+  Result<std::string> pages = ReadChecked(file, kBatchHeaderBytes + length,
+                                          update::TotalBytes(extents), head.pages_crc32c());
+  if (!pages.ok() && header[kBatchSyncedAt] == 1)
     return StagedBatch{.batch = head.batch(), .lost = true};
   if (!pages.ok()) return pages.error();
   return StagedBatch{head.batch(),

@@ -9,7 +9,7 @@
 namespace stripeline::volume {
 namespace {
 
-constexpr uint8_t kVersion = 1;
+constexpr uint8_t kLogVersion = 1;
 constexpr size_t kUnitCrcAt = 4;
 constexpr size_t kUnitStampAt = 8;
 constexpr size_t kUnitHeaderBytes = 16;
@@ -40,7 +40,7 @@ LogEntry EntryOf(ByteView record) {
 }  // namespace
 
 std::string UnitHeader(uint64_t stamp) {
-  std::array<uint8_t, kUnitHeaderBytes> header{kVersion};
+  std::array<uint8_t, kUnitHeaderBytes> header{kLogVersion};
   StoreBigEndian(&header[kUnitStampAt], stamp);
   StoreBigEndian(&header[kUnitCrcAt], UnitCrc(header.data()));
   return {header.begin(), header.end()};
@@ -73,7 +73,7 @@ Result<UnitScan> ScanUnit(ByteView unit) {
       LoadBigEndian<uint32_t>(&unit[kUnitCrcAt]) != UnitCrc(unit.data()) || unit[0] == 0) {
     return UnitScan{.damaged = {0}};
   }
-  if (unit[0] != kVersion) return FromLaterRelease("a unit of the log", unit[0]);
+  if (unit[0] != kLogVersion) return FromLaterRelease("a unit of the log", unit[0]);
   UnitScan scan{.stamp = LoadBigEndian<uint64_t>(&unit[kUnitStampAt])};
   std::vector<uint32_t> headers;
   uint32_t synced = 0;

@@ -18,7 +18,7 @@ constexpr int kMaxKeyUpdates = 16;
 // Well within what one AES-GCM key may protect.
 constexpr uint64_t kMaxBytesOnOneKey = 64 * kGiB;
 
-bool WouldWait() { return errno == EAGAIN || errno == EINTR; }
+bool SocketWouldWait() { return errno == EAGAIN || errno == EINTR; }
 
 std::optional<Error> RefusalOf(int reason, const std::string& peer) {
   switch (reason) {
@@ -63,7 +63,7 @@ struct TlsSession::Pipe {
     }
     const ssize_t count = ::recv(session.fd_, out, size, 0);
     if (count > 0) return static_cast<int>(count);
-    if (count < 0 && WouldWait()) {
+    if (count < 0 && SocketWouldWait()) {
       BIO_set_retry_read(bio);
     } else if (count < 0) {
       session.broken_ = ErrnoError(ErrorCode::kUnavailable, session.peer_);
@@ -243,7 +243,7 @@ Result<bool> TlsSession::Flush() {
   if (outgoing_.empty()) return true;
   const ssize_t count =
       ::send(fd_, outgoing_.data() + sent_bytes_, outgoing_.size() - sent_bytes_, MSG_NOSIGNAL);
-  if (count < 0 && WouldWait()) return false;
+  if (count < 0 && SocketWouldWait()) return false;
   if (count < 0) {
     Error error = ErrnoError(ErrorCode::kUnavailable, peer_);
     // The peer may have said why before it hung up.

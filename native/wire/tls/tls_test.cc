@@ -13,7 +13,7 @@ constexpr std::chrono::seconds kPatience(30);
 using Kind = TlsDemand::Kind;
 
 template <typename Condition>
-bool Soon(Condition condition) {
+bool HoldsSoon(Condition condition) {
   const TimePoint deadline = Clock::now() + kPatience;
   while (!condition() && Clock::now() < deadline) std::this_thread::sleep_for(Millis(1));
   return Clock::now() < deadline;
@@ -24,10 +24,10 @@ struct Pair {
   Pair(const TlsPtr& dialler, const TlsPtr& acceptor, Kind accepting = Kind::kCertified,
        const TlsDemand& dialling = {})
       : client(*Socket::Dial({"127.0.0.1", listener.port()}, dialler, dialling)) {
-    EXPECT_TRUE(Soon([&] { return (server = *listener.Accept()).has_value(); }));
+    EXPECT_TRUE(HoldsSoon([&] { return (server = *listener.Accept()).has_value(); }));
     EXPECT_TRUE(IsOk(accepted().StartTls(acceptor, {accepting})));
     bool sent = false;
-    EXPECT_TRUE(Soon([&] {
+    EXPECT_TRUE(HoldsSoon([&] {
       uint8_t byte = 0;
       const Result<size_t> moved = sent ? client.Read({&byte, 1}) : client.Write(AsBytes("hello"));
       if (!moved.ok()) client_outcome = moved.error();
@@ -143,7 +143,7 @@ TEST_F(TlsTest, AnOpenConnectionLosesItsRightsWithItsCa) {
   Pair pair(authority_.As(Role::kAdmin), helper_);
   EXPECT_TRUE(IsOk(pair.accepted().CheckRole(Role::kAdmin)));
   ASSERT_TRUE(IsOk(ReplaceFile(files_.ca, *ReadWholeFile(TestAuthority().ca(), kMiB))));
-  EXPECT_TRUE(Soon([&] { return pair.client.IsOutdated() && pair.accepted().IsOutdated(); }));
+  EXPECT_TRUE(HoldsSoon([&] { return pair.client.IsOutdated() && pair.accepted().IsOutdated(); }));
   EXPECT_TRUE(FailsWith(pair.accepted().CheckRole(Role::kAdmin), ErrorCode::kCertificateUnknown));
 }
 
@@ -154,10 +154,10 @@ TEST_F(TlsTest, HalfReplacedFilesAreNotTaken) {
   const auto first = tls->Current();
   const TlsFiles next = authority_.Issue("next", {Role::kHelper});
   std::filesystem::rename(next.certificate, files_.certificate);
-  ASSERT_TRUE(Soon([&] { return tls->Current() == first && !changes.empty(); }));
+  ASSERT_TRUE(HoldsSoon([&] { return tls->Current() == first && !changes.empty(); }));
   EXPECT_TRUE(FailsWith(changes[0], ErrorCode::kInvalidArgument, "not the key"));
   std::filesystem::rename(next.key, files_.key);
-  ASSERT_TRUE(Soon([&] { return tls->Current() != first; }));
+  ASSERT_TRUE(HoldsSoon([&] { return tls->Current() != first; }));
   EXPECT_EQ(changes.size(), 2);
   EXPECT_EQ(Pair(tls, tls).accepted().principal().value_or(Principal()).name, "next");
 }

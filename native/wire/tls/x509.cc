@@ -12,7 +12,7 @@ namespace stripeline::x509 {
 namespace {
 
 constexpr uint64_t kMaxPemBytes = kMiB;
-constexpr size_t kMaxNameBytes = 255;
+constexpr size_t kMaxCommonNameBytes = 255;
 
 Owned<BIO, BIO_free> Reading(std::string_view text) {
   return Owned<BIO, BIO_free>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
@@ -99,7 +99,7 @@ Principal PrincipalOf(const Stack* chain) {
   const X509* own = sk_X509_value(chain, 0);
   const std::vector<std::string> names = SubjectFields(own, NID_commonName);
   Principal principal{names.empty() ? "(no name)"
-                                    : Printable(Clipped(names.back(), kMaxNameBytes))};
+                                    : Printable(Clipped(names.back(), kMaxCommonNameBytes))};
   std::vector<std::string> units = SubjectFields(own, NID_organizationalUnitName);
   for (std::string& unit : units) unit = LowerCase(unit);
   const std::vector<std::string> uris = Uris(own);
