@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/thread_group.h"
 #include "store/block_files.h"
 #include "store/checksum_file.h"
 #include "store/leased_files.h"
@@ -13,6 +14,8 @@ namespace {
 
 // Pages this far behind the last write have usually reached the disk, and can be dropped.
 constexpr uint64_t kDropLagBytes = 16 * kMiB;
+// A block this long is synced once before its end too.
+constexpr uint64_t kEarlySyncBlockBytes = 32 * kMiB;
 
 class FileBlockWriter final : public StagedBlock {
  public:
@@ -21,6 +24,7 @@ class FileBlockWriter final : public StagedBlock {
 
   // Not in Sync, which a whole repair is waiting for.
   ~FileBlockWriter() override {
+    if (early_sync_.joinable()) early_sync_.join();
     DropPages(held_.files.data, 0, block_bytes_);
     DropPages(held_.files.meta, 0, ChecksumFileBytes(layout_, block_bytes_));
   }
@@ -104,7 +108,20 @@ class FileBlockWriter final : public StagedBlock {
     data_offset_ += bytes.size();
     written_bytes_ += bytes.size();
     if (data_offset_ == block_bytes_) last_checksum_ = checksummer_.latest();
+    if (written_bytes_ < block_bytes_) SyncEarly();
     return {};
+  }
+
+  // Writeback only fills a disk's own cache. Emptying that while the last fifth arrives leaves less
+  // for the end, when all wait.
+  void SyncEarly() {
+    if (block_bytes_ < kEarlySyncBlockBytes || written_bytes_ < block_bytes_ / 5 * 4 ||
+        early_sync_.joinable()) {
+      return;
+    }
+    Result<std::thread> thread =
+        StartThread([this] { early_outcome_ = SyncFile(held_.files.data); });
+    if (thread.ok()) early_sync_ = *std::move(thread);
   }
 
   Status WriteData(ByteView bytes) const {
@@ -129,6 +146,8 @@ class FileBlockWriter final : public StagedBlock {
 
   Status Flush() {
     StartWriteback(held_.files.meta, 0, ChecksumFileBytes(layout_, block_bytes_));
+    if (early_sync_.joinable()) early_sync_.join();
+    SL_TRY(early_outcome_);
     SL_TRY(SyncFile(held_.files.data));
     return SyncFile(held_.files.meta);
   }
@@ -143,6 +162,8 @@ class FileBlockWriter final : public StagedBlock {
   uint64_t meta_offset_ = 0;
   uint64_t written_bytes_ = 0;
   uint32_t last_checksum_ = 0;
+  std::thread early_sync_;
+  Status early_outcome_;
 };
 
 }  // namespace
