@@ -29,7 +29,7 @@ NodeView ViewOf(const Helper& helper) {
           .address = info.address(),
           .rack = info.rack(),
           .liveness = helper.liveness,
-          .serves_hdfs = !info.datanode_id().empty() && info.stock_reason().empty(),
+          .lends_blocks = !info.datanode_id().empty() && info.stock_reason().empty(),
           .last_use = helper.last_use};
 }
 

@@ -19,7 +19,7 @@ struct NodeView {
   std::string address;
   std::string rack;
   Liveness liveness = Liveness::kDead;
-  bool serves_hdfs = false;  // Its plugin is attached, and does not leave all work to stock.
+  bool lends_blocks = false;  // Its plugin is attached, and does not leave all work to stock.
   uint64_t last_use = 0;
 };
 using NodeViews = std::map<std::string, NodeView>;  // By the id that was asked for.

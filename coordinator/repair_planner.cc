@@ -68,7 +68,7 @@ std::vector<Holder> RankSurvivors(const RepairTask& task, const NodeViews& nodes
     const NodeView& node = found->second;
     if (node.liveness == Liveness::kDead) return {Standing::kDead, node.last_use};
     const bool serving =
-        node.liveness == Liveness::kAlive && (node.serves_hdfs || task.group.store != "hdfs");
+        node.liveness == Liveness::kAlive && (node.lends_blocks || task.group.store == "plain");
     if (!serving) return {Standing::kDoubtful, node.last_use};
     const bool slow = survivor.last_resort || stragglers.Contains(node.helper);
     return {slow ? Standing::kSlow : Standing::kServing, node.last_use};
@@ -193,7 +193,8 @@ std::optional<Holder> RepairPlanner::TakeSpareToLeaveUnread(const NodeViews& nod
     spare = holder;
   }
   const int sources = task.group.stripe.stored_data_units();
-  if (!spare || fast > sources || serving <= sources) return std::nullopt;
+  // QFS has checksums of another kind, which no plan computes.
+  if (!spare || task.group.store == "qfs" || fast > sources || serving <= sources) return std::nullopt;
   std::optional<RepairTask> wider = WithSpareAsTarget(task, *spare);
   if (!wider || !ValidateTask(*wider).ok()) return std::nullopt;
   task = *std::move(wider);

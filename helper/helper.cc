@@ -105,6 +105,9 @@ Status Helper::OpenStores() {
   auto hdfs = std::make_unique<HdfsStore>(volumes_, engine_.patience);
   hdfs_ = hdfs.get();
   stores_["hdfs"] = std::move(hdfs);
+  auto chunks = std::make_unique<QfsStore>(volumes_, engine_.patience, identity_);
+  qfs_ = chunks.get();
+  stores_["qfs"] = std::move(chunks);
   if (settings_.plain_dir.empty()) return {};
   SL_ASSIGN(std::unique_ptr<Store> plain, OpenPlainStore(settings_.plain_dir));
   stores_["plain"] = std::make_unique<QueuedStore>(std::move(plain), settings_.plain_dir, volumes_,
@@ -122,7 +125,7 @@ Status Helper::StartServing() {
     if (first.has_encode_call()) return archives_.Handle(std::move(channel), first.encode_call());
     return reads_.service().Handle(std::move(channel), first);
   }));
-  shim_host_.reset(new ShimHost{identity_, *hdfs_, repairs_, *ledger_, tallies_, coordinator_,
+  shim_host_.reset(new ShimHost{identity_, *hdfs_, *qfs_, repairs_, *ledger_, tallies_, coordinator_,
                                 settings_.stall_timeout, settings_.tls != nullptr});
   SL_ASSIGN(shim_server_, ShimServer::Start(settings_.socket, *shim_host_));
   Log(LogLevel::kInfo, "helper {} takes plans on {}, reads on {} and shims on {}", settings_.name,

@@ -77,7 +77,8 @@ class Helper final : public Service {
   ArchiveService archives_;
   std::unique_ptr<VolumeService> volume_service_;
 
-  HdfsStore* hdfs_ = nullptr;  // In `stores_`.
+  HdfsStore* hdfs_ = nullptr;  // Both are in `stores_`.
+  QfsStore* qfs_ = nullptr;
   std::unique_ptr<ShimHost> shim_host_;
   std::unique_ptr<ShimServer> shim_server_;
 };

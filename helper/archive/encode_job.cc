@@ -168,7 +168,7 @@ Result<EncodeJob::Next> EncodeJob::Avoid(const Mishap& mishap) {
       std::erase(source.nodes, mishap.node);
   }
   const auto target = std::ranges::find_if(task_.targets, [&](const Target& each) {
-    const int64_t id = task_.group.id + each.index;
+    const int64_t id = task_.group.Block(each.index).id;
     return !task_.streamed && each.node == mishap.node && mishap.block.value_or(id) == id;
   });
   if (target == task_.targets.end()) return Next::kRetry;

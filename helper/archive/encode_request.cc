@@ -28,9 +28,11 @@ Status CheckNumbers(const wire::EncodeCall& call) {
         "cannot write checksums of type {} for every {} bytes; set dfs.bytes-per-checksum to 512",
         call.checksum_type(), chunk));
   }
-  if (call.has_in_place() == call.group().members().empty() ||
-      (call.has_in_place() && (call.has_patch() || call.has_streamed()))) {
-    return Invalid("work in place, and no other, is on a group that has members");
+  const bool has_members = !call.group().members().empty();
+  if (call.has_in_place() != (has_members && call.group().data_bytes() == 0) ||
+      (has_members && (call.has_patch() || call.has_streamed()))) {
+    return Invalid("work in place, and no other, is on a group that has members and no cells; "
+                   "a patch or a stream is on one without members");
   }
   if (call.streamed().bytes() > kMaxReadBytes) {
     return Invalid(fmt::format("a call streams at most {} bytes", kMaxReadBytes));
@@ -162,7 +164,9 @@ Result<EncodeRequest> EncodeRequest::Make(const wire::EncodeCall& call, const Id
   };
   for (const wire::EncodeSource& source : call.sources()) {
     ReplicatedBlock& added = task.sources.emplace_back(ReplicatedBlock{Decode(source.block())});
-    if (added.block.store != task.group.store || added.block.pool != task.group.pool) {
+    const bool pools_are_files = task.group.store == "qfs";
+    if (added.block.store != task.group.store ||
+        (added.block.pool != task.group.pool && !pools_are_files)) {
       return Invalid("a source is of another store or pool than the group");
     }
     if (!request.tokens.emplace(added.block.id, source.token()).second)

@@ -219,7 +219,7 @@ Result<Store*> StepOpener::StoreOf(const BlockRef& block) {
   const auto found = engine_.stores.find(block.store);
   if (found != engine_.stores.end()) return found->second.get();
   return MakeError(ErrorCode::kNotFound,
-                   "this helper has no store '{}'; it has 'hdfs', and 'plain' if plain_dir is set",
+                   "this helper has no store '{}'; it has 'hdfs', 'qfs', and 'plain' if plain_dir is set",
                    block.store);
 }
 

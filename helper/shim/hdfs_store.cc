@@ -1,51 +1,11 @@
 #include "helper/shim/hdfs_store.h"
 
-#include "base/log.h"
 #include "store/block_files.h"
 #include "store/page_cache.h"
 #include "wire/convert.h"
 
 namespace stripeline {
 namespace {
-
-class PluginLease final : public FileLease {
- public:
-  PluginLease(std::shared_ptr<ShimLink> plugin, uint64_t handle, BlockRef block,
-              DiskPatience patience)
-      : plugin_(std::move(plugin)),
-        handle_(handle),
-        block_(std::move(block)),
-        patience_(patience) {}
-
-  ~PluginLease() override {
-    wire::HelperMessage request;
-    request.mutable_release()->set_handle(handle_);
-    if (damage_) *request.mutable_release()->mutable_damage() = Encode(*damage_);
-    // If the plugin has gone away, it has released everything.
-    std::ignore = plugin_->Call(std::move(request), patience_.read);
-  }
-
-  void OnDamage(const Error& error) override {
-    Log(LogLevel::kWarning, "telling the DataNode about {}: {}", block_.ToString(), error.message);
-    damage_ = error;
-  }
-
-  Status Seal(ByteView last_checksum) override {
-    wire::HelperMessage request;
-    request.mutable_seal()->set_handle(handle_);
-    request.mutable_seal()->set_last_checksum(last_checksum.data(), last_checksum.size());
-    SL_ASSIGN(const ShimLink::Answer answer, plugin_->Call(std::move(request), patience_.write));
-    if (answer.message.has_done()) return {};
-    return MakeError(ErrorCode::kProtocol, "the plugin gave a wrong kind of answer to a seal");
-  }
-
- private:
-  const std::shared_ptr<ShimLink> plugin_;
-  const uint64_t handle_;
-  const BlockRef block_;
-  const DiskPatience patience_;
-  std::optional<Error> damage_;
-};
 
 class LinkedBlock final : public StagedBlock {
  public:
@@ -77,15 +37,9 @@ wire::HelperMessage StageRequest(const BlockRef& block, const Placement& placeme
 
 }  // namespace
 
-struct HdfsStore::Loan {
-  std::unique_ptr<FileLease> lease;
-  BlockFiles files;
-};
-
 void HdfsStore::SetPlugin(std::shared_ptr<ShimLink> plugin) {
   CloseIdleBlocks(TimePoint::max());
-  const std::lock_guard lock(mutex_);
-  plugin_ = std::move(plugin);
+  lender_.Set(std::move(plugin));
 }
 
 void HdfsStore::CloseIdleBlocks(TimePoint now) {
@@ -109,7 +63,7 @@ Result<std::unique_ptr<BlockReader>> HdfsStore::OpenInBackground(const BlockRef&
   wire::HelperMessage request;
   *request.mutable_open()->mutable_block() = Encode(block);
   if (token != nullptr) request.mutable_open()->mutable_client()->set_token(*token);
-  SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.read));
+  SL_ASSIGN(Loan loan, lender_.Borrow(std::move(request), block, patience_.read));
   const std::string volume = loan.files.volume;
   return volumes_.Run<Result<std::unique_ptr<BlockReader>>>(
       volume, patience_.read, [loan = std::make_shared<Loan>(std::move(loan)), block] {
@@ -126,7 +80,7 @@ Result<std::unique_ptr<BlockReader>> HdfsStore::OpenForClient(const BlockRef& bl
   wire::HelperMessage request;
   *request.mutable_open()->mutable_block() = Encode(block);
   request.mutable_open()->mutable_client()->set_token(token);
-  SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.read));
+  SL_ASSIGN(Loan loan, lender_.Borrow(std::move(request), block, patience_.read));
   loan.files.keep_pages = true;
   SL_ASSIGN(auto reader, ReadBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease)));
   return recent_->Adopt({block, token, now}, std::move(reader));
@@ -146,7 +100,7 @@ Result<std::unique_ptr<StagedBlock>> HdfsStore::StageForWriter(const BlockRef& b
 Result<std::unique_ptr<StagedBlock>> HdfsStore::StageWith(const BlockRef& block,
                                                           const Placement& placement,
                                                           const std::string* token) {
-  SL_ASSIGN(Loan loan, Borrow(StageRequest(block, placement, token), block, patience_.write));
+  SL_ASSIGN(Loan loan, lender_.Borrow(StageRequest(block, placement, token), block, patience_.write));
   loan.files.write_uncached = token != nullptr;
   return WriteBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease));
 }
@@ -159,31 +113,8 @@ Result<std::unique_ptr<StagedBlock>> HdfsStore::LinkForWriter(const BlockRef& bl
   wire::HelperMessage request = StageRequest(block, placement, &token);
   *request.mutable_stage()->mutable_link()->mutable_block() = Encode(base);
   request.mutable_stage()->mutable_link()->set_token(base_token);
-  SL_ASSIGN(Loan loan, Borrow(std::move(request), block, patience_.write));
+  SL_ASSIGN(Loan loan, lender_.Borrow(std::move(request), block, patience_.write));
   return {std::make_unique<LinkedBlock>(loan.files.volume, std::move(loan.lease))};
-}
-
-Result<HdfsStore::Loan> HdfsStore::Borrow(wire::HelperMessage request, const BlockRef& block,
-                                          Millis timeout) {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<ShimLink> plugin = plugin_;
-  lock.unlock();
-  if (!plugin) return MakeError(ErrorCode::kUnavailable, "no DataNode is attached to this helper");
-  const bool links = request.stage().has_link();
-  SL_ASSIGN(ShimLink::Answer answer, plugin->Call(std::move(request), timeout));
-  const wire::FilesReply& reply = answer.message.files();
-  if (!answer.message.has_files()) {
-    return MakeError(ErrorCode::kProtocol, "the plugin answered without files");
-  }
-  auto lease = std::make_unique<PluginLease>(plugin, reply.handle(), block, patience_);
-  if (links) return Loan{std::move(lease), {.volume = reply.volume()}};
-  if (answer.descriptors.size() != 2) {
-    return MakeError(ErrorCode::kBusy,
-                     "{} descriptors came from the plugin, not 2; is the helper's limit reached?",
-                     answer.descriptors.size());
-  }
-  return Loan{std::move(lease),
-              {std::move(answer.descriptors[0]), std::move(answer.descriptors[1]), reply.volume()}};
 }
 
 }  // namespace stripeline

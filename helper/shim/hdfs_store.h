@@ -1,11 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "helper/disk/disk_agent.h"
+#include "helper/shim/lender.h"
 #include "helper/shim/recent_readers.h"
-#include "helper/shim/shim_link.h"
 #include "store/store.h"
 
 namespace stripeline {
@@ -38,19 +37,16 @@ class HdfsStore final : public Store {
                                                      const std::string& base_token) override;
 
  private:
-  struct Loan;
   // `token` is null for the helper's own work.
   Result<std::unique_ptr<BlockReader>> OpenInBackground(const BlockRef& block,
                                                         const std::string* token);
   Result<std::unique_ptr<StagedBlock>> StageWith(const BlockRef& block, const Placement& placement,
                                                  const std::string* token);
-  Result<Loan> Borrow(wire::HelperMessage request, const BlockRef& block, Millis timeout);
 
   VolumeQueues& volumes_;
   const DiskPatience patience_;
   const std::shared_ptr<RecentReaders> recent_ = std::make_shared<RecentReaders>();
-  std::mutex mutex_;
-  std::shared_ptr<ShimLink> plugin_;
+  Lender lender_{"DataNode", /*descriptors=*/2, patience_};
 };
 
 }  // namespace stripeline

@@ -34,7 +34,9 @@ Status ShimSession::Greet() {
   if (seat_) {
     subscription_ =
         host_.ledger.Subscribe([this](const HeldLedger::Records& records) { TellHeld(records); });
-    if (!IsExposed(first.hello())) host_.hdfs.SetPlugin(link_);
+    if (!IsExposed(first.hello())) {
+      first.hello().store() == "qfs" ? host_.qfs.SetRelay(link_) : host_.hdfs.SetPlugin(link_);
+    }
     host_.coordinator.Nudge();
   }
   return accepted;
@@ -147,6 +149,7 @@ void ShimSession::Leave() {
   if (!seat_) return;
   if (subscription_) host_.ledger.Unsubscribe(*subscription_);
   host_.hdfs.SetPlugin(nullptr);
+  host_.qfs.SetRelay(nullptr);
   host_.identity.SetDataNode(std::nullopt);
   host_.coordinator.Nudge();
   seat_.unlock();

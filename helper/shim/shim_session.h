@@ -6,6 +6,7 @@
 
 #include "helper/repair/repair_service.h"
 #include "helper/shim/hdfs_store.h"
+#include "helper/shim/qfs_store.h"
 #include "helper/shim/shim_link.h"
 
 namespace stripeline {
@@ -14,6 +15,7 @@ namespace stripeline {
 struct ShimHost {
   Identity& identity;
   HdfsStore& hdfs;
+  QfsStore& qfs;
   RepairService& repairs;
   HeldLedger& ledger;
   Tallies& tallies;

@@ -1,9 +1,7 @@
 #include "helper/volumes/volume_service.h"
 
-#include <csignal>
-
+#include "base/crash_point.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "base/version.h"
 #include "helper/helper_settings.h"
 #include "rpc/coordinator_channel.h"
@@ -35,21 +33,10 @@ std::vector<volume::Member> LiveHelpers(const rpc::CoordinatorChannel& coordinat
   return helpers;
 }
 
-// With STRIPELINE_CRASH_AFTER=EVENT:N, a test has the helper die right after the Nth such step.
-Result<std::function<void(volume::Event)>> CrashPoint() {
-  const char* given = std::getenv("STRIPELINE_CRASH_AFTER");  // NOLINT(concurrency-mt-unsafe)
-  if (given == nullptr) return std::function<void(volume::Event)>();
-  const std::string_view text = given;
-  const auto* name = std::ranges::find(volume::kEventNames, text.substr(0, text.find(':')));
-  const std::optional<uint64_t> count = ParseUnsigned(text.substr(text.find(':') + 1));
-  if (name == volume::kEventNames.end() || !count) {
-    return MakeError(ErrorCode::kInvalidArgument,
-                     "STRIPELINE_CRASH_AFTER has '{}'; write it as in staged:3", text);
-  }
-  return std::function([name, left = *count](volume::Event event) mutable {
-    if (volume::kEventNames[static_cast<size_t>(event)] != *name || --left != 0) return;
-    Log(LogLevel::kWarning, "fault fired: crash after {}", *name);
-    std::raise(SIGKILL);
+Result<std::function<void(volume::Event)>> CrashAtEvent() {
+  SL_ASSIGN(CrashPoint point, CrashPoint::FromEnvironment(volume::kEventNames));
+  return std::function([point](volume::Event event) mutable {
+    point.After(volume::kEventNames[static_cast<size_t>(event)]);
   });
 }
 
@@ -89,7 +76,7 @@ Result<std::unique_ptr<VolumeService>> VolumeService::Start(const HelperSettings
   setup.self.set_name(settings.name);
   setup.self.set_rack(settings.rack);
   setup.self.set_address(address.ToString());
-  SL_ASSIGN(setup.on_event, CrashPoint());
+  SL_ASSIGN(setup.on_event, CrashAtEvent());
   setup.directory.address_of = [&directory](const std::string& name) {
     return directory.AddressOf(name);
   };

@@ -7,8 +7,8 @@ namespace stripeline {
 
 // Names one block. Requests carry these, never paths.
 struct BlockRef {
-  std::string store;  // "hdfs" or "plain".
-  std::string pool;   // HDFS's block pool, or a folder of the plain store.
+  std::string store;  // "hdfs", "qfs" or "plain".
+  std::string pool;   // HDFS's block pool, the id of a QFS file, or a folder of the plain store.
   int64_t id = 0;
   uint64_t generation = 0;
   uint64_t bytes = 0;  // The exact length. A stored block of another length is not this block.

@@ -1,6 +1,7 @@
 #include "base/crc.h"
 
 #include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 
@@ -19,6 +20,10 @@ uint32_t Crc32c(ByteView bytes, uint32_t crc) {
     bytes = bytes.subspan(part);
   }
   return ~crc;
+}
+
+uint32_t Adler32(ByteView bytes, uint32_t crc) {
+  return bytes.empty() ? crc : isal_adler32(crc, bytes.data(), bytes.size());
 }
 
 }  // namespace stripeline

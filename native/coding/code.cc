@@ -59,6 +59,17 @@ Matrix JerasureParity(int k, int m) {
   return parity;
 }
 
+// Row i, column j: (2^i)^j. With over three rows, it is MDS only if k is small.
+Matrix PowerParity(int k, int m) {
+  Matrix parity(m, Row(k, 1));
+  uint8_t base = 1;
+  for (Row& row : parity) {
+    for (int j = 1; j < k; ++j) row[j] = GfMultiply(row[j - 1], base);
+    base = GfMultiply(base, 2);
+  }
+  return parity;
+}
+
 Matrix XorParity(int k, int /*m*/) { return {Row(k, 1)}; }
 
 constexpr std::string_view kLrcName = "lrc-12-2-2";
@@ -82,22 +93,31 @@ Matrix LrcParity() {
 
 struct Family {
   std::string_view name;
-  uint32_t max_parity_units;
+  std::string_view form;
   Matrix (*parity_rows)(int k, int m);
+  bool (*has_shape)(uint32_t k, uint32_t m) = [](uint32_t /*k*/, uint32_t /*m*/) { return true; };
+  std::string_view shapes;  // What `has_shape` admits.
 };
 
 constexpr std::array kFamilies = {
-    Family{"rs", kMaxUnits - 1, CauchyParity},
-    Family{"rs-legacy", kMaxUnits - 1, PolynomialParity},
-    Family{"jerasure", kMaxUnits - 1, JerasureParity},
-    Family{"xor", 1, XorParity},
+    Family{"rs", "rs-K-M", CauchyParity},
+    Family{"rs-legacy", "rs-legacy-K-M", PolynomialParity},
+    Family{"jerasure", "jerasure-K-M", JerasureParity},
+    Family{"xor", "xor-K-1", XorParity, [](uint32_t /*k*/, uint32_t m) { return m == 1; },
+           "one parity"},
+    Family{"qcrs", "qcrs-K-3", PowerParity,
+           [](uint32_t k, uint32_t m) { return m == 3 && k <= 64; },
+           "three parities for up to 64 blocks"},
+    Family{"raid6", "raid6-K-2", PowerParity, [](uint32_t /*k*/, uint32_t m) { return m == 2; },
+           "two parities"},
+    Family{"isa", "isa-K-M", PowerParity,
+           [](uint32_t k, uint32_t m) { return m <= 4 && k <= (m == 4 ? 21 : 32); },
+           "up to three parities for 32 blocks, or four for 21"},
 };
 
 Error BadName(std::string_view name, std::string_view fault) {
   std::string forms;
-  for (const Family& family : kFamilies) {
-    forms += fmt::format("{}-K-{}, ", family.name, family.max_parity_units == 1 ? "1" : "M");
-  }
+  for (const Family& family : kFamilies) forms += fmt::format("{}, ", family.form);
   return MakeError(
       ErrorCode::kInvalidArgument,
       "the code \"{:.64}\" {}; use {}{} or an HDFS policy such as RS-6-3-1024k, with K "
@@ -162,8 +182,8 @@ Result<Code> Code::Parse(std::string_view name) {
     if (*k == 0 || *m == 0 || uint64_t{*k} + *m > kMaxUnits) {
       return BadName(name, "has too few or too many blocks");
     }
-    if (*m > family.max_parity_units) {
-      return BadName(name, fmt::format("has more parity blocks than {} can make", family.name));
+    if (!family.has_shape(*k, *m)) {
+      return BadName(name, fmt::format("has another shape than {} can make, which is {}", family.name, family.shapes));
     }
     return Code(fmt::format("{}-{}-{}", family.name, *k, *m), family.parity_rows(*k, *m),
                 /*local_groups=*/0, cell_bytes);

@@ -55,6 +55,34 @@ TEST(Code, RsIsIsalsCauchyMatrixAtEveryExtreme) {
   }
 }
 
+TEST(Code, HasTheRowsOfQfsAndCeph) {
+  EXPECT_EQ(ParityRows("QCRS-6-3"),
+            (Matrix{{1, 1, 1, 1, 1, 1}, {1, 2, 4, 8, 16, 32}, {1, 4, 16, 64, 29, 116}}));
+  EXPECT_EQ(ParityRows("raid6-4-2"), (Matrix{{1, 1, 1, 1}, {1, 2, 4, 8}}));
+  for (const auto& [k, m] : {std::pair{2, 1}, {32, 3}, {21, 4}}) {
+    Row expected((k + m) * k);
+    gf_gen_rs_matrix(expected.data(), k + m, k);
+    const Code code = *Code::Parse(fmt::format("isa-{}-{}", k, m));
+    for (int i = 0; i < k + m; ++i) {
+      ASSERT_EQ(code.row(i), Row(&expected[i * k], &expected[i * k] + k)) << code.name();
+    }
+  }
+  for (const char* name : {"qcrs-6-2", "qcrs-65-3", "raid6-4-3", "isa-22-4", "isa-4-5", "isa-33-2"}) {
+    EXPECT_TRUE(FailsWith(Code::Parse(name), ErrorCode::kInvalidArgument, "another shape")) << name;
+  }
+}
+
+TEST(Code, TheWidestIsaCodeSurvivesEveryFourLosses) {
+  const Stripe stripe = MakeStripe("isa-21-4", 1, 21);
+  std::vector<bool> is_lost(25);
+  std::fill_n(is_lost.begin(), 4, true);
+  do {
+    std::array<Indices, 2> parts;
+    for (int index = 0; index < 25; ++index) parts[is_lost[index] ? 1 : 0].push_back(index);
+    ASSERT_TRUE(IsOk(stripe.Decoder(parts[0], parts[1])));
+  } while (std::prev_permutation(is_lost.begin(), is_lost.end()));
+}
+
 TEST(Code, LegacyCodewordsVanishAtEveryRoot) {
   for (const auto& [k, m] : {std::pair{1, 1}, {3, 2}, {10, 4}, {254, 1}, {200, 55}}) {
     const Blocks blocks = RandomGroup(MakeStripe(fmt::format("rs-legacy-{}-{}", k, m), 1, k), k);

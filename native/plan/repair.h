@@ -25,7 +25,7 @@ struct Group {
   int64_t id = 0;
   uint64_t generation = 0;
   Stripe stripe;
-  std::vector<Member> members;  // By index, for a stripe of whole blocks.
+  std::vector<Member> members;  // By index, if the blocks have names of their own.
 
   BlockRef Block(int index) const;
   std::optional<int> IndexOf(const BlockRef& block) const;

@@ -108,18 +108,25 @@ Result<Input> DecodeInput(const wire::Input& message) {
   return Input{std::move(at), BlockRead{Decode(block), std::move(ranges)}};
 }
 
-Result<Group> DecodeWholeBlocks(const wire::Group& message, Code code) {
+Result<Stripe> StripeOfMembers(const wire::Group& message, Code code) {
+  if (message.data_bytes() > 0) {
+    return Stripe::Make(std::move(code), message.cell_bytes(), message.data_bytes());
+  }
+  std::vector<uint64_t> lengths;
+  for (int index = 0; index < code.data_units() && message.members(index).bytes() > 0; ++index) {
+    lengths.push_back(message.members(index).bytes());
+  }
+  return Stripe::OfBlocks(std::move(code), std::move(lengths));
+}
+
+Result<Group> DecodeMembers(const wire::Group& message, Code code) {
   const auto& members = message.members();
   const Error malformed = MakeError(
       ErrorCode::kInvalidArgument,
       "{} needs {} members with ids of their own, and parities as long as the longest block",
       code.name(), code.units());
   if (members.size() != code.units()) return malformed;
-  std::vector<uint64_t> lengths;
-  for (int index = 0; index < code.data_units() && members[index].bytes() > 0; ++index) {
-    lengths.push_back(members[index].bytes());
-  }
-  SL_ASSIGN(Stripe stripe, Stripe::OfBlocks(std::move(code), std::move(lengths)));
+  SL_ASSIGN(Stripe stripe, StripeOfMembers(message, std::move(code)));
   Group group{message.store(), message.pool(), members[0].id(), members[0].generation(),
               std::move(stripe)};
   std::set<int64_t> ids;
@@ -255,7 +262,7 @@ Result<Plan> Decode(const wire::Plan& message) {
 Result<Group> Decode(const wire::Group& message) {
   SL_TRY(CheckNames({message.store(), message.pool(), message.code()}));
   SL_ASSIGN(Code code, Code::Parse(message.code()));
-  if (!message.members().empty()) return DecodeWholeBlocks(message, std::move(code));
+  if (!message.members().empty()) return DecodeMembers(message, std::move(code));
   SL_ASSIGN(Stripe stripe,
             Stripe::Make(std::move(code), message.cell_bytes(), message.data_bytes()));
   return Group{message.store(), message.pool(), message.id(), message.generation(),

@@ -122,6 +122,33 @@ std::optional<Principal> Socket::principal() const {
   return principal.ok() ? std::optional(*std::move(principal)) : std::nullopt;
 }
 
+Status WriteAll(const Socket& socket, ByteView bytes, TimePoint deadline) {
+  while (true) {
+    SL_ASSIGN(const size_t count, socket.Write(bytes));
+    bytes = bytes.subspan(count);
+    if (bytes.empty()) return {};
+    if (Clock::now() >= deadline) {
+      return MakeError(ErrorCode::kTimedOut, "{} takes no more bytes", socket.peer());
+    }
+    WaitSet waits(deadline);
+    socket.AwaitWrite(waits);
+    waits.Wait();
+  }
+}
+
+Result<ByteView> ReadSome(const Socket& socket, MutableByteView room, TimePoint deadline) {
+  while (true) {
+    SL_ASSIGN(const size_t count, socket.Read(room));
+    if (count > 0) return ByteView(room.first(count));
+    if (Clock::now() >= deadline) {
+      return MakeError(ErrorCode::kTimedOut, "{} does not answer", socket.peer());
+    }
+    WaitSet waits(deadline);
+    socket.AwaitRead(waits);
+    waits.Wait();
+  }
+}
+
 Result<Listener> Listener::Open(const Address& address) {
   SL_ASSIGN(const Resolved resolved, Resolve(address));
   const addrinfo& endpoint = Preferred(resolved);

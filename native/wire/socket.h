@@ -56,6 +56,11 @@ class Socket {
   std::unique_ptr<TlsSession> tls_;
 };
 
+// Waits until the socket has taken all of `bytes`. kTimedOut at the deadline.
+Status WriteAll(const Socket& socket, ByteView bytes, TimePoint deadline);
+// Waits until at least one byte has come, and returns those that have.
+Result<ByteView> ReadSome(const Socket& socket, MutableByteView room, TimePoint deadline);
+
 class Listener {
  public:
   // Port 0 takes any free one.

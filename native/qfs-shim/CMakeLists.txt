@@ -1,0 +1,2 @@
+stripeline_library(stripeline_relay PUBLIC stripeline_qfs)
+stripeline_command(stripeline-qfs-relay stripeline_relay)

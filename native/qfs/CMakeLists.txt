@@ -1,0 +1,2 @@
+stripeline_library(stripeline_qfs PUBLIC stripeline_store stripeline_wire)
+stripeline_tests(qfs_test stripeline_qfs)
