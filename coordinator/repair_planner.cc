@@ -194,7 +194,8 @@ std::optional<Holder> RepairPlanner::TakeSpareToLeaveUnread(const NodeViews& nod
   }
   const int sources = task.group.stripe.stored_data_units();
   // QFS has checksums of another kind, which no plan computes.
-  if (!spare || task.group.store == "qfs" || fast > sources || serving <= sources) return std::nullopt;
+  if (!spare || task.group.store == "qfs" || fast > sources || serving <= sources)
+    return std::nullopt;
   std::optional<RepairTask> wider = WithSpareAsTarget(task, *spare);
   if (!wider || !ValidateTask(*wider).ok()) return std::nullopt;
   task = *std::move(wider);

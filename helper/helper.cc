@@ -125,8 +125,8 @@ Status Helper::StartServing() {
     if (first.has_encode_call()) return archives_.Handle(std::move(channel), first.encode_call());
     return reads_.service().Handle(std::move(channel), first);
   }));
-  shim_host_.reset(new ShimHost{identity_, *hdfs_, *qfs_, repairs_, *ledger_, tallies_, coordinator_,
-                                settings_.stall_timeout, settings_.tls != nullptr});
+  shim_host_.reset(new ShimHost{identity_, *hdfs_, *qfs_, repairs_, *ledger_, tallies_,
+                                coordinator_, settings_.stall_timeout, settings_.tls != nullptr});
   SL_ASSIGN(shim_server_, ShimServer::Start(settings_.socket, *shim_host_));
   Log(LogLevel::kInfo, "helper {} takes plans on {}, reads on {} and shims on {}", settings_.name,
       address().ToString(), client_address().ToString(), settings_.socket);

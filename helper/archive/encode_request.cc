@@ -31,8 +31,9 @@ Status CheckNumbers(const wire::EncodeCall& call) {
   const bool has_members = !call.group().members().empty();
   if (call.has_in_place() != (has_members && call.group().data_bytes() == 0) ||
       (has_members && (call.has_patch() || call.has_streamed()))) {
-    return Invalid("work in place, and no other, is on a group that has members and no cells; "
-                   "a patch or a stream is on one without members");
+    return Invalid(
+        "work in place, and no other, is on a group that has members and no cells; "
+        "a patch or a stream is on one without members");
   }
   if (call.streamed().bytes() > kMaxReadBytes) {
     return Invalid(fmt::format("a call streams at most {} bytes", kMaxReadBytes));

@@ -218,9 +218,10 @@ Result<Store*> StepOpener::StoreOf(const BlockRef& block) {
   blame_ = {.block = block};
   const auto found = engine_.stores.find(block.store);
   if (found != engine_.stores.end()) return found->second.get();
-  return MakeError(ErrorCode::kNotFound,
-                   "this helper has no store '{}'; it has 'hdfs', 'qfs', and 'plain' if plain_dir is set",
-                   block.store);
+  return MakeError(
+      ErrorCode::kNotFound,
+      "this helper has no store '{}'; it has 'hdfs', 'qfs', and 'plain' if plain_dir is set",
+      block.store);
 }
 
 std::shared_ptr<LocalPipe> StepOpener::PipeOf(Stream stream) {

@@ -100,7 +100,8 @@ Result<std::unique_ptr<StagedBlock>> HdfsStore::StageForWriter(const BlockRef& b
 Result<std::unique_ptr<StagedBlock>> HdfsStore::StageWith(const BlockRef& block,
                                                           const Placement& placement,
                                                           const std::string* token) {
-  SL_ASSIGN(Loan loan, lender_.Borrow(StageRequest(block, placement, token), block, patience_.write));
+  SL_ASSIGN(Loan loan,
+            lender_.Borrow(StageRequest(block, placement, token), block, patience_.write));
   loan.files.write_uncached = token != nullptr;
   return WriteBlockFiles(std::move(loan.files), block.bytes, std::move(loan.lease));
 }

@@ -8,12 +8,8 @@ namespace {
 
 class ShimLease final : public FileLease {
  public:
-  ShimLease(std::shared_ptr<ShimLink> shim, uint64_t handle, BlockRef block,
-              DiskPatience patience)
-      : shim_(std::move(shim)),
-        handle_(handle),
-        block_(std::move(block)),
-        patience_(patience) {}
+  ShimLease(std::shared_ptr<ShimLink> shim, uint64_t handle, BlockRef block, DiskPatience patience)
+      : shim_(std::move(shim)), handle_(handle), block_(std::move(block)), patience_(patience) {}
 
   ~ShimLease() override {
     wire::HelperMessage request;
@@ -58,7 +54,8 @@ Result<std::shared_ptr<ShimLink>> Lender::Attached() const {
   return MakeError(ErrorCode::kUnavailable, "no {} is attached to this helper", owner_);
 }
 
-Result<Loan> Lender::Borrow(wire::HelperMessage request, const BlockRef& block, Millis timeout) const {
+Result<Loan> Lender::Borrow(wire::HelperMessage request, const BlockRef& block,
+                            Millis timeout) const {
   SL_ASSIGN(const std::shared_ptr<ShimLink> shim, Attached());
   const bool links = request.stage().has_link();
   SL_ASSIGN(ShimLink::Answer answer, shim->Call(std::move(request), timeout));
@@ -66,7 +63,8 @@ Result<Loan> Lender::Borrow(wire::HelperMessage request, const BlockRef& block, 
   if (!answer.message.has_files()) {
     return MakeError(ErrorCode::kProtocol, "the {} answered without files", owner_);
   }
-  Loan loan{std::make_unique<ShimLease>(shim, reply.handle(), block, patience_), {.volume = reply.volume()}};
+  Loan loan{std::make_unique<ShimLease>(shim, reply.handle(), block, patience_),
+            {.volume = reply.volume()}};
   if (links) return loan;
   if (answer.descriptors.size() != descriptors_) {
     return MakeError(ErrorCode::kBusy,

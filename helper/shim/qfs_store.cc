@@ -10,13 +10,15 @@ namespace {
 // A chunk whose bytes another process takes, checksums and makes durable.
 class HandedChunk : public StagedBlock {
  public:
-  HandedChunk(std::string volume, uint64_t bytes) : volume_(std::move(volume)), missing_bytes_(bytes) {}
+  HandedChunk(std::string volume, uint64_t bytes)
+      : volume_(std::move(volume)), missing_bytes_(bytes) {}
 
   const std::string& volume() const final { return volume_; }
   Status Begin(ChecksumLayout /*layout*/) final { return {}; }
 
   Status Append(ByteView bytes) final {
-    if (bytes.size() > missing_bytes_) return MakeError(ErrorCode::kInvalidArgument, "the chunk is full");
+    if (bytes.size() > missing_bytes_)
+      return MakeError(ErrorCode::kInvalidArgument, "the chunk is full");
     SL_TRY(Hand(bytes));
     missing_bytes_ -= bytes.size();
     return {};
@@ -53,7 +55,9 @@ class StreamedChunk final : public HandedChunk {
   }
 
  private:
-  Status Hand(ByteView bytes) override { return WriteAll(stream_, bytes, Clock::now() + patience_); }
+  Status Hand(ByteView bytes) override {
+    return WriteAll(stream_, bytes, Clock::now() + patience_);
+  }
   Status Finish() override { return lease_->Seal({}); }
 
   const std::unique_ptr<FileLease> lease_;
@@ -87,7 +91,8 @@ Result<std::unique_ptr<BlockReader>> QfsStore::Open(const BlockRef& block) {
   return OpenChunk(block, /*keep_pages=*/false);
 }
 
-Result<std::unique_ptr<BlockReader>> QfsStore::OpenForClient(const BlockRef& block, const std::string& /*token*/) {
+Result<std::unique_ptr<BlockReader>> QfsStore::OpenForClient(const BlockRef& block,
+                                                             const std::string& /*token*/) {
   return OpenChunk(block, /*keep_pages=*/true);
 }
 
@@ -104,17 +109,21 @@ Result<std::unique_ptr<BlockReader>> QfsStore::OpenChunk(const BlockRef& block, 
       });
 }
 
-Result<std::unique_ptr<StagedBlock>> QfsStore::Stage(const BlockRef& block, const Placement& /*placement*/) {
+Result<std::unique_ptr<StagedBlock>> QfsStore::Stage(const BlockRef& block,
+                                                     const Placement& /*placement*/) {
   wire::HelperMessage request;
   *request.mutable_stage()->mutable_block() = Encode(block);
   SL_ASSIGN(Loan loan, lender_.Borrow(std::move(request), block, patience_.write));
   return {std::make_unique<StreamedChunk>(std::move(loan), block.bytes, patience_.write)};
 }
 
-Result<std::unique_ptr<StagedBlock>> QfsStore::StageForWriter(const BlockRef& block, const Placement& /*placement*/, const std::string& /*token*/) {
+Result<std::unique_ptr<StagedBlock>> QfsStore::StageForWriter(const BlockRef& block,
+                                                              const Placement& /*placement*/,
+                                                              const std::string& /*token*/) {
   SL_TRY(lender_.Attached());
   const Address server = identity_.datanode().value_or(Identity::DataNode()).address;
-  const qfs::Chunk chunk{.id = block.id, .version = static_cast<int64_t>(block.generation), .servers = {server}};
+  const qfs::Chunk chunk{
+      .id = block.id, .version = static_cast<int64_t>(block.generation), .servers = {server}};
   SL_ASSIGN(qfs::ChunkWriter writer, qfs::ChunkWriter::Open(chunk, patience_.write));
   return {std::make_unique<WrittenChunk>(std::move(writer), block.bytes)};
 }

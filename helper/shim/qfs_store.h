@@ -16,12 +16,16 @@ class QfsStore final : public Store {
   void SetRelay(std::shared_ptr<ShimLink> relay) { lender_.Set(std::move(relay)); }
 
   Result<std::unique_ptr<BlockReader>> Open(const BlockRef& block) override;
-  Result<std::unique_ptr<BlockReader>> OpenForClient(const BlockRef& block, const std::string& token) override;
+  Result<std::unique_ptr<BlockReader>> OpenForClient(const BlockRef& block,
+                                                     const std::string& token) override;
   // The bytes stream through the relay, which keeps the last of them back until the seal.
-  Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block, const Placement& placement) override;
+  Result<std::unique_ptr<StagedBlock>> Stage(const BlockRef& block,
+                                             const Placement& placement) override;
   // The writer has allocated the chunk, in a file that it discards unless all goes well. The bytes
   // go to the chunkserver as any client's do.
-  Result<std::unique_ptr<StagedBlock>> StageForWriter(const BlockRef& block, const Placement& placement, const std::string& token) override;
+  Result<std::unique_ptr<StagedBlock>> StageForWriter(const BlockRef& block,
+                                                      const Placement& placement,
+                                                      const std::string& token) override;
 
  private:
   Result<std::unique_ptr<BlockReader>> OpenChunk(const BlockRef& block, bool keep_pages);

@@ -2,14 +2,16 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/qfs/commands.h"
 #include "cli/tool_command.h"
 
 namespace stripeline::cli {
 namespace {
 
 CLI::App& AddConversion(CLI::App& app, const char* name, const char* summary,
-                        const char* main_class, int& exit_status) {
-  CLI::App& command = AddToolCommand(app, name, summary, main_class, exit_status);
+                        const char* main_class, int& exit_status, QfsRun on_qfs = nullptr) {
+  CLI::App& command =
+      AddToolCommand(app, name, summary, main_class, exit_status, std::move(on_qfs));
   AddValue(command, "PATH", "", "Files, directories or globs in HDFS")
       ->expected(0, -1)
       ->allow_extra_args();
@@ -61,10 +63,11 @@ void AddChained(CLI::App& app, int& exit_status) {
 
 }  // namespace
 
-void AddArchiveCommands(CLI::App& app, int& exit_status) {
-  CLI::App& archive =
-      AddConversion(app, "archive", "Turn replicated HDFS files into erasure-coded ones",
-                    "io.stripeline.hdfs.archive.Archive", exit_status);
+void AddArchiveCommands(CLI::App& app, const ClusterArguments& cluster, int& exit_status) {
+  CLI::App& archive = AddConversion(
+      app, "archive", "Turn replicated HDFS or qfs:// files into erasure-coded ones",
+      "io.stripeline.hdfs.archive.Archive", exit_status,
+      [&cluster](const CLI::App& command) { return RunQfsArchive(command, cluster); });
   AddValue(archive, "--policy", "NAME", "Such as RS-6-3-1024k")->required();
   AddValue(archive, "--min-size", "SIZE", "Leave out smaller files; by default 64MiB");
   AddValue(archive, "--older-than", "AGE",

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "cli/cluster_commands.h"
+
 #include <CLI/App.hpp>
 
 namespace stripeline::cli {
 
 // Adds `archive` and `restore`, which become our Hadoop tools. They set `exit_status` only if those
 // cannot start.
-void AddArchiveCommands(CLI::App& app, int& exit_status);
+void AddArchiveCommands(CLI::App& app, const ClusterArguments& cluster, int& exit_status);
 
 }  // namespace stripeline::cli

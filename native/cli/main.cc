@@ -67,7 +67,7 @@ void AddTlsOptions(CLI::App& app, ClusterArguments& arguments) {
 int Run(int argc, char** argv) {
   ClusterArguments arguments;
   int exit_status = kExitSuccess;
-  CLI::App app("Operates Stripeline, erasure-coding middleware for HDFS.", "stripeline");
+  CLI::App app("Operates Stripeline, erasure-coding middleware for HDFS and QFS.", "stripeline");
   app.set_version_flag("--version", "stripeline " + std::string(ProductVersion()));
   app.add_option("--coordinator", arguments.coordinator, "The coordinator to ask")
       ->type_name("HOST:PORT")
@@ -80,7 +80,7 @@ int Run(int argc, char** argv) {
   AddClusterCommands(app, arguments, exit_status);
   AddObjectCommands(app, arguments, exit_status);
   AddVolumeCommands(app, arguments, exit_status);
-  AddArchiveCommands(app, exit_status);
+  AddArchiveCommands(app, arguments, exit_status);
   AddWriteCommands(app, exit_status);
   AddCertsCommand(app, exit_status);
   AddPlanCommand(app, exit_status);

@@ -8,20 +8,33 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "cli/cluster_commands.h"
 #include "cli/exit_status.h"
 #include "cli/json_text.h"
 #include "cli/rebuild/rebuild.h"
+#include "qfs/striping.h"
 #include "store/checksum_file.h"
 
 namespace stripeline {
 namespace {
 
+using cli::BlockFormat;
 using cli::RebuildReport;
 using cli::RebuildRequest;
 using cli::RebuiltBlock;
 
-constexpr uint64_t kDefaultCellBytes = kMiB;
+struct Format {
+  BlockFormat kind;
+  uint64_t default_cell_bytes;
+};
+
+const std::map<std::string, Format>& Formats() {
+  static const std::map<std::string, Format> formats = {{"hdfs", {BlockFormat::kHdfs, kMiB}},
+                                                        {"qfs", {BlockFormat::kQfs, 64 * kKiB}},
+                                                        {"ceph", {BlockFormat::kCeph, 4 * kKiB}}};
+  return formats;
+}
 
 struct Arguments {
   std::string format;
@@ -31,6 +44,7 @@ struct Arguments {
   std::string out_folder;
   std::string checksum;
   std::optional<uint32_t> chunk_bytes;
+  std::vector<std::string> chunks;
   std::vector<std::string> inputs;
   bool json = false;
 };
@@ -43,16 +57,43 @@ const std::map<std::string, ChecksumLayout::Type>& ChecksumTypes() {
   return types;
 }
 
-Result<Stripe> ParseStripe(const Arguments& arguments) {
+Result<Stripe> QfsStripe(Code code, uint64_t cell_bytes, uint64_t group_bytes) {
+  SL_ASSIGN(const qfs::Striping striping, qfs::Striping::Make(std::move(code), cell_bytes));
+  if (group_bytes > striping.group_bytes()) {
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "a group of this code holds at most {} bytes; give only this group's part of "
+                     "the file as --group-bytes",
+                     striping.group_bytes());
+  }
+  return Stripe::Make(striping.code(), cell_bytes, group_bytes);
+}
+
+// Ceph pads an object to whole stripes.
+Result<Stripe> CephStripe(Code code, uint64_t cell_bytes, uint64_t object_bytes) {
+  if (!code.name().starts_with("jerasure") && !code.name().starts_with("isa")) {
+    return MakeError(
+        ErrorCode::kInvalidArgument,
+        "--format ceph takes jerasure-K-M or isa-K-M, each with the technique reed_sol_van, not {}",
+        code.name());
+  }
+  SL_TRY(Stripe::Make(code, cell_bytes, object_bytes));
+  const uint64_t width = cell_bytes * code.data_units();
+  return Stripe::Make(std::move(code), cell_bytes, (object_bytes + width - 1) / width * width);
+}
+
+Result<Stripe> ParseStripe(const Arguments& arguments, const Format& format) {
   SL_ASSIGN(Code code, Code::Parse(arguments.code));
   const uint64_t cell_bytes =
-      arguments.cell_bytes.value_or(code.policy_cell_bytes().value_or(kDefaultCellBytes));
+      arguments.cell_bytes.value_or(code.policy_cell_bytes().value_or(format.default_cell_bytes));
   if (code.policy_cell_bytes().value_or(cell_bytes) != cell_bytes) {
     return MakeError(ErrorCode::kInvalidArgument,
                      "--cell {} contradicts the policy {}; leave --cell out, or use --code {}",
                      cell_bytes, arguments.code, code.name());
   }
-  return Stripe::Make(std::move(code), cell_bytes, arguments.group_bytes);
+  const auto make = format.kind == BlockFormat::kQfs    ? QfsStripe
+                    : format.kind == BlockFormat::kCeph ? CephStripe
+                                                        : Stripe::Make;
+  return make(std::move(code), cell_bytes, arguments.group_bytes);
 }
 
 Result<std::map<int, std::string>> ParseInputs(const std::vector<std::string>& words,
@@ -81,20 +122,46 @@ Result<std::map<int, std::string>> ParseInputs(const std::vector<std::string>& w
   return paths;
 }
 
+Result<std::map<int, cli::ChunkName>> ParseChunkNames(const std::vector<std::string>& words) {
+  std::map<int, cli::ChunkName> names;
+  for (const std::string& word : words) {
+    const size_t equals = word.find('=');
+    const size_t dot = word.find('.', equals);
+    const auto number = [&word](size_t begin, size_t end) {
+      return ParseUnsigned(word.substr(begin, end - begin)).value_or(UINT64_MAX);
+    };
+    const uint64_t index = number(0, equals);
+    const uint64_t id = number(equals + 1, dot);
+    const uint64_t version = number(dot + 1, word.size());
+    if (dot == std::string::npos || index > INT_MAX || std::max(id, version) > INT64_MAX ||
+        !names.emplace(index, cli::ChunkName{static_cast<int64_t>(id), version}).second) {
+      return MakeError(
+          ErrorCode::kInvalidArgument,
+          "--chunk {} must be INDEX=ID.VERSION, such as 2=131075.1, and once per index", word);
+    }
+  }
+  return names;
+}
+
 Result<RebuildRequest> ParseRequest(const Arguments& arguments) {
-  if (arguments.format != "hdfs") {
+  const Format& format = Formats().at(arguments.format);
+  if (format.kind != BlockFormat::kHdfs && (!arguments.checksum.empty() || arguments.chunk_bytes)) {
     return MakeError(ErrorCode::kInvalidArgument,
-                     "this version cannot rebuild the format \"{}\"; it has only --format hdfs",
-                     arguments.format);
+                     "--checksum and --checksum-chunk are for --format hdfs");
+  }
+  if (format.kind != BlockFormat::kQfs && !arguments.chunks.empty()) {
+    return MakeError(ErrorCode::kInvalidArgument, "--chunk is for --format qfs");
   }
   if (arguments.out_folder.empty()) {
     return MakeError(ErrorCode::kInvalidArgument, "--out is empty; name a folder");
   }
-  SL_ASSIGN(Stripe stripe, ParseStripe(arguments));
+  SL_ASSIGN(Stripe stripe, ParseStripe(arguments, format));
   RebuildRequest request{.stripe = std::move(stripe),
+                         .format = format.kind,
                          .out_folder = arguments.out_folder,
                          .chunk_bytes = arguments.chunk_bytes};
   SL_ASSIGN(request.input_paths, ParseInputs(arguments.inputs, request.stripe.code()));
+  SL_ASSIGN(request.chunk_names, ParseChunkNames(arguments.chunks));
   if (!arguments.checksum.empty()) request.checksum_type = ChecksumTypes().at(arguments.checksum);
   return request;
 }
@@ -103,6 +170,7 @@ nlohmann::json ToJson(const RebuildReport& report) {
   nlohmann::json rebuilt = nlohmann::json::array();
   for (const RebuiltBlock& block : report.rebuilt) {
     rebuilt.push_back({{"index", block.index}, {"path", block.path}, {"bytes", block.bytes}});
+    if (!block.companion_path.empty()) rebuilt.back()["companion_path"] = block.companion_path;
   }
   return {{"rebuilt", rebuilt},
           {"sources", report.sources},
@@ -112,8 +180,9 @@ nlohmann::json ToJson(const RebuildReport& report) {
 
 void PrintText(const RebuildReport& report) {
   for (const RebuiltBlock& block : report.rebuilt) {
-    std::cout << fmt::format("Rebuilt block {}: {} ({} bytes) and its .meta\n", block.index,
-                             block.path, block.bytes);
+    std::cout << fmt::format("Rebuilt block {}: {} ({} bytes){}{}\n", block.index, block.path,
+                             block.bytes, block.companion_path.empty() ? "" : " and ",
+                             block.companion_path);
   }
   if (report.rebuilt.empty()) std::cout << "No block is missing.\n";
   if (report.spares.empty()) {
@@ -147,21 +216,32 @@ void AddRebuildCommand(CLI::App& app, int& exit_status) {
   const CLI::AsSizeValue size(/*kb_is_1000=*/false);
   CLI::App& command = *app.add_subcommand(
       "rebuild", "Rebuild a group's missing blocks from files, with no cluster");
-  command.add_option("--format", arguments->format, "The files' format: hdfs")->required();
-  command.add_option("--code", arguments->code, "Such as rs-6-3, xor-2-1 or RS-6-3-1024k")
+  command.add_option("--format", arguments->format, "The files' format")
+      ->transform(CLI::IsMember(Formats(), CLI::ignore_case))
       ->required();
-  command.add_option("--cell", arguments->cell_bytes, "The cell size; 1 MiB or the policy's")
+  command
+      .add_option("--code", arguments->code, "Such as rs-6-3, RS-6-3-1024k, qcrs-6-3 or isa-4-2")
+      ->required();
+  command
+      .add_option(
+          "--cell", arguments->cell_bytes,
+          "The cell size; the policy's, or 1 MiB for hdfs, 64 KiB for qfs and 4 KiB for ceph")
       ->transform(size);
   command.add_option("--group-bytes", arguments->group_bytes, "The group's data, without parity")
       ->transform(size)
       ->required();
-  command.add_option("--out", arguments->out_folder, "Creates or replaces DIR/INDEX and its .meta")
+  command
+      .add_option("--out", arguments->out_folder,
+                  "Creates or replaces DIR/INDEX, and for hdfs its .meta")
       ->type_name("DIR")
       ->required();
   command.add_option("--checksum", arguments->checksum, "For the output; the inputs' or crc32c")
       ->transform(CLI::IsMember(ChecksumTypes(), CLI::ignore_case));
   command.add_option("--checksum-chunk", arguments->chunk_bytes, "In bytes; the inputs' or 512")
       ->check(CLI::Range(uint32_t{1}, kMaxChunkBytes));
+  command.add_option("--chunk", arguments->chunks, "Also writes this one as a QFS chunk file")
+      ->type_name("INDEX=ID.VERSION")
+      ->allow_extra_args(false);
   command.add_flag("--json", arguments->json, "Print the result as one JSON object");
   command.add_option("inputs", arguments->inputs, "The surviving blocks, counted from 0")
       ->type_name("INDEX=FILE")

@@ -184,8 +184,8 @@ TEST_F(RebuildCommand, WrongUsageExitsWithTwo) {
   ExpectRefused(Run({0, 1, 2}), 2, "a group must have");
   options_["--code"] = "xor-3-2";
   ExpectRefused(Run({0, 1, 2}), 2, "xor-K-1");
-  options_["--format"] = "qfs";
-  ExpectRefused(Run({0, 1, 2}), 2, "only --format hdfs");
+  options_["--format"] = "zfs";
+  ExpectRefused(Run({0, 1, 2}), 2, "ceph,hdfs,qfs");
 }
 
 TEST_F(RebuildCommand, UnusableInputsExitWithOne) {

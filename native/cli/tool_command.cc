@@ -3,6 +3,7 @@
 #include "cli/cluster_commands.h"
 #include "cli/exit_status.h"
 #include "cli/hadoop_tool.h"
+#include "cli/qfs/location.h"
 
 namespace stripeline::cli {
 namespace {
@@ -25,12 +26,15 @@ std::vector<std::string> WordsOf(const CLI::App& command) {
 }  // namespace
 
 CLI::App& AddToolCommand(CLI::App& app, const char* name, const char* summary,
-                         const char* main_class, int& exit_status) {
+                         const char* main_class, int& exit_status, QfsRun on_qfs) {
   CLI::App& command = *app.add_subcommand(name, summary);
   AddSwitch(command, "--json", "Print one JSON object");
-  command.callback([&command, main_class, &exit_status] {
-    exit_status = Fail(kExitFailure, RunHadoopTool(main_class, WordsOf(command)).message,
-                       command.count("--json") > 0);
+  command.callback([&command, main_class, &exit_status, on_qfs = std::move(on_qfs)] {
+    const std::vector<std::string> words = WordsOf(command);
+    exit_status = on_qfs && std::ranges::any_of(words, IsQfsLocation)
+                      ? on_qfs(command)
+                      : Fail(kExitFailure, RunHadoopTool(main_class, words).message,
+                             command.count("--json") > 0);
   });
   return command;
 }

@@ -1,5 +1,6 @@
 #include "cli/write_commands.h"
 
+#include "cli/qfs/commands.h"
 #include "cli/tool_command.h"
 
 namespace stripeline::cli {
@@ -12,18 +13,20 @@ void AddWriteCommands(CLI::App& app, int& exit_status) {
   AddSwitch(writable, "--off", "Take that back. Pending writes stay until they are committed");
 
   CLI::App& write =
-      AddToolCommand(app, "write", "Overwrite part of a coded HDFS file from standard input",
-                     "io.stripeline.hdfs.tools.Write", exit_status);
-  AddValue(write, "PATH", "", "A file under a writable directory")->required();
+      AddToolCommand(app, "write", "Overwrite part of a coded file from standard input",
+                     "io.stripeline.hdfs.tools.Write", exit_status, RunQfsWrite);
+  AddValue(write, "PATH", "", "An HDFS file under a writable directory, or qfs://HOST:PORT/FILE")
+      ->required();
   AddValue(write, "--offset", "N", "Where the bytes go, such as 4096 or 3MiB")->required();
-  write.footer("The bytes are durable when it ends. Stock clients see them after `commit`.");
+  write.footer("The bytes are durable when it ends. Stock HDFS clients see them after `commit`.");
 
-  CLI::App& commit = AddToolCommand(app, "commit", "Fold pending writes into coded HDFS files",
-                                    "io.stripeline.hdfs.tools.Commit", exit_status);
+  CLI::App& commit = AddToolCommand(app, "commit", "Fold pending writes into coded files",
+                                    "io.stripeline.hdfs.tools.Commit", exit_status, RunQfsCommit);
   AddValue(commit, "PATH", "", "A file, or a directory with all that is under it")->required();
   AddSwitch(commit, "--recover", "Take over from a writer, dead or not, that holds a file");
   commit.footer(
-      "A file with overwrites is replaced by a copy, which has a new file id. A stock HDFS stream\n"
+      "An HDFS file with overwrites is replaced by a copy, which has a new file id. A stock "
+      "stream\n"
       "that is open across that swap can mix old and new bytes.");
 }
 

@@ -183,7 +183,8 @@ Result<Code> Code::Parse(std::string_view name) {
       return BadName(name, "has too few or too many blocks");
     }
     if (!family.has_shape(*k, *m)) {
-      return BadName(name, fmt::format("has another shape than {} can make, which is {}", family.name, family.shapes));
+      return BadName(name, fmt::format("has another shape than {} can make, which is {}",
+                                       family.name, family.shapes));
     }
     return Code(fmt::format("{}-{}-{}", family.name, *k, *m), family.parity_rows(*k, *m),
                 /*local_groups=*/0, cell_bytes);

@@ -12,8 +12,9 @@ namespace stripeline {
 // A systematic linear code: blocks 0 to k-1 are data, and the next m are parity. Cheap to copy.
 class Code {
  public:
-  // "rs-6-3", "rs-legacy-6-3", "jerasure-6-3", "xor-2-1", "qcrs-6-3", "raid6-4-2", "isa-4-2", "lrc-12-2-2" or an HDFS policy name such
-  // as "RS-6-3-1024k", in any letter case. The error lists the families and their limits.
+  // "rs-6-3", "rs-legacy-6-3", "jerasure-6-3", "xor-2-1", "qcrs-6-3", "raid6-4-2", "isa-4-2",
+  // "lrc-12-2-2" or an HDFS policy name such as "RS-6-3-1024k", in any letter case. The error lists
+  // the families and their limits.
   static Result<Code> Parse(std::string_view name);
 
   // In lower case, without the cell: "rs-6-3".

@@ -67,7 +67,8 @@ TEST(Code, HasTheRowsOfQfsAndCeph) {
       ASSERT_EQ(code.row(i), Row(&expected[i * k], &expected[i * k] + k)) << code.name();
     }
   }
-  for (const char* name : {"qcrs-6-2", "qcrs-65-3", "raid6-4-3", "isa-22-4", "isa-4-5", "isa-33-2"}) {
+  for (const char* name :
+       {"qcrs-6-2", "qcrs-65-3", "raid6-4-3", "isa-22-4", "isa-4-5", "isa-33-2"}) {
     EXPECT_TRUE(FailsWith(Code::Parse(name), ErrorCode::kInvalidArgument, "another shape")) << name;
   }
 }

@@ -12,8 +12,8 @@ constexpr Millis kProbePatience{2000};
 
 // The helper serves chunks without a token, so it gets none from a chunkserver that wants one.
 Status CheckServesAnyone(const Address& chunkserver) {
-  Connection server(chunkserver, kProbePatience);
-  const Result<uint64_t> bytes = ChunkBytes(server, {.id = INT64_MAX, .version = 1});
+  const Result<uint64_t> bytes =
+      ChunkBytes({.id = INT64_MAX, .version = 1, .servers = {chunkserver}}, kProbePatience);
   if (bytes.ok() || bytes.error().code == ErrorCode::kNotFound) return {};
   return bytes.error().Within("the chunkserver must serve clients without authentication");
 }

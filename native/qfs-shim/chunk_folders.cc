@@ -18,7 +18,8 @@ Result<ChunkFile> OpenChunkFile(const std::vector<std::string>& folders, const B
     SL_ASSIGN(Fd file, OpenFile(folder + "/" + name, O_RDONLY));
     return ChunkFile{std::move(file), folder};
   };
-  Error failure = MakeError(ErrorCode::kNotFound, "no folder in chunk_dirs has {}{}", chunk.pool, ending);
+  Error failure =
+      MakeError(ErrorCode::kNotFound, "no folder in chunk_dirs has {}{}", chunk.pool, ending);
   for (const std::string& folder : folders) {
     Result<ChunkFile> found = open(folder, chunk.pool + ending);
     if (found.ok()) return found;
@@ -28,7 +29,8 @@ Result<ChunkFile> OpenChunkFile(const std::vector<std::string>& folders, const B
   for (const std::string& folder : folders) {
     const Result<std::vector<std::string>> names = ListFolder(folder);
     if (!names.ok()) continue;
-    const auto found = std::ranges::find_if(*names, [&](const auto& name) { return name.ends_with(ending); });
+    const auto found =
+        std::ranges::find_if(*names, [&](const auto& name) { return name.ends_with(ending); });
     if (found != names->end()) return open(folder, *found);
   }
   return failure;

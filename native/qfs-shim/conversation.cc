@@ -20,7 +20,8 @@ bool Conversation::FromChunkserver(const Message& message) {
   const std::lock_guard lock(mutex_);
   if (message.name() == "HELLO") hello_ = message;
   if (message.name() != "OK") return true;
-  return std::ranges::all_of(recoveries_, [&](const auto& entry) { return entry.second->Screen(message); });
+  return std::ranges::all_of(recoveries_,
+                             [&](const auto& entry) { return entry.second->Screen(message); });
 }
 
 bool Conversation::FromMetaserver(const Message& message) {
@@ -28,7 +29,9 @@ bool Conversation::FromMetaserver(const Message& message) {
   std::optional<Order> order = Order::Read(message);
   if (!order || link_->is_opaque()) return true;
   if (settings_.relay_clients && order->client_port != settings_.client_port) {
-    Log(LogLevel::kError, "stock recovery cannot reach the metaserver; set metaserver_client_port to {}", order->client_port);
+    Log(LogLevel::kError,
+        "stock recovery cannot reach the metaserver; set metaserver_client_port to {}",
+        order->client_port);
   }
   // Unexamined, it may not go to stock: its group may be held, or half written.
   if (const Status started = Start(*std::move(order)); !started.ok()) {
@@ -53,8 +56,10 @@ Status Conversation::Start(Order order) {
   const int64_t chunk = order.chunk;
   SL_ASSIGN(std::shared_ptr<Waker> waker, Waker::Make());
   const std::lock_guard lock(mutex_);
-  if (recoveries_.contains(chunk)) return MakeError(ErrorCode::kBusy, "chunk {} is being recovered", chunk);
-  const auto recovery = std::make_shared<Recovery>(std::move(order), link_, settings_, attachment_, std::move(waker));
+  if (recoveries_.contains(chunk))
+    return MakeError(ErrorCode::kBusy, "chunk {} is being recovered", chunk);
+  const auto recovery =
+      std::make_shared<Recovery>(std::move(order), link_, settings_, attachment_, std::move(waker));
   SL_TRY(threads_.Start([this, recovery, chunk] {
     const std::optional<Recovery::Conclusion> last = recovery->Run();
     // Before the metaserver hears, since it may order the chunk again at once.

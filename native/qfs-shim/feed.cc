@@ -78,7 +78,8 @@ Status Feed::Answer(const Message& request) {
 }
 
 Status Feed::AnswerRead(const Message& request) {
-  const uint64_t count = std::min<uint64_t>(request.Number({"Num-bytes", "B"}).value_or(0), bytes_ - served_bytes_);
+  const uint64_t count =
+      std::min<uint64_t>(request.Number({"Num-bytes", "B"}).value_or(0), bytes_ - served_bytes_);
   if (request.Number({"Offset", "O"}) != served_bytes_ || count == 0 || count > kMaxAheadBytes) {
     return Unexpected(request);
   }
@@ -88,8 +89,11 @@ Status Feed::AnswerRead(const Message& request) {
   const std::vector<uint32_t> checksums = ChecksumsOfRead(body);
   Message reply = Message::ReplyTo(request, 0);
   std::string list;
-  for (const uint32_t checksum : checksums) list += (list.empty() ? "" : " ") + reply.Format(checksum);
-  reply.Add({"Checksum-entries", "KC"}, std::ssize(checksums)).Add({"Checksums", "K"}, list).Add(kBodyBytes, std::ssize(body));
+  for (const uint32_t checksum : checksums)
+    list += (list.empty() ? "" : " ") + reply.Format(checksum);
+  reply.Add({"Checksum-entries", "KC"}, std::ssize(checksums))
+      .Add({"Checksums", "K"}, list)
+      .Add(kBodyBytes, std::ssize(body));
   SL_TRY(Reply(reply, body));
   ahead_.erase(ahead_.begin(), ahead_.begin() + std::ssize(body));
   served_bytes_ += count;

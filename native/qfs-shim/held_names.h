@@ -25,7 +25,8 @@ class HeldNames {
     const std::lock_guard lock(mutex_);
     if (outcome == wire::RepairResult::OUTCOME_WITHHELD) Hold(name);
     const auto found = is_listed_.find(name);
-    if (outcome == wire::RepairResult::OUTCOME_REBUILT && found != is_listed_.end() && !found->second) {
+    if (outcome == wire::RepairResult::OUTCOME_REBUILT && found != is_listed_.end() &&
+        !found->second) {
       is_listed_.erase(found);
     }
   }
@@ -42,7 +43,8 @@ class HeldNames {
 
  private:
   bool& Hold(const std::string& name) {
-    if (is_listed_.size() >= kMaxNames && !is_listed_.contains(name)) is_listed_.erase(is_listed_.begin());
+    if (is_listed_.size() >= kMaxNames && !is_listed_.contains(name))
+      is_listed_.erase(is_listed_.begin());
     return is_listed_[name];
   }
 

@@ -19,7 +19,8 @@ constexpr Millis kSendPatience = std::chrono::seconds(10);
 constexpr Millis kScrubPatience = std::chrono::seconds(30);
 
 // A helper that misses a message would wait for it in vain, so the connection then ends.
-void SendOrHangUp(const LocalChannel& channel, uint64_t call, wire::ShimMessage message, const std::vector<int>& files = {}) {
+void SendOrHangUp(const LocalChannel& channel, uint64_t call, wire::ShimMessage message,
+                  const std::vector<int>& files = {}) {
   message.set_call(call);
   if (!channel.Send(message, Clock::now() + kSendPatience, files).ok()) channel.Shutdown();
 }
@@ -33,7 +34,9 @@ void SendDone(const LocalChannel& channel, uint64_t call, const Status& outcome)
 
 }  // namespace
 
-Result<std::shared_ptr<HelperSession>> HelperSession::Open(const RelaySettings& settings, const Address& chunkserver, HeldNames& held) {
+Result<std::shared_ptr<HelperSession>> HelperSession::Open(const RelaySettings& settings,
+                                                           const Address& chunkserver,
+                                                           HeldNames& held) {
   SL_ASSIGN(LocalChannel channel, LocalChannel::Connect(settings.socket));
   wire::ShimMessage message;
   wire::Hello& hello = *message.mutable_hello();
@@ -49,7 +52,8 @@ Result<std::shared_ptr<HelperSession>> HelperSession::Open(const RelaySettings& 
   return std::make_shared<HelperSession>(settings, chunkserver, held, std::move(channel));
 }
 
-HelperSession::HelperSession(const RelaySettings& settings, Address chunkserver, HeldNames& held, LocalChannel channel)
+HelperSession::HelperSession(const RelaySettings& settings, Address chunkserver, HeldNames& held,
+                             LocalChannel channel)
     : settings_(settings),
       chunkserver_(std::move(chunkserver)),
       held_(held),
@@ -80,8 +84,10 @@ Status HelperSession::Listen(const std::function<wire::Tally()>& tally) {
     const Result<std::vector<Fd>> received = channel_->Receive(message, next_ping);
     if (received.ok()) {
       heard = Clock::now();
-      if (const Status done = Dispatch(message); !done.ok()) SendDone(*channel_, message.call(), done);
-    } else if (received.error().code != ErrorCode::kTimedOut || Clock::now() - heard > settings_.silence_limit) {
+      if (const Status done = Dispatch(message); !done.ok())
+        SendDone(*channel_, message.call(), done);
+    } else if (received.error().code != ErrorCode::kTimedOut ||
+               Clock::now() - heard > settings_.silence_limit) {
       return received.error();
     }
   }
@@ -151,7 +157,8 @@ Status HelperSession::Seal(uint64_t call, uint64_t handle) {
     return MakeError(ErrorCode::kNotFound, "the recovery has ended");
   }
   found->second.inbox->Post(Inbox::Sealed{
-      handle, [channel = channel_, call](const Status& outcome) { SendDone(*channel, call, outcome); }});
+      handle,
+      [channel = channel_, call](const Status& outcome) { SendDone(*channel, call, outcome); }});
   return {};
 }
 
@@ -170,14 +177,16 @@ void HelperSession::Release(const wire::ReleaseBlock& request) {
   });
 }
 
-void HelperSession::SendFiles(uint64_t call, uint64_t handle, const std::string& volume, const Fd& file) const {
+void HelperSession::SendFiles(uint64_t call, uint64_t handle, const std::string& volume,
+                              const Fd& file) const {
   wire::ShimMessage message;
   message.mutable_files()->set_handle(handle);
   message.mutable_files()->set_volume(volume);
   SendOrHangUp(*channel_, call, std::move(message), {file.get()});
 }
 
-void HelperSession::Submit(int64_t chunk, wire::RepairRequest request, std::shared_ptr<Inbox> inbox) {
+void HelperSession::Submit(int64_t chunk, wire::RepairRequest request,
+                           std::shared_ptr<Inbox> inbox) {
   const uint64_t call = NextNumber();
   {
     const std::lock_guard lock(mutex_);
@@ -191,7 +200,8 @@ void HelperSession::Submit(int64_t chunk, wire::RepairRequest request, std::shar
 
 void HelperSession::Deliver(uint64_t call, const wire::RepairResult& result) {
   const std::lock_guard lock(mutex_);
-  const auto repair = std::ranges::find(repairs_, call, [](const auto& entry) { return entry.second.call; });
+  const auto repair =
+      std::ranges::find(repairs_, call, [](const auto& entry) { return entry.second.call; });
   if (repair != repairs_.end()) repairs_.extract(repair).mapped().inbox->Post(result);
 }
 

@@ -16,8 +16,10 @@ namespace stripeline::qfs {
 // it, and any thread may do the rest.
 class HelperSession {
  public:
-  static Result<std::shared_ptr<HelperSession>> Open(const RelaySettings& settings, const Address& chunkserver, HeldNames& held);
-  HelperSession(const RelaySettings& settings, Address chunkserver, HeldNames& held, LocalChannel channel);
+  static Result<std::shared_ptr<HelperSession>> Open(const RelaySettings& settings,
+                                                     const Address& chunkserver, HeldNames& held);
+  HelperSession(const RelaySettings& settings, Address chunkserver, HeldNames& held,
+                LocalChannel channel);
 
   const Address& chunkserver() const { return chunkserver_; }
 

@@ -28,8 +28,14 @@ std::optional<Order> Order::Read(const Message& request) {
       file_bytes <= 0 || port <= 0 || port > UINT16_MAX) {
     return std::nullopt;
   }
-  return Order{request, *std::move(striping), file, chunk, version, offset / kQfsChunkBytes,
-               static_cast<uint64_t>(file_bytes), static_cast<uint16_t>(port)};
+  return Order{request,
+               *std::move(striping),
+               file,
+               chunk,
+               version,
+               offset / kQfsChunkBytes,
+               static_cast<uint64_t>(file_bytes),
+               static_cast<uint16_t>(port)};
 }
 
 Message Order::AsCopyFrom(const Address& source) const {

@@ -18,7 +18,8 @@ constexpr Millis kPostponement{1000};
 
 }  // namespace
 
-Recovery::Recovery(Order order, std::shared_ptr<Link> link, const RelaySettings& settings, Attachment& attachment, std::shared_ptr<Waker> waker)
+Recovery::Recovery(Order order, std::shared_ptr<Link> link, const RelaySettings& settings,
+                   Attachment& attachment, std::shared_ptr<Waker> waker)
     : order_(std::move(order)),
       link_(std::move(link)),
       settings_(settings),
@@ -35,8 +36,10 @@ std::optional<Recovery::Conclusion> Recovery::Run() {
   if (adopted_) Log(LogLevel::kInfo, "recovered chunk {} of file {}", order_.chunk, order_.file);
   if (adopted_ || link_ended_) return std::nullopt;
   // The helper has counted what it withholds.
-  if (result.outcome() == wire::RepairResult::OUTCOME_WITHHELD) return Postpone("", result.detail());
-  if (result.outcome() != wire::RepairResult::OUTCOME_FAILED) return Postpone(result.reason(), result.detail());
+  if (result.outcome() == wire::RepairResult::OUTCOME_WITHHELD)
+    return Postpone("", result.detail());
+  if (result.outcome() != wire::RepairResult::OUTCOME_FAILED)
+    return Postpone(result.reason(), result.detail());
   if (IsHeld()) return Postpone("held", "its group has failed a cross-check");
   if (const Status free = CheckNoWriteIsPending(); !free.ok()) {
     return Postpone("write_pending", free.error().message);
@@ -51,7 +54,9 @@ Status Recovery::CheckNoWriteIsPending() {
   const std::string path = SavedPath(order_.file, order_.group());
   const Result<std::optional<Attributes>> saved = metaserver_.Find(path);
   if (saved.ok() && saved->has_value()) {
-    return MakeError(ErrorCode::kBusy, "{} holds a write to its group; if the writer has died, run `stripeline commit`", path);
+    return MakeError(
+        ErrorCode::kBusy,
+        "{} holds a write to its group; if the writer has died, run `stripeline commit`", path);
   }
   // A metaserver that wants authentication takes no writes from us either. One that cannot be
   // reached would fail stock recovery too.
@@ -98,7 +103,8 @@ void Recovery::Handle(Inbox::Event event) {
   if (auto* staged = std::get_if<Inbox::Staged>(&event)) {
     EndAttempt(abandoned);
     if (adopted_ || result_) return;
-    Result<Feed> feed = Feed::Open(settings_.listen.host, order_.chunk, chunk_bytes_, Socket(std::move(staged->stream), "the helper"));
+    Result<Feed> feed = Feed::Open(settings_.listen.host, order_.chunk, chunk_bytes_,
+                                   Socket(std::move(staged->stream), "the helper"));
     if (!feed.ok()) return EndAttempt(feed.error());
     feed_ = *std::move(feed);
     handle_ = staged->handle;
@@ -116,7 +122,8 @@ void Recovery::Handle(Inbox::Event event) {
     adopted_ = copied->status >= 0;
     if (adopted_) return EndAttempt({});
     if (!feed_is_offered_) return;  // It answers an earlier attempt.
-    EndAttempt(MakeError(ErrorCode::kDisk, "the chunkserver's copy failed with status {}", copied->status));
+    EndAttempt(MakeError(ErrorCode::kDisk, "the chunkserver's copy failed with status {}",
+                         copied->status));
   } else {
     link_ended_ = true;
   }
@@ -128,20 +135,23 @@ void Recovery::AdvanceFeed(WaitSet& waits) {
   if (!feed_is_offered_ && !awaits_copy_) {
     feed_is_offered_ = awaits_copy_ = true;
     copying_ = true;
-    link_->Inject(Link::Side::kChunkserver, order_.AsCopyFrom({settings_.listen.host, feed_->port()}));
+    link_->Inject(Link::Side::kChunkserver,
+                  order_.AsCopyFrom({settings_.listen.host, feed_->port()}));
   }
   if (const Status fed = feed_->Advance(waits); !fed.ok()) EndAttempt(fed);
 }
 
 void Recovery::EndAttempt(const Status& outcome) {
-  if (!outcome.ok() && feed_) Log(LogLevel::kDebug, "chunk {}: {}", order_.chunk, outcome.error().message);
+  if (!outcome.ok() && feed_)
+    Log(LogLevel::kDebug, "chunk {}: {}", order_.chunk, outcome.error().message);
   feed_.reset();
   feed_is_offered_ = false;
   if (answer_seal_) std::exchange(answer_seal_, nullptr)(outcome);
 }
 
 bool Recovery::Screen(const Message& reply) {
-  if (reply.Number(kSequence) != order_.request.Number(kSequence) || !copying_.exchange(false)) return true;
+  if (reply.Number(kSequence) != order_.request.Number(kSequence) || !copying_.exchange(false))
+    return true;
   const int64_t status = reply.Number(kStatus).value_or(-EINVAL);
   inbox_->Post(Inbox::Copied{status});
   return status >= 0;
@@ -153,7 +163,8 @@ bool Recovery::IsHeld() {
   if (!group_name_.empty()) return held.Contains(group_name_);
   const auto first = metaserver_.Chunks(order_.file, order_.position - order_.index(), 1);
   if (!first.ok()) return true;
-  return !first->empty() && held.Contains(Group::NameOf(std::to_string(order_.file), first->front().id));
+  return !first->empty() &&
+         held.Contains(Group::NameOf(std::to_string(order_.file), first->front().id));
 }
 
 Recovery::Conclusion Recovery::Postpone(const std::string& reason, const std::string& detail) {

@@ -20,7 +20,8 @@ class Recovery {
     Message message;
   };
 
-  Recovery(Order order, std::shared_ptr<Link> link, const RelaySettings& settings, Attachment& attachment, std::shared_ptr<Waker> waker);
+  Recovery(Order order, std::shared_ptr<Link> link, const RelaySettings& settings,
+           Attachment& attachment, std::shared_ptr<Waker> waker);
 
   // Returns the message that the caller must still send, if any.
   std::optional<Conclusion> Run();

@@ -9,8 +9,10 @@ namespace {
 constexpr Millis kAcceptPause{200};
 
 // Returns why the link has ended.
-Error PumpBothWays(Link& link, const Link::Filter& from_chunkserver, const Link::Filter& from_metaserver) {
-  Result<std::thread> back = StartThread([&] { link.Pump(Link::Side::kChunkserver, from_chunkserver); });
+Error PumpBothWays(Link& link, const Link::Filter& from_chunkserver,
+                   const Link::Filter& from_metaserver) {
+  Result<std::thread> back =
+      StartThread([&] { link.Pump(Link::Side::kChunkserver, from_chunkserver); });
   if (!back.ok()) return back.error();
   Error ending = link.Pump(Link::Side::kMetaserver, from_metaserver);
   back->join();
@@ -25,7 +27,9 @@ Result<std::unique_ptr<Service>> Relay::Start(const RelaySettings& settings) {
   if (settings.relay_clients) {
     const Status open = relay->Listen({settings.listen.host, settings.client_port}, Port::kClients);
     if (!open.ok()) {
-      return MakeError(open.error().code, "{}; on the metaserver's own host, set relay_clients = false", open.error().message);
+      return MakeError(open.error().code,
+                       "{}; on the metaserver's own host, set relay_clients = false",
+                       open.error().message);
     }
   }
   SL_TRY(relay->Listen(settings.listen, Port::kChunkservers));
@@ -67,7 +71,9 @@ Status Relay::Accept(const Listener& listener, Port port) {
   SL_ASSIGN(std::optional<Socket> near, listener.Accept());
   if (!near) return {};
   const bool for_clients = port == Port::kClients;
-  SL_ASSIGN(Socket far, Socket::Dial(for_clients ? Address{settings_.metaserver.host, settings_.client_port} : settings_.metaserver));
+  SL_ASSIGN(Socket far,
+            Socket::Dial(for_clients ? Address{settings_.metaserver.host, settings_.client_port}
+                                     : settings_.metaserver));
   const auto link = std::make_shared<Link>(*std::move(near), std::move(far));
   const std::lock_guard lock(mutex_);
   SL_TRY((for_clients ? client_threads_ : chunkserver_threads_).Start([this, link, port] {

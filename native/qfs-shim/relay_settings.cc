@@ -22,7 +22,8 @@ RelaySettings RelaySettings::Read(SettingsFile& file) {
   RelaySettings settings;
   settings.metaserver = file.Endpoint("metaserver", "").value_or(Address());
   if (settings.metaserver.port == 0) {
-    file.Reject("metaserver", "the metaserver's host and its port for chunkservers, as \"host:30000\"");
+    file.Reject("metaserver",
+                "the metaserver's host and its port for chunkservers, as \"host:30000\"");
   }
   settings.listen = file.Endpoint("listen", "127.0.0.1:30000").value_or(Address());
   if (!settings.listen.IsLoopback()) file.Reject("listen", "a loopback address and a port");
@@ -39,7 +40,8 @@ RelaySettings RelaySettings::Read(SettingsFile& file) {
   settings.chunk_dirs = SplitFolders(file.Text("chunk_dirs", ""));
   const auto is_absolute = [](const std::string& path) { return path.starts_with('/'); };
   if (settings.chunk_dirs.empty() || !std::ranges::all_of(settings.chunk_dirs, is_absolute)) {
-    file.Reject("chunk_dirs", "the folders of chunkServer.chunkDir, as absolute paths with spaces between");
+    file.Reject("chunk_dirs",
+                "the folders of chunkServer.chunkDir, as absolute paths with spaces between");
   }
   settings.repair_deadline = file.Duration("repair_deadline", settings.repair_deadline,
                                            std::chrono::seconds(1), std::chrono::hours(1));

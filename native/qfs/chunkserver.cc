@@ -40,26 +40,31 @@ Status ReadReplica(Connection& server, const Chunk& chunk, uint64_t offset, Muta
 std::vector<uint32_t> ChecksumsOfRead(ByteView bytes) {
   std::vector<uint32_t> checksums;
   for (size_t at = 0; at < bytes.size(); at += kQfsChecksumBlockBytes) {
-    checksums.push_back(Adler32(bytes.subspan(at, std::min(kQfsChecksumBlockBytes, bytes.size() - at))));
+    checksums.push_back(
+        Adler32(bytes.subspan(at, std::min(kQfsChecksumBlockBytes, bytes.size() - at))));
   }
   return checksums;
 }
 
-Result<uint64_t> ChunkBytes(Connection& server, const Chunk& chunk) {
-  SL_ASSIGN(const auto reply, server.Call(AboutChunk("SIZE", chunk)));
-  const int64_t bytes = reply.head.Number("Size").value_or(-1);
-  if (bytes < 0) return server.Malformed("SIZE");
-  return static_cast<uint64_t>(bytes);
+Result<uint64_t> ChunkBytes(const Chunk& chunk, Millis patience) {
+  Error failure = MakeError(ErrorCode::kUnrecoverable, "chunk {} has no replica", chunk.id);
+  for (const Address& address : chunk.servers) {
+    Connection server(address, patience);
+    const Result<Connection::Reply> reply = server.Call(AboutChunk("SIZE", chunk));
+    const int64_t bytes = reply.ok() ? reply->head.Number("Size").value_or(-1) : -1;
+    if (bytes >= 0) return static_cast<uint64_t>(bytes);
+    failure = reply.ok() ? server.Malformed("SIZE") : reply.error();
+  }
+  return failure;
 }
 
 Status CheckLengths(const ChunkGroup& group, Millis patience) {
   for (const auto& [index, chunk] : group.chunks) {
-    if (chunk.servers.empty()) continue;
-    Connection server(chunk.servers.front(), patience);
-    const Result<uint64_t> bytes = ChunkBytes(server, chunk);
+    const Result<uint64_t> bytes = ChunkBytes(chunk, patience);
     if (!bytes.ok() || *bytes == group.stripe.BlockBytes(index)) continue;
-    return MakeError(ErrorCode::kInvalidArgument, "the file is sparse: chunk {} has {} bytes, not {}",
-                     chunk.id, *bytes, group.stripe.BlockBytes(index));
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "the file is sparse: chunk {} has {} bytes, not {}", chunk.id, *bytes,
+                     group.stripe.BlockBytes(index));
   }
   return {};
 }
@@ -75,7 +80,9 @@ Status ReadChunk(const Chunk& chunk, uint64_t offset, MutableByteView out, Milli
 }
 
 Result<std::vector<uint32_t>> StoredChecksums(Connection& server, int64_t chunk, bool scrub) {
-  SL_ASSIGN(const auto reply, server.Call(Message::Named("GET_CHUNK_METADATA").Add(kChunkId, chunk).Add("Read-verify", scrub ? 1 : 0)));
+  SL_ASSIGN(const auto reply, server.Call(Message::Named("GET_CHUNK_METADATA")
+                                              .Add(kChunkId, chunk)
+                                              .Add("Read-verify", scrub ? 1 : 0)));
   const uint64_t bytes = reply.head.Number("Size").value_or(-1);
   const uint64_t blocks = (bytes + kQfsChecksumBlockBytes - 1) / kQfsChecksumBlockBytes;
   if (bytes > kQfsChunkBytes || reply.body.size() < blocks * sizeof(uint32_t)) {
@@ -89,7 +96,8 @@ Result<std::vector<uint32_t>> StoredChecksums(Connection& server, int64_t chunk,
 
 ChunkWriter::ChunkWriter(Chunk chunk, Millis patience)
     : chunk_(std::move(chunk)), master_(chunk_.servers.at(0), patience) {
-  for (const Address& server : chunk_.servers) servers_ += fmt::format("{} {} ", server.host, server.port);
+  for (const Address& server : chunk_.servers)
+    servers_ += fmt::format("{} {} ", server.host, server.port);
 }
 
 Result<ChunkWriter> ChunkWriter::Open(Chunk chunk, Millis patience) {
@@ -107,14 +115,17 @@ Result<ChunkWriter> ChunkWriter::Open(Chunk chunk, Millis patience) {
 }
 
 Message ChunkWriter::Request(std::string_view name) const {
-  return AboutChunk(name, chunk_).Add("Num-servers", std::ssize(chunk_.servers)).Add("Servers", servers_);
+  return AboutChunk(name, chunk_)
+      .Add("Num-servers", std::ssize(chunk_.servers))
+      .Add("Servers", servers_);
 }
 
 // A call takes whole blocks of 64 KiB, or a part of one.
 Status ChunkWriter::Write(uint64_t offset, ByteView bytes) {
   while (!bytes.empty()) {
     const uint64_t to_block_end = kQfsChecksumBlockBytes - offset % kQfsChecksumBlockBytes;
-    const bool takes_blocks = to_block_end == kQfsChecksumBlockBytes && bytes.size() >= to_block_end;
+    const bool takes_blocks =
+        to_block_end == kQfsChecksumBlockBytes && bytes.size() >= to_block_end;
     const ByteView piece = bytes.first(
         takes_blocks ? std::min(kMaxCallBytes, bytes.size() - bytes.size() % kQfsChecksumBlockBytes)
                      : std::min(to_block_end, bytes.size()));

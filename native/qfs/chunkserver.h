@@ -12,7 +12,8 @@ namespace stripeline::qfs {
 // An Adler-32 for each 64 KiB of `bytes`, as a reply to READ has them.
 std::vector<uint32_t> ChecksumsOfRead(ByteView bytes);
 
-Result<uint64_t> ChunkBytes(Connection& server, const Chunk& chunk);
+// From the first replica that answers.
+Result<uint64_t> ChunkBytes(const Chunk& chunk, Millis patience);
 // kInvalidArgument if one of the group's chunks has another length than its stripe's, which is so
 // in a sparse file. Those that are lost, or whose server gives no answer, are passed over.
 Status CheckLengths(const ChunkGroup& group, Millis patience);

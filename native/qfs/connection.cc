@@ -15,7 +15,13 @@ constexpr int kClientProtocol = 116;
 constexpr uint64_t kMaxBodyBytes = 16 * kMiB;
 
 // Lower ones are Linux's.
-enum OwnErrno : uint16_t { kBadVersion = 1000, kLeaseExpired, kBadChecksum, kNoReplica, kServerBusy };
+enum OwnErrno : uint16_t {
+  kBadVersion = 1000,
+  kLeaseExpired,
+  kBadChecksum,
+  kNoReplica,
+  kServerBusy
+};
 
 ErrorCode CodeOfErrno(int64_t number) {
   switch (number) {
@@ -94,7 +100,8 @@ Result<Connection::Reply> Connection::Exchange(const Message& request, ByteView 
       reply->body.insert(reply->body.end(), piece->bytes.begin(), piece->bytes.end());
     }
   }
-  if (!input.empty() || reply->head.Number(kSequence) != sequence_) return Malformed(request.name());
+  if (!input.empty() || reply->head.Number(kSequence) != sequence_)
+    return Malformed(request.name());
   return *std::move(reply);
 }
 

@@ -16,7 +16,9 @@ class Connection {
     Message head;
     std::vector<uint8_t> body;
 
-    std::string_view text() const { return {reinterpret_cast<const char*>(body.data()), body.size()}; }
+    std::string_view text() const {
+      return {reinterpret_cast<const char*>(body.data()), body.size()};
+    }
   };
 
   Connection(Address server, Millis patience) : server_(std::move(server)), patience_(patience) {}

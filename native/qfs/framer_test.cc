@@ -10,7 +10,8 @@ namespace {
 constexpr std::string_view kRecovery =
     "REPLICATE 2835159448\r\nc:573919045c717b8\r\nP:7\r\nH:1001f\r\nTL:f\r\nTH:f\r\nV:0\r\n"
     "O:4000000\r\nST:2\r\nSN:6\r\nSR:3\r\nSS:10000\r\nMP:6aa4\r\nVT:1\r\nS:7004d2\r\n\r\n";
-constexpr std::string_view kWithBody = "HELLO \r\nCseq: 7\r\nContent-length: 10\r\n\r\n\1\r\n\r\nOK\r\n\2";
+constexpr std::string_view kWithBody =
+    "HELLO \r\nCseq: 7\r\nContent-length: 10\r\n\r\n\1\r\n\r\nOK\r\n\2";
 constexpr std::string_view kShortWithBody = "OK\r\nc:a\r\ns:-71\r\nl:a\r\n\r\n0123456789";
 
 struct Framed {
@@ -48,7 +49,8 @@ TEST(Framer, FindsTheHeadsOfBothFormatsHoweverTheyArrive) {
 TEST(Framer, HandsOnWhatIsNoRpcWithoutWaitingForMore) {
   for (const std::string& stream :
        {std::string("\x16\3\1"), std::string(Framer::kMaxHeadBytes + 1, 'x'),
-        std::string("OK\r\nContent-length: -1\r\n\r\n"), std::string("OK\r\nc:1\r\nl:10000000000000000\r\n\r\n")}) {
+        std::string("OK\r\nContent-length: -1\r\n\r\n"),
+        std::string("OK\r\nc:1\r\nl:10000000000000000\r\n\r\n")}) {
     const Framed framed = Frame(stream + std::string(kRecovery), 1000);
     EXPECT_TRUE(framed.gave_up);
     EXPECT_TRUE(framed.heads.empty());
@@ -63,8 +65,10 @@ TEST(Framer, NeverLosesOrChangesAByteOfMutatedStreams) {
   for (int round = 0; round < 20'000; ++round) {
     std::string stream = fmt::format("{}{}{}", kRecovery, kShortWithBody, kWithBody);
     for (uint64_t edits = random() % 6; edits > 0; --edits) {
-      const char byte = random() % 8 == 0 ? static_cast<char>(random()) : kTelling[random() % kTelling.size()];
-      stream.replace(random() % stream.size(), random() % 3, random() % 4 == 0 ? random() % 20 : 1, byte);
+      const char byte =
+          random() % 8 == 0 ? static_cast<char>(random()) : kTelling[random() % kTelling.size()];
+      stream.replace(random() % stream.size(), random() % 3, random() % 4 == 0 ? random() % 20 : 1,
+                     byte);
     }
     stream += "\1";  // It ends any head.
     const Framed framed = Frame(stream, 1 + random() % 100);

@@ -59,8 +59,9 @@ std::optional<int64_t> Message::Number(Key key) const {
 }
 
 Message& Message::Add(Key key, std::string_view text) {
-  head_.insert(head_.size() - kLineEnd.size(), is_short_ ? fmt::format("{}:{}\r\n", key.brief, text)
-                                                         : fmt::format("{}: {}\r\n", key.full, text));
+  head_.insert(head_.size() - kLineEnd.size(), is_short_
+                                                   ? fmt::format("{}:{}\r\n", key.brief, text)
+                                                   : fmt::format("{}: {}\r\n", key.full, text));
   return *this;
 }
 
@@ -74,7 +75,8 @@ std::string Message::Format(const Address& server) const {
 
 void Message::Sign() {
   const size_t end = head_.find(kLineEnd);
-  const uint32_t sum = Adler32(AsBytes(head_).subspan(end + kLineEnd.size()), Adler32(AsBytes(name())));
+  const uint32_t sum =
+      Adler32(AsBytes(head_).subspan(end + kLineEnd.size()), Adler32(AsBytes(name())));
   head_.replace(0, end, fmt::format("{} {}", name(), sum));
 }
 

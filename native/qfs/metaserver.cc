@@ -20,10 +20,11 @@ Status CheckPath(const std::string& path) {
       std::ranges::none_of(path, [](unsigned char c) { return c < ' '; })) {
     return {};
   }
-  return MakeError(ErrorCode::kInvalidArgument,
-                   "QFS's calls cannot carry the path \"{:.200}\"; it must be absolute and under 4 KiB, "
-                   "with no control character and no space around its last part",
-                   path);
+  return MakeError(
+      ErrorCode::kInvalidArgument,
+      "QFS's calls cannot carry the path \"{:.200}\"; it must be absolute and under 4 KiB, "
+      "with no control character and no space around its last part",
+      path);
 }
 
 int64_t MicrosOf(const Message& reply, Key key) {
@@ -56,8 +57,10 @@ int64_t OffsetOf(uint64_t position) { return static_cast<int64_t>(position * kQf
 
 Result<Attributes> Metaserver::Lookup(const std::string& path) {
   SL_TRY(CheckPath(path));
-  SL_ASSIGN(const auto reply,
-            connection_.Call(Message::Named("LOOKUP_PATH").Add("Root File-handle", kRootId).Add("Pathname", path)));
+  SL_ASSIGN(
+      const auto reply,
+      connection_.Call(
+          Message::Named("LOOKUP_PATH").Add("Root File-handle", kRootId).Add("Pathname", path)));
   if (!reply.head.Number(kFileId)) return connection_.Malformed("LOOKUP_PATH");
   return AttributesOf(reply.head);
 }
@@ -83,7 +86,8 @@ Result<std::vector<std::string>> Metaserver::List(int64_t directory) {
     SL_ASSIGN(const auto reply, connection_.Call(std::move(request)));
     std::string_view rest = reply.text();
     has_more = reply.head.Number("Has-more-entries").value_or(0) != 0 && !rest.empty();
-    for (size_t end = 0; (end = rest.find('\n')) != std::string_view::npos; rest.remove_prefix(end + 1)) {
+    for (size_t end = 0; (end = rest.find('\n')) != std::string_view::npos;
+         rest.remove_prefix(end + 1)) {
       names.emplace_back(rest.substr(0, end));
     }
   }
@@ -96,11 +100,12 @@ Result<std::vector<Chunk>> Metaserver::Chunks(int64_t file, uint64_t first, uint
   const uint64_t end = first + count;
   while (first < end) {
     SL_ASSIGN(const auto reply,
-              connection_.Call(Message::Named("GETLAYOUT")
-                                   .Add(kFileId, file)
-                                   .Add("Start-offset", OffsetOf(first))
-                                   .Add("Max-chunks", static_cast<int64_t>(std::min(end - first, kPageEntries)))
-                                   .Add("Continue-if-no-replicas", 1)));
+              connection_.Call(
+                  Message::Named("GETLAYOUT")
+                      .Add(kFileId, file)
+                      .Add("Start-offset", OffsetOf(first))
+                      .Add("Max-chunks", static_cast<int64_t>(std::min(end - first, kPageEntries)))
+                      .Add("Continue-if-no-replicas", 1)));
     Words words(reply.text());
     const int64_t listed = reply.head.Number("Num-chunks").value_or(0);
     for (int64_t i = 0; i < listed; ++i) {
@@ -123,10 +128,13 @@ Result<ChunkGroup> Metaserver::GroupOf(int64_t file, uint64_t group, const Strip
   return ChunkGroup::Make(file, stripe, std::move(chunks));
 }
 
-Result<Message> Metaserver::InDirectory(std::string_view call, const std::string& path, Key name_key) {
+Result<Message> Metaserver::InDirectory(std::string_view call, const std::string& path,
+                                        Key name_key) {
   SL_TRY(CheckPath(path));
   SL_ASSIGN(const Attributes directory, Lookup(DirectoryOf(path)));
-  return Message::Named(call).Add("Parent File-handle", directory.id).Add(name_key, path.substr(path.rfind('/') + 1));
+  return Message::Named(call)
+      .Add("Parent File-handle", directory.id)
+      .Add(name_key, path.substr(path.rfind('/') + 1));
 }
 
 Status Metaserver::Tell(Message request) {
@@ -143,15 +151,19 @@ Result<int64_t> Metaserver::Create(const std::string& path, const Attributes& li
       .Add("Mode", like.mode);
   if (like.striping) like.striping->AddTo(request);
   if (like.tiers) request.Add("Min-tier", like.tiers->first).Add("Max-tier", like.tiers->second);
-  SL_ASSIGN(const auto reply, connection_.Call(std::move(request)));
+  return Make(request);
+}
+
+Result<int64_t> Metaserver::Make(const Message& request) {
+  SL_ASSIGN(const auto reply, connection_.Call(request));
   const std::optional<int64_t> id = reply.head.Number(kFileId);
-  if (!id) return connection_.Malformed("CREATE");
+  if (!id) return connection_.Malformed(request.name());
   return *id;
 }
 
-Status Metaserver::MakeDirectory(const std::string& path, int64_t mode) {
+Result<int64_t> Metaserver::MakeDirectory(const std::string& path, int64_t mode) {
   SL_ASSIGN(Message request, InDirectory("MKDIR", path, "Directory"));
-  return Tell(request.Add("Mode", mode));
+  return Make(request.Add("Mode", mode));
 }
 
 Status Metaserver::Rename(const std::string& from, const std::string& to) {
@@ -165,11 +177,17 @@ Status Metaserver::Remove(const std::string& path) {
   return Tell(request.Add("Pathname", path));
 }
 
+Status Metaserver::RemoveDirectory(const std::string& path) {
+  SL_ASSIGN(Message request, InDirectory("RMDIR", path, "Directory"));
+  return Tell(request.Add("Pathname", path));
+}
+
 Status Metaserver::SetMode(int64_t file, int64_t mode) {
   return Tell(Message::Named("CHMOD").Add(kFileId, file).Add("Mode", mode));
 }
 
-Status Metaserver::SetTimes(const std::string& path, int64_t modified_micros, int64_t accessed_micros) {
+Status Metaserver::SetTimes(const std::string& path, int64_t modified_micros,
+                            int64_t accessed_micros) {
   SL_TRY(CheckPath(path));
   return Tell(Message::Named("SET_MTIME")
                   .Add("Pathname", path)
@@ -179,15 +197,21 @@ Status Metaserver::SetTimes(const std::string& path, int64_t modified_micros, in
 }
 
 Status Metaserver::SetLength(int64_t file, uint64_t bytes) {
-  return Tell(Message::Named("TRUNCATE").Add(kFileId, file).Add("Offset", static_cast<int64_t>(bytes)));
+  return Tell(
+      Message::Named("TRUNCATE").Add(kFileId, file).Add("Offset", static_cast<int64_t>(bytes)));
 }
 
 Result<Chunk> Metaserver::Allocate(int64_t file, uint64_t position) {
-  SL_ASSIGN(const auto reply, connection_.Call(Message::Named("ALLOCATE").Add(kFileId, file).Add("Chunk-offset", OffsetOf(position))));
-  Chunk chunk{position, reply.head.Number(kChunkId).value_or(-1), reply.head.Number(kChunkVersion).value_or(-1)};
+  SL_ASSIGN(
+      const auto reply,
+      connection_.Call(
+          Message::Named("ALLOCATE").Add(kFileId, file).Add("Chunk-offset", OffsetOf(position))));
+  Chunk chunk{position, reply.head.Number(kChunkId).value_or(-1),
+              reply.head.Number(kChunkVersion).value_or(-1)};
   // The master is the first of them.
   Words words(reply.head.Text("Replicas").value_or(""));
-  for (int64_t left = reply.head.Number("Num-replicas").value_or(0); left > 0 && words.ok(); --left) {
+  for (int64_t left = reply.head.Number("Num-replicas").value_or(0); left > 0 && words.ok();
+       --left) {
     chunk.servers.push_back(words.Server());
   }
   if (!words.ok() || chunk.servers.empty() || chunk.id < 0 || chunk.version < 0) {
@@ -197,17 +221,24 @@ Result<Chunk> Metaserver::Allocate(int64_t file, uint64_t position) {
 }
 
 Status Metaserver::Invalidate(int64_t file, uint64_t position) {
-  return Tell(Message::Named("ALLOCATE").Add(kFileId, file).Add("Chunk-offset", OffsetOf(position)).Add("Invalidate-all", 1));
+  return Tell(Message::Named("ALLOCATE")
+                  .Add(kFileId, file)
+                  .Add("Chunk-offset", OffsetOf(position))
+                  .Add("Invalidate-all", 1));
 }
 
 Result<Lease> Metaserver::LeaseToRead(int64_t chunk) {
-  SL_ASSIGN(const auto reply, connection_.Call(Message::Named("LEASE_ACQUIRE").Add(kChunkId, chunk)));
+  SL_ASSIGN(const auto reply,
+            connection_.Call(Message::Named("LEASE_ACQUIRE").Add(kChunkId, chunk)));
   return Lease{chunk, reply.head.Number("Lease-id").value_or(-1)};
 }
 
 void Metaserver::GiveUp(const Lease& lease) {
   // One that stays runs out by itself.
-  std::ignore = Tell(Message::Named("LEASE_RELINQUISH").Add(kChunkId, lease.chunk).Add("Lease-id", lease.id).Add("Lease-type", "READ_LEASE"));
+  std::ignore = Tell(Message::Named("LEASE_RELINQUISH")
+                         .Add(kChunkId, lease.chunk)
+                         .Add("Lease-id", lease.id)
+                         .Add("Lease-type", "READ_LEASE"));
 }
 
 Status Metaserver::AwaitStable(int64_t chunk, Millis patience) {
@@ -222,7 +253,8 @@ Status RetryWhileBusy(Millis patience, const std::function<Status()>& attempt) {
   const TimePoint deadline = Clock::now() + patience;
   for (Millis pause(1);; pause = std::min(2 * pause, Millis(500))) {
     Status outcome = attempt();
-    if (outcome.ok() || outcome.error().code != ErrorCode::kBusy || Clock::now() >= deadline) return outcome;
+    if (outcome.ok() || outcome.error().code != ErrorCode::kBusy || Clock::now() >= deadline)
+      return outcome;
     std::this_thread::sleep_for(pause);
   }
 }

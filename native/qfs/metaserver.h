@@ -14,7 +14,7 @@ struct Attributes {
   int64_t id = 0;
   bool is_directory = false;
   bool is_link = false;
-  int64_t bytes = 0;  // Negative while the metaserver does not know.
+  int64_t bytes = 0;        // Negative while the metaserver does not know.
   int64_t replication = 1;  // 0 in an object store.
   bool is_striped = false;
   std::optional<Striping> striping;
@@ -50,10 +50,12 @@ class Metaserver {
 
   // Never over another. It takes all of `like` that a new file can have, and returns the id.
   Result<int64_t> Create(const std::string& path, const Attributes& like);
-  Status MakeDirectory(const std::string& path, int64_t mode);
+  Result<int64_t> MakeDirectory(const std::string& path, int64_t mode);
   // Over a file at `to`.
   Status Rename(const std::string& from, const std::string& to);
   Status Remove(const std::string& path);
+  // Only an empty one.
+  Status RemoveDirectory(const std::string& path);
   Status SetMode(int64_t file, int64_t mode);
   Status SetTimes(const std::string& path, int64_t modified_micros, int64_t accessed_micros);
   // A striped file has no length until it is told.
@@ -74,6 +76,8 @@ class Metaserver {
   // A request that names `path` by its directory's id and its last part, under `name_key`.
   Result<Message> InDirectory(std::string_view call, const std::string& path, Key name_key);
   Status Tell(Message request);
+  // Returns the id of what it makes.
+  Result<int64_t> Make(const Message& request);
 
   Connection connection_;
 };

@@ -1,5 +1,5 @@
-// While a group is being overwritten, a file of this name holds its new strides. The group's chunks
-// may then disagree, so nobody may decode from them.
+// While a group is being overwritten, a directory of this name holds its new strides. The group's
+// chunks may then disagree, so nobody may decode from them.
 #pragma once
 
 #include <fmt/core.h>

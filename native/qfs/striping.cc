@@ -44,9 +44,11 @@ Status CheckIsQfsCode(const Code& code) {
 
 Result<Striping> Striping::Make(Code code, uint64_t cell_bytes) {
   SL_TRY(CheckIsQfsCode(code));
-  if (!std::has_single_bit(cell_bytes) || cell_bytes < kLeastCellBytes || cell_bytes > kQfsChunkBytes) {
+  if (!std::has_single_bit(cell_bytes) || cell_bytes < kLeastCellBytes ||
+      cell_bytes > kQfsChunkBytes) {
     return MakeError(ErrorCode::kInvalidArgument,
-                     "a QFS stripe size is a power of two from 4 KiB to 64 MiB, not {} bytes", cell_bytes);
+                     "a QFS stripe size is a power of two from 4 KiB to 64 MiB, not {} bytes",
+                     cell_bytes);
   }
   return Striping(std::move(code), cell_bytes);
 }
@@ -71,7 +73,8 @@ Result<Stripe> Striping::StripeOf(uint64_t group, uint64_t file_bytes) const {
   if (file_bytes == 0 || group > (file_bytes - 1) / group_bytes()) {
     return MakeError(ErrorCode::kInvalidArgument, "group {} lies past the file's end", group);
   }
-  return Stripe::Make(code_, cell_bytes_, std::min(group_bytes(), file_bytes - group * group_bytes()));
+  return Stripe::Make(code_, cell_bytes_,
+                      std::min(group_bytes(), file_bytes - group * group_bytes()));
 }
 
 Result<ChunkGroup> ChunkGroup::Make(int64_t file, Stripe stripe, std::vector<Chunk> listed) {
@@ -83,8 +86,9 @@ Result<ChunkGroup> ChunkGroup::Make(int64_t file, Stripe stripe, std::vector<Chu
   }
   for (int index = 0; index < units; ++index) {
     if (group.stripe.Stores(index) == group.chunks.contains(index)) continue;
-    return MakeError(ErrorCode::kInvalidArgument,
-                     "the file is sparse or unfinished: chunk {} of a group does not fit its length", index);
+    return MakeError(
+        ErrorCode::kInvalidArgument,
+        "the file is sparse or unfinished: chunk {} of a group does not fit its length", index);
   }
   return group;
 }

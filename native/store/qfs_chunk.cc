@@ -10,11 +10,10 @@
 namespace stripeline {
 namespace {
 
-constexpr size_t kQfsHeaderBytes = 16 * kKiB;
 constexpr uint32_t kQfsMagic = 0xCAFECAFE;
 constexpr uint32_t kQfsFormat = 1;
-constexpr std::array<uint8_t, 16> kFileSystemMark = {0x00, 0x51, 0x46, 0x53, 0x46, 0x73, 0x49, 0x64,
-                                                     0xe4, 0x5e, 0x23, 0x0e, 0x34, 0x9a, 0x07, 0xce};
+constexpr std::array<uint8_t, 16> kFileSystemMark = {
+    0x00, 0x51, 0x46, 0x53, 0x46, 0x73, 0x49, 0x64, 0xe4, 0x5e, 0x23, 0x0e, 0x34, 0x9a, 0x07, 0xce};
 
 // Where the header's fields are.
 enum HeaderField : uint16_t {
@@ -43,7 +42,8 @@ class HeaderBytes {
 
   uint64_t Get(size_t at, size_t width = 8) const {
     uint64_t value = 0;
-    for (size_t i = 0; i < width; ++i) value = value << 8 | bytes_[at + (big_endian_ ? i : width - 1 - i)];
+    for (size_t i = 0; i < width; ++i)
+      value = value << 8 | bytes_[at + (big_endian_ ? i : width - 1 - i)];
     return value;
   }
 
@@ -99,7 +99,9 @@ class QfsChunkReader final : public BlockReader {
     }
     while (!out.empty()) {
       const uint64_t skipped = offset % kQfsChecksumBlockBytes;
-      size_t bytes = out.size() - (offset + out.size() == header_.bytes ? 0 : out.size() % kQfsChecksumBlockBytes);
+      size_t bytes =
+          out.size() -
+          (offset + out.size() == header_.bytes ? 0 : out.size() % kQfsChecksumBlockBytes);
       if (skipped == 0 && bytes > 0) {
         SL_TRY(ReadBlocks(read, offset, out.first(bytes)));
       } else {
@@ -120,7 +122,8 @@ class QfsChunkReader final : public BlockReader {
       const ByteView block = out.subspan(at, std::min(kQfsChecksumBlockBytes, out.size() - at));
       const uint32_t stored = header_.checksums[(offset + at) / kQfsChecksumBlockBytes];
       const auto is_zero = [](uint8_t byte) { return byte == 0; };
-      if (PaddedChecksum(block) != stored && !(stored == 0 && std::ranges::all_of(block, is_zero))) {
+      if (PaddedChecksum(block) != stored &&
+          !(stored == 0 && std::ranges::all_of(block, is_zero))) {
         return MakeError(ErrorCode::kCorrupt, "the block at byte {} fails its stored checksum",
                          offset + at);
       }
@@ -138,8 +141,15 @@ class QfsChunkReader final : public BlockReader {
 
 std::string QfsChunkHeader::FileName() const { return fmt::format("{}.{}.{}", file, id, version); }
 
+bool HasQfsChunkMagic(const Fd& file) {
+  HeaderBytes stored;
+  return ReadAt(file, 0, stored.bytes().first(sizeof(kQfsMagic))).ok() && stored.FindByteOrder();
+}
+
 Result<QfsChunkHeader> ReadQfsChunkHeader(const Fd& file) {
-  const auto corrupt = [](std::string fault) { return Error{ErrorCode::kCorrupt, std::move(fault)}; };
+  const auto corrupt = [](std::string fault) {
+    return Error{ErrorCode::kCorrupt, std::move(fault)};
+  };
   SL_ASSIGN(const uint64_t file_bytes, FileSize(file));
   HeaderBytes stored;
   if (file_bytes >= kQfsHeaderBytes) SL_TRY(ReadAt(file, 0, stored.bytes()));
@@ -147,11 +157,11 @@ Result<QfsChunkHeader> ReadQfsChunkHeader(const Fd& file) {
   if (stored.Get(kAtFormat, 4) != kQfsFormat) {
     return corrupt(fmt::format("its header has the unknown format {}", stored.Get(kAtFormat, 4)));
   }
-  if (stored.Get(kAtOwnChecksum) != stored.OwnChecksum()) return corrupt("its header fails its checksum");
-  QfsChunkHeader header{static_cast<int64_t>(stored.Get(kAtFileSystem)),
-                        static_cast<int64_t>(stored.Get(kAtFile)),
-                        static_cast<int64_t>(stored.Get(kAtId)), stored.Get(kAtVersion),
-                        stored.Get(kAtBytes)};
+  if (stored.Get(kAtOwnChecksum) != stored.OwnChecksum())
+    return corrupt("its header fails its checksum");
+  QfsChunkHeader header{
+      static_cast<int64_t>(stored.Get(kAtFileSystem)), static_cast<int64_t>(stored.Get(kAtFile)),
+      static_cast<int64_t>(stored.Get(kAtId)), stored.Get(kAtVersion), stored.Get(kAtBytes)};
   // A chunk that has just been made is longer on disk than its header says.
   if (header.bytes > std::min(kQfsChunkBytes, file_bytes - kQfsHeaderBytes)) {
     return corrupt(fmt::format("its header counts {} bytes, but {} follow it", header.bytes,
@@ -168,11 +178,12 @@ Result<std::unique_ptr<BlockReader>> ReadQfsChunk(BlockFiles files, const BlockR
   LeasedFiles held{std::move(lease), std::move(files)};
   Result<QfsChunkHeader> header = ReadQfsChunkHeader(held.files.data);
   if (!header.ok()) return held.Report(header.error()).error();
-  if (header->id != chunk.id || header->version != chunk.generation || header->bytes != chunk.bytes) {
-    return MakeError(ErrorCode::kNotFound,
-                     "the file has version {} of chunk {} with {} bytes, not version {} of {} with {}",
-                     header->version, header->id, header->bytes, chunk.generation, chunk.id,
-                     chunk.bytes);
+  if (header->id != chunk.id || header->version != chunk.generation ||
+      header->bytes != chunk.bytes) {
+    return MakeError(
+        ErrorCode::kNotFound,
+        "the file has version {} of chunk {} with {} bytes, not version {} of {} with {}",
+        header->version, header->id, header->bytes, chunk.generation, chunk.id, chunk.bytes);
   }
   return {std::make_unique<QfsChunkReader>(std::move(held), *std::move(header))};
 }

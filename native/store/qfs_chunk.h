@@ -9,6 +9,7 @@
 
 namespace stripeline {
 
+inline constexpr uint64_t kQfsHeaderBytes = 16 * kKiB;
 inline constexpr uint64_t kQfsChunkBytes = 64 * kMiB;
 inline constexpr uint64_t kQfsChecksumBlockBytes = 64 * kKiB;
 
@@ -23,6 +24,9 @@ struct QfsChunkHeader {
   // "FILE.ID.VERSION"
   std::string FileName() const;
 };
+
+// Whether the file begins as a chunk does, sound or not.
+bool HasQfsChunkMagic(const Fd& file);
 
 // kCorrupt unless the header is sound, and the file has the bytes that it counts.
 Result<QfsChunkHeader> ReadQfsChunkHeader(const Fd& file);

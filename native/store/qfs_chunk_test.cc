@@ -35,7 +35,8 @@ class QfsChunk : public testing::Test {
 TEST_F(QfsChunk, ReadsAnyRangeOfAFileThatIsLongerThanItsChunk) {
   std::filesystem::resize_file(path_, kMiB);
   const auto reader = *Open(chunk_);
-  const std::vector<size_t> cuts = {0, 1, 65'535, 65'536, 65'537, 131'072, 196'608, 199'999, 200'000};
+  const std::vector<size_t> cuts = {0,       1,       65'535,  65'536, 65'537,
+                                    131'072, 196'608, 199'999, 200'000};
   for (const size_t from : cuts) {
     for (const size_t to : cuts) {
       if (to < from) continue;
@@ -71,7 +72,8 @@ TEST_F(QfsChunk, ChecksTheWholeBlockAroundARange) {
 }
 
 TEST_F(QfsChunk, RefusesAnotherChunkVersionOrLength) {
-  for (const BlockRef& other : {BlockRef{"qfs", "2", 9, 4, 200'000}, {"qfs", "2", 3, 5, 200'000},
+  for (const BlockRef& other : {BlockRef{"qfs", "2", 9, 4, 200'000},
+                                {"qfs", "2", 3, 5, 200'000},
                                 {"qfs", "2", 3, 4, 199'999}}) {
     EXPECT_TRUE(FailsWith(Open(other), ErrorCode::kNotFound, "version 4 of chunk 3"));
   }

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/text.h"
 #include "store/block_files.h"
 
 namespace stripeline::cli {
@@ -54,21 +55,45 @@ Result<Fd> OpenRegularFile(const std::string& path) {
 InputBlock::InputBlock(int index, std::string path, uint64_t bytes)
     : index_(index), path_(std::move(path)), bytes_(bytes) {}
 
-Result<InputBlock> InputBlock::Open(int index, const std::string& path, uint64_t bytes) {
+Result<InputBlock> InputBlock::Open(BlockFormat format, int index, const std::string& path,
+                                    uint64_t bytes) {
   InputBlock input(index, path, bytes);
-  const Status status = input.OpenFiles();
+  const Status status = input.OpenFiles(format);
   if (!status.ok()) return input.Explain(status.error());
   return input;
 }
 
-Status InputBlock::OpenFiles() {
+Status InputBlock::CheckLength(uint64_t found_bytes) const {
+  if (found_bytes == bytes_) return {};
+  return MakeError(ErrorCode::kInvalidArgument, "it has {} bytes, but this block must have {}",
+                   found_bytes, bytes_);
+}
+
+Status InputBlock::OpenChunk(Fd file) {
+  SL_ASSIGN(const QfsChunkHeader header, ReadQfsChunkHeader(file));
+  SL_TRY(CheckLength(header.bytes));
+  const std::string name = fs::path(path_).filename();
+  const std::string prefix = fmt::format("{}.{}.", header.file, header.id);
+  if (name.starts_with(prefix) &&
+      ParseUnsigned(name.substr(prefix.size())).value_or(header.version) != header.version) {
+    return MakeError(ErrorCode::kCorrupt, "its header has version {}, which its name has not",
+                     header.version);
+  }
+  SL_ASSIGN(checked_, ReadQfsChunk({std::move(file)},
+                                   {.id = header.id, .generation = header.version, .bytes = bytes_},
+                                   nullptr));
+  chunk_ = header;
+  return {};
+}
+
+Status InputBlock::OpenFiles(BlockFormat format) {
   SL_ASSIGN(Fd data, OpenRegularFile(path_));
   SL_ASSIGN(const uint64_t file_bytes, FileSize(data));
-  if (file_bytes != bytes_) {
-    return MakeError(ErrorCode::kInvalidArgument, "it has {} bytes, but this block must have {}",
-                     file_bytes, bytes_);
+  if (format == BlockFormat::kQfs && (file_bytes != bytes_ || HasQfsChunkMagic(data))) {
+    return OpenChunk(std::move(data));
   }
-  meta_path_ = FindChecksumFile(path_);
+  SL_TRY(CheckLength(file_bytes));
+  if (format == BlockFormat::kHdfs) meta_path_ = FindChecksumFile(path_);
   if (meta_path_.empty()) {
     unchecked_ = std::move(data);
     return {};
@@ -76,6 +101,10 @@ Status InputBlock::OpenFiles() {
   SL_ASSIGN(Fd meta, OpenRegularFile(meta_path_));
   SL_ASSIGN(checked_, ReadBlockFiles({std::move(data), std::move(meta)}, bytes_, nullptr));
   return {};
+}
+
+bool InputBlock::has_checksums() const {
+  return chunk_ || (checked_ && checked_->layout().type != ChecksumLayout::Type::kNone);
 }
 
 std::optional<ChecksumLayout> InputBlock::layout() const {
@@ -100,8 +129,10 @@ Status InputBlock::Read(uint64_t offset, MutableByteView out) {
 
 Error InputBlock::Explain(const Error& error) const {
   std::string remedy = "check the path and its permissions, or leave this input out";
-  if (checked_ || (!meta_path_.empty() && error.code != ErrorCode::kDisk)) {
+  if (!meta_path_.empty() && (checked_ || error.code != ErrorCode::kDisk)) {
     remedy = fmt::format("leave this input out, or move {} away to use it unchecked", meta_path_);
+  } else if (error.code == ErrorCode::kCorrupt) {
+    remedy = "check --format, or leave this input out";
   } else if (error.code == ErrorCode::kInvalidArgument) {
     remedy = "check its index, --group-bytes, --cell and --code";
   }

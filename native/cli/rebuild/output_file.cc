@@ -27,11 +27,11 @@ OutputFile::~OutputFile() {
 
 Result<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string& path) {
   std::unique_ptr<OutputFile> output(new OutputFile(path));
-  Result<Fd> nameless = OpenFile(std::filesystem::path(path).parent_path(), O_WRONLY | O_TMPFILE);
+  Result<Fd> nameless = OpenFile(std::filesystem::path(path).parent_path(), O_RDWR | O_TMPFILE);
   if (nameless.ok() && ::access(kOwnDescriptors, X_OK) == 0) {
     output->file_ = *std::move(nameless);
   } else {
-    SL_ASSIGN(output->file_, OpenFile(output->hidden_path_, O_WRONLY | O_CREAT | O_EXCL));
+    SL_ASSIGN(output->file_, OpenFile(output->hidden_path_, O_RDWR | O_CREAT | O_EXCL));
     output->present_path_ = output->hidden_path_;
   }
   return output;

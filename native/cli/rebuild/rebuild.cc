@@ -24,8 +24,9 @@ using Pieces = std::map<int, Bytes>;  // The same range of several blocks, by in
 
 struct OutputBlock {
   std::unique_ptr<OutputFile> data;
-  std::unique_ptr<OutputFile> meta;
-  std::unique_ptr<StagedBlock> writer;
+  std::unique_ptr<OutputFile> companion;
+  std::unique_ptr<StagedBlock> writer;  // For HDFS. The others' bytes go straight to `plain`.
+  Fd plain;
 };
 
 Status AsOutputFailure(const Status& status) {
@@ -42,6 +43,7 @@ class Rebuilder {
   Result<RebuildReport> Run() && {
     SL_TRY(OpenInputs());
     SL_TRY(AssignRoles());
+    SL_TRY(NameCompanions());
     SL_TRY(CheckDestinations());
     SL_TRY(AsOutputFailure(CreateOutputs()));
     SL_TRY(Decode());
@@ -52,7 +54,14 @@ class Rebuilder {
  private:
   Status OpenInputs() {
     for (const auto& [index, path] : request_.input_paths) {
-      SL_ASSIGN(InputBlock input, InputBlock::Open(index, path, stripe_.BlockBytes(index)));
+      SL_ASSIGN(InputBlock input,
+                InputBlock::Open(request_.format, index, path, stripe_.BlockBytes(index)));
+      for (const auto& [other, earlier] : inputs_) {
+        if (!input.chunk() || !earlier.chunk() || input.chunk()->id != earlier.chunk()->id)
+          continue;
+        return MakeError(ErrorCode::kInvalidArgument,
+                         "inputs {} and {} are the same chunk; check their indices", other, index);
+      }
       inputs_.emplace(index, std::move(input));
     }
     return {};
@@ -91,17 +100,35 @@ class Rebuilder {
       if (!std::binary_search(report_.sources.begin(), report_.sources.end(), index)) {
         report_.spares.push_back(index);
       }
-      const std::optional<ChecksumLayout> layout = inputs_.at(index).layout();
-      if (!layout || layout->type == ChecksumLayout::Type::kNone) {
-        report_.without_checksums.push_back(index);
+      if (!inputs_.at(index).has_checksums()) report_.without_checksums.push_back(index);
+    }
+    return {};
+  }
+
+  Status NameCompanions() {
+    if (request_.format == BlockFormat::kHdfs) {
+      for (RebuiltBlock& block : report_.rebuilt) block.companion_path = block.path + ".meta";
+    }
+    const auto model = std::ranges::find_if(
+        inputs_, [](const auto& input) { return input.second.chunk().has_value(); });
+    for (const auto& [index, name] : request_.chunk_names) {
+      const auto block = std::ranges::find(report_.rebuilt, index, &RebuiltBlock::index);
+      if (block == report_.rebuilt.end() || model == inputs_.end()) {
+        return MakeError(
+            ErrorCode::kInvalidArgument,
+            "--chunk {} needs that chunk to be missing, and a chunk file among the inputs", index);
       }
+      const QfsChunkHeader& like = model->second.chunk().value();
+      headers_[index] = {like.file_system, like.file, name.id, name.version, block->bytes};
+      block->companion_path =
+          std::filesystem::path(request_.out_folder) / headers_[index].FileName();
     }
     return {};
   }
 
   Status CheckDestinations() const {
     for (const RebuiltBlock& block : report_.rebuilt) {
-      for (const std::string& path : {block.path, block.path + ".meta"}) {
+      for (const std::string& path : {block.path, block.companion_path}) {
         if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
           return MakeError(ErrorCode::kAlreadyExists, "{} is a folder; choose another --out", path);
         }
@@ -131,10 +158,12 @@ class Rebuilder {
     for (const RebuiltBlock& block : report_.rebuilt) {
       OutputBlock& output = outputs_[block.index];
       SL_ASSIGN(output.data, OutputFile::Create(block.path));
-      SL_ASSIGN(output.meta, OutputFile::Create(block.path + ".meta"));
-      BlockFiles files;
-      SL_ASSIGN(files.data, output.data->Share());
-      SL_ASSIGN(files.meta, output.meta->Share());
+      SL_ASSIGN(output.plain, output.data->Share());
+      if (block.companion_path.empty()) continue;
+      SL_ASSIGN(output.companion, OutputFile::Create(block.companion_path));
+      if (request_.format != BlockFormat::kHdfs) continue;
+      BlockFiles files{std::move(output.plain)};
+      SL_ASSIGN(files.meta, output.companion->Share());
       output.writer = WriteBlockFiles(std::move(files), block.bytes, /*lease=*/nullptr);
       SL_TRY(output.writer->Begin(OutputLayout()));
     }
@@ -192,7 +221,8 @@ class Rebuilder {
         return Disagreement(
             read, fmt::format("the inputs disagree: they give block {} bytes past its end", index));
       }
-      SL_TRY(AsOutputFailure(output.writer->Append(piece.first(bytes))));
+      SL_TRY(AsOutputFailure(output.writer ? output.writer->Append(piece.first(bytes))
+                                           : WriteAt(output.plain, offset, piece.first(bytes))));
     }
     return {};
   }
@@ -216,14 +246,19 @@ class Rebuilder {
   }
 
   Status InstallOutputs() {
-    for (auto& [index, output] : outputs_) SL_TRY(output.writer->Sync());
+    for (auto& [index, output] : outputs_)
+      SL_TRY(output.writer ? output.writer->Sync() : SyncFile(output.plain));
+    for (const auto& [index, header] : headers_) {
+      SL_ASSIGN(const Fd chunk, outputs_.at(index).companion->Share());
+      SL_TRY(WriteQfsChunk(chunk, header, outputs_.at(index).plain));
+    }
     for (auto& [index, output] : outputs_) {
-      SL_TRY(output.meta->Install());
+      if (output.companion) SL_TRY(output.companion->Install());
       SL_TRY(output.data->Install());
     }
     SL_TRY(SyncDirectory(request_.out_folder));
     for (auto& [index, output] : outputs_) {
-      output.meta->Keep();
+      if (output.companion) output.companion->Keep();
       output.data->Keep();
     }
     return {};
@@ -233,6 +268,7 @@ class Rebuilder {
   const Stripe& stripe_;
   std::map<int, InputBlock> inputs_;
   std::map<int, OutputBlock> outputs_;
+  std::map<int, QfsChunkHeader> headers_;
   RebuildReport report_;
 };
 

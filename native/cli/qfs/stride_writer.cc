@@ -1,0 +1,114 @@
+#include "cli/qfs/stride_writer.h"
+
+#include <fmt/format.h>
+
+#include "qfs/chunkserver.h"
+
+namespace stripeline::cli {
+namespace {
+
+constexpr int kWriteRounds = 3;
+// A reader's lease keeps writers out, and lasts five minutes.
+constexpr Millis kReaderWait = std::chrono::minutes(6);
+constexpr Millis kWritePause{200};
+
+}  // namespace
+
+StrideWriter::StrideWriter(qfs::Metaserver& metaserver, GroupLock& lock, qfs::ChunkGroup group,
+                           const Strides& strides, CrashPoint& crash)
+    : metaserver_(metaserver),
+      lock_(lock),
+      crash_(crash),
+      group_(std::move(group)),
+      offset_(strides.ChunkOffset(group_.stripe)),
+      contents_(strides.Encode(group_.stripe)) {
+  for (const int index : strides.ChangedChunks(group_.stripe)) unconfirmed_.insert(index);
+}
+
+Status StrideWriter::Run() {
+  Indices due(unconfirmed_.begin(), unconfirmed_.end());
+  for (int round = 0; round < kWriteRounds; ++round) {
+    // One at a time, since a chunkserver that restarts deletes the chunks that are being written.
+    for (const int index : due) SL_TRY(WriteOrGiveUp(index));
+    SL_ASSIGN(due, FindDiffering());
+    if (due.empty()) return DiscardMissed();
+  }
+  return MakeError(ErrorCode::kCorrupt, "chunks {} of the group do not read back as written",
+                   fmt::join(due, ", "));
+}
+
+// A lost chunk is no error here.
+Status StrideWriter::WriteOrGiveUp(int index) {
+  for (const TimePoint start = Clock::now();; std::this_thread::sleep_for(kWritePause)) {
+    Status written = WriteOnce(index);
+    if (written.ok() || written.error().code == ErrorCode::kUnrecoverable) return {};
+    const ErrorCode code = written.error().code;
+    if (code == ErrorCode::kCancelled || code == ErrorCode::kWrongRole ||
+        Clock::now() - start > (code == ErrorCode::kBusy ? kReaderWait : kQfsCallPatience)) {
+      return written;
+    }
+  }
+}
+
+// Allocating ends any earlier writer's right to the chunk. If the strides stand after that, a later
+// writer has not begun, and will end ours before it changes a byte.
+Status StrideWriter::WriteOnce(int index) {
+  SL_TRY(lock_.CheckStridesStand());
+  SL_ASSIGN(const qfs::Chunk chunk,
+            metaserver_.Allocate(group_.file, group_.chunks.at(index).position));
+  SL_ASSIGN(qfs::ChunkWriter writer, qfs::ChunkWriter::Open(chunk, kQfsCallPatience));
+  Status written = lock_.CheckStridesStand();
+  if (written.ok() && chunk.id != group_.chunks.at(index).id) {
+    written = MakeError(ErrorCode::kCancelled, "the file was truncated meanwhile");
+  }
+  if (written.ok()) written = writer.Write(offset_, contents_[index]);
+  if (written.ok()) crash_.After("chunk_written");
+  const Status closed = writer.Close();
+  SL_TRY(written);
+  SL_TRY(closed);
+  SL_TRY(metaserver_.AwaitStable(chunk.id, kQfsCallPatience));
+  crash_.After("chunk_stable");
+  return {};
+}
+
+Status StrideWriter::LookAgain() {
+  const uint64_t number = group_.chunks.at(0).position / group_.stripe.code().units();
+  SL_ASSIGN(group_, metaserver_.GroupOf(group_.file, number, group_.stripe));
+  return {};
+}
+
+// Data and parity both equal what was encoded, which is the check of the parity.
+Result<Indices> StrideWriter::FindDiffering() {
+  SL_TRY(LookAgain());
+  Indices differing;
+  for (const auto& [index, chunk] : group_.chunks) {
+    if (chunk.servers.empty()) continue;
+    std::vector<uint8_t> found(contents_[index].size());
+    const Status read = qfs::ReadChunk(chunk, offset_, found, kQfsCallPatience);
+    if (read.ok() && found == contents_[index]) {
+      unconfirmed_.erase(index);
+    } else if (read.ok() || unconfirmed_.contains(index)) {
+      unconfirmed_.insert(index);
+      differing.push_back(index);
+    }
+  }
+  return differing;
+}
+
+// Their servers may come back with old or torn bytes.
+Status StrideWriter::DiscardMissed() {
+  if (unconfirmed_.empty()) return {};
+  const auto lost = std::ranges::count_if(
+      group_.chunks, [](const auto& entry) { return entry.second.servers.empty(); });
+  if (lost > group_.stripe.code().parity_units()) {
+    return MakeError(ErrorCode::kUnrecoverable,
+                     "{} chunks of the group are on no live chunkserver; bring those back", lost);
+  }
+  for (const int index : unconfirmed_) {
+    SL_TRY(lock_.CheckStridesStand());
+    SL_TRY(metaserver_.Invalidate(group_.file, group_.chunks.at(index).position));
+  }
+  return {};
+}
+
+}  // namespace stripeline::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+
+#include "base/crash_point.h"
+#include "cli/qfs/group_lock.h"
+
+namespace stripeline::cli {
+
+// Puts saved strides into their group, whatever part of them is there already. Afterwards every
+// chunk either has them or is lost for good, so that the group may be decoded again.
+class StrideWriter {
+ public:
+  StrideWriter(qfs::Metaserver& metaserver, GroupLock& lock, qfs::ChunkGroup group,
+               const Strides& strides, CrashPoint& crash);
+
+  Status Run();
+
+ private:
+  Status WriteOrGiveUp(int index);
+  Status WriteOnce(int index);
+  Result<Indices> FindDiffering();
+  Status DiscardMissed();
+  Status LookAgain();
+
+  qfs::Metaserver& metaserver_;
+  GroupLock& lock_;
+  CrashPoint& crash_;
+  qfs::ChunkGroup group_;
+  const uint64_t offset_;
+  const std::vector<std::vector<uint8_t>> contents_;
+  std::set<int> unconfirmed_;  // Those that may hold other bytes than `contents_`.
+};
+
+}  // namespace stripeline::cli
