@@ -2,7 +2,7 @@
 <!--
   Build the native code first: the jars carry build/lib/libstripeline.so.
 
-    mvn -B package -DskipTests             writes build/lib/stripeline-hdfs-plugin.jar
+    mvn -B package -DskipTests             writes the jars in build/lib
     mvn -B verify [-Dhadoop.version=V]     runs the linters and the tests
     mvn -B spotless:apply                  formats the sources
 -->
@@ -24,6 +24,7 @@
   <modules>
     <module>java/client</module>
     <module>java/hdfs-plugin</module>
+    <module>java/qfs-bridge</module>
   </modules>
 
   <properties>
@@ -32,6 +33,7 @@
     <hadoop.version>${hadoop.oldest.version}</hadoop.version>
     <stripeline.root>${project.basedir}/../..</stripeline.root>
     <stripeline.output.dir>${stripeline.root}/build</stripeline.output.dir>
+    <shipped.jar>${stripeline.output.dir}/lib/${project.artifactId}.jar</shipped.jar>
     <stripeline.flavour>plain</stripeline.flavour>
     <maven.compiler.release>8</maven.compiler.release>
     <maven.compiler.testRelease>17</maven.compiler.testRelease>
@@ -57,6 +59,29 @@
         <plugin>
           <artifactId>maven-antrun-plugin</artifactId>
           <version>3.2.0</version>
+          <executions>
+            <!-- For the modules that bind it to a phase. -->
+            <execution>
+              <id>ship</id>
+              <goals>
+                <goal>run</goal>
+              </goals>
+              <configuration>
+                <target xmlns:if="ant:if">
+                  <condition property="shippable">
+                    <equals arg1="${hadoop.version}" arg2="${hadoop.oldest.version}"/>
+                  </condition>
+                  <!-- A rename leaves running DataNodes with the file that they opened. -->
+                  <copy if:set="shippable" overwrite="true" tofile="${shipped.jar}.new"
+                        file="${project.build.directory}/${project.build.finalName}.jar"/>
+                  <exec if:set="shippable" executable="mv" failonerror="true">
+                    <arg value="${shipped.jar}.new"/>
+                    <arg value="${shipped.jar}"/>
+                  </exec>
+                </target>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>

@@ -11,10 +11,6 @@
   <name>Stripeline HDFS plugin</name>
   <description>Hands a DataNode's erasure-coding repairs, and a client's degraded reads, to Stripeline's helpers.</description>
 
-  <properties>
-    <shipped.jar>${stripeline.output.dir}/lib/${project.artifactId}.jar</shipped.jar>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.stripeline</groupId>
@@ -127,23 +123,6 @@
           <execution>
             <id>ship</id>
             <phase>package</phase>
-            <goals>
-              <goal>run</goal>
-            </goals>
-            <configuration>
-              <target xmlns:if="ant:if">
-                <condition property="shippable">
-                  <equals arg1="${hadoop.version}" arg2="${hadoop.oldest.version}"/>
-                </condition>
-                <!-- A rename leaves running DataNodes with the file that they opened. -->
-                <copy if:set="shippable" overwrite="true" tofile="${shipped.jar}.new"
-                      file="${project.build.directory}/${project.build.finalName}.jar"/>
-                <exec if:set="shippable" executable="mv" failonerror="true">
-                  <arg value="${shipped.jar}.new"/>
-                  <arg value="${shipped.jar}"/>
-                </exec>
-              </target>
-            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -19,6 +19,8 @@ _MASTER_PORTS = (
     "redis",
     "kdc",
     "guard-metrics",
+    "metaserver",
+    "metaserver-chunkservers",
 )
 # The same for every node, which keeps each helper at one distance from its DataNode's port.
 _NODE_PORTS = ("transfer", "ipc", "http", "helper", "helper-metrics", "helper-reads")
@@ -103,7 +105,11 @@ class Layout:
 
     def host_name(self, node: int) -> str:
         """What tells DataNodes apart in Hadoop's topology. It needs no resolver."""
-        return self.hosts.nodes[node].address if self.hosts else f"127.0.1.{node + 1}"
+        return self.hosts.nodes[node].address if self.hosts else self.host_alias(node)
+
+    def host_alias(self, node: int) -> str:
+        """A loopback address that is the node's alone."""
+        return f"127.0.1.{node + 1}"
 
     def rack(self, node: int) -> str:
         return f"/rack-{node % self.spec.racks}" if self.spec.racks > 1 else "/default-rack"

@@ -116,7 +116,12 @@ def _daemon_command(service: Service, program: Path, own: Settings) -> Command:
         if layout.spec.has_tls
         else {"insecure": host.namespace is not None}
     )
-    settings = {"state_dir": str(service.directory / "state"), **protection, **own}
+    state = {"state_dir": str(service.directory / "state")}
+    return configured_command(service, program, {**state, **protection, **own})
+
+
+def configured_command(service: Service, program: Path, settings: Settings) -> Command:
+    """Writes the settings of one of our daemons."""
     file = service.directory / "settings.toml"
     # JSON's strings, numbers and booleans are also TOML's.
     lines = (

@@ -16,6 +16,7 @@ from launcher.bench import (
     hdfs_read,
     hdfs_recovery,
     hdfs_repair,
+    qfs_repair,
     repair,
     schedule,
     update,
@@ -39,6 +40,7 @@ _SCENARIOS = {
     **hdfs_archive.SCENARIOS,
     **archive_in_place.SCENARIOS,
     **hdfs_hsync.SCENARIOS,
+    **qfs_repair.SCENARIOS,
     **update.SCENARIOS,
     **schedule.SCENARIOS,
 }

@@ -11,6 +11,7 @@ _PRODUCT_TARGETS = [
     "stripeline",
     "stripeline-helper",
     "stripeline-coordinator",
+    "stripeline-qfs-relay",
     "stripeline_client",
 ]
 _LOCK = paths.BUILD / "build.lock"
@@ -64,7 +65,8 @@ def _cmake(build_dir: Path, options: list[str], targets: list[str]) -> None:
 
 def _package_jars() -> None:
     inputs = _describe_jar_inputs()
-    if paths.PLUGIN_JAR.exists() and _JAR_STAMP.exists() and _JAR_STAMP.read_text() == inputs:
+    are_built = paths.PLUGIN_JAR.exists() and paths.QFS_BRIDGE_JAR.exists()
+    if are_built and _JAR_STAMP.exists() and _JAR_STAMP.read_text() == inputs:
         return
     say("Building the jars")
     run(["mvn", "-B", "-q", "package", "-DskipTests"])

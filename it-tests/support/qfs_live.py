@@ -1,0 +1,60 @@
+"""What the tests on live QFS share."""
+
+import json
+import signal
+import subprocess
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from launcher import paths
+from launcher.cluster.qfs_cluster import QfsCluster
+from launcher.waiting import wait_for
+
+SAVED_DIRECTORY = "/.stripeline-writes"
+ARCHIVE_ALL = ("--policy", "RS-6-3-64k", "--min-size", "0", "--older-than", "0", "--yes")
+
+
+def cli(
+    live: QfsCluster, *arguments: object, data: bytes = b"", crash_after: str = ""
+) -> subprocess.CompletedProcess:
+    crash = {"STRIPELINE_CRASH_AFTER": crash_after} if crash_after else {}
+    done = subprocess.run(
+        [paths.CLI, *map(str, arguments), "--json"],
+        env={**live.stripeline.cli_environment(), **crash},
+        input=data,
+        capture_output=True,
+        timeout=300,
+        check=False,
+    )
+    assert (done.returncode == -signal.SIGKILL) == bool(crash_after), done.stderr
+    return done
+
+
+def succeed(live: QfsCluster, *arguments: object, data: bytes = b"") -> dict:
+    done = cli(live, *arguments, data=data)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+def repairs(live: QfsCluster, outcome: str) -> int:
+    return live.stripeline.coordinator.status()["repairs"][outcome]
+
+
+def stock_counter(live: QfsCluster, name: str) -> int:
+    return sum(int(row.get(name) or 0) for row in live.client.counters())
+
+
+@contextmanager
+def holders_down(live: QfsCluster, path: str, positions: Iterable[int]) -> Iterator[None]:
+    """QFS waits 20 s for them before it recovers anything."""
+    chunks = {chunk.position: chunk for chunk in live.settled_chunks(path)}
+    lost = set(positions)
+    live.kill(*{live.holder(chunks[position]) for position in lost})
+    wait_for(
+        "the chunks to be lost",
+        lambda: {chunk.position for chunk in live.client.chunks(path) if not chunk.servers} >= lost,
+    )
+    try:
+        yield
+    finally:
+        live.start_stopped()
