@@ -36,7 +36,9 @@ def bridge(live: QfsCluster, hadoop: str) -> Bridge:
     ]
     java = [*Hadoop(hadoop).java(paths.QFS_BRIDGE_JAR), *QUICK_JVM]
 
-    def run(tool: str, *words: object, data: bytes = b"", fails: bool = False) -> subprocess.CompletedProcess:
+    def run(
+        tool: str, *words: object, data: bytes = b"", fails: bool = False
+    ) -> subprocess.CompletedProcess:
         command = [*java, tool, *settings, *map(str, words)]
         done = subprocess.run(command, input=data, capture_output=True, timeout=300, check=False)
         assert (done.returncode != 0) == fails, done.stderr.decode()
@@ -64,10 +66,10 @@ def test_degraded_files_read_exactly(
     ranges = [(at, min(size - at, chance.choice([1, 150_000, 3 * MIB]))) for at in starts]
 
     with holders_down(live, _PATH, lost):
-        sent = helper_total(live.stripeline, "bytes_sent_total")
+        sent = helper_total(live.stripeline, "network_bytes_total", direction="sent")
         found = bridge(_RANGES, _PATH, *(number for each in ranges for number in each)).stdout
         assert found == b"".join(content[at : at + count] for at, count in ranges)
-        assert helper_total(live.stripeline, "bytes_sent_total") > sent
+        assert helper_total(live.stripeline, "network_bytes_total", direction="sent") > sent
         assert bridge(_SHELL, "-cat", _PATH).stdout == content
 
 
@@ -80,7 +82,9 @@ def test_a_corrupt_chunk_is_read_around(live: QfsCluster, bridge: Bridge) -> Non
     assert bridge(_SHELL, "-cat", _PATH).stdout == content
 
 
-def test_survivors_that_disagree_give_an_error_and_no_bytes(live: QfsCluster, bridge: Bridge) -> None:
+def test_survivors_that_disagree_give_an_error_and_no_bytes(
+    live: QfsCluster, bridge: Bridge
+) -> None:
     live.client.write(_PATH, content_of(_PATH, MIB), *QCRS_6_3)
     change_with_valid_checksums(live.file_of(live.settled_chunks(_PATH)[6]))
     with holders_down(live, _PATH, [0, 8]):

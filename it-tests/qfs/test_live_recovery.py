@@ -28,7 +28,9 @@ def test_a_killed_servers_chunks_come_back_identical(live: QfsCluster) -> None:
         live.client.write(path, content_of(path, size), *options)
     originals = {path: _stored(live, path) for path in files}
     holders = {path: list(map(live.holder, live.settled_chunks(path))) for path in files}
-    victim = max(holders["/test/two-groups"][:6], key=lambda s: sum(s in h for h in holders.values()))
+    victim = max(
+        holders["/test/two-groups"][:6], key=lambda s: sum(s in h for h in holders.values())
+    )
     lost = sum(servers.count(victim) for servers in holders.values())
     pipelined, fell_back = repairs(live, "pipelined"), repairs(live, "fell_back")
 
@@ -54,13 +56,20 @@ def test_killing_the_helper_in_mid_repair_ends_in_stock_recovery(live: QfsCluste
     live.client.write("/test/file", content_of("file", 48 * MIB), *QCRS_6_3)
     originals = _stored(live, "/test/file")
     chunks = live.settled_chunks("/test/file")
-    free = [helper for helper in helpers if live.chunkservers[helper.node] not in map(live.holder, chunks[1:])]
+    free = [
+        helper
+        for helper in helpers
+        if live.chunkservers[helper.node] not in map(live.holder, chunks[1:])
+    ]
     recovered = stock_counter(live, "Recovery-count")
 
     live.remove_chunk(chunks[0])
     target = wait_for(
         "a chunkserver to have taken the first bytes",
-        lambda: next((h for h in free if h.metric("bytes_received_total") > 2048 * KIB), None),
+        lambda: next(
+            (h for h in free if h.metric("network_bytes_total", direction="received") > 2048 * KIB),
+            None,
+        ),
     )
     relay_log = live.relays[target.node].log_from_now()
     target.process.kill()

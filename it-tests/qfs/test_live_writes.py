@@ -31,7 +31,9 @@ class File:
 
     def write(self, offset: int, size: int, crash_after: str = "") -> None:
         data = content_of(f"{offset} {size} {crash_after}", size)
-        done = cli(self.live, "write", self.url, "--offset", offset, data=data, crash_after=crash_after)
+        done = cli(
+            self.live, "write", self.url, "--offset", offset, data=data, crash_after=crash_after
+        )
         assert crash_after or done.returncode == 0, done.stderr
         self.model[offset : offset + size] = data
 

@@ -79,7 +79,9 @@ class Recovery:
         assert feed.receive() == self.edited(self.steps[3], ("S", "Size", _CHUNK["length"]))
         for offset in range(0, _CHUNK["length"], _READ_BYTES):
             count = min(_READ_BYTES, _CHUNK["length"] - offset)
-            feed.send(self.edited(self.steps[4], ("O", "Offset", offset), ("B", "Num_bytes", count)))
+            feed.send(
+                self.edited(self.steps[4], ("O", "Offset", offset), ("B", "Num_bytes", count))
+            )
             reply = feed.receive()
             assert list(reply.fields) == list(self.steps[5].fields)
             checksum = int(reply.fields["K"], 16) if self.is_short else reply.fields["Checksums"]

@@ -17,7 +17,9 @@ ARCHIVE_ALL = ("--policy", "RS-6-3-64k", "--min-size", "0", "--older-than", "0",
 def cli(
     live: QfsCluster, *arguments: object, data: bytes = b"", crash_after: str = ""
 ) -> subprocess.CompletedProcess:
-    crash = {"STRIPELINE_CRASH_AFTER": crash_after} if crash_after else {}
+    """`crash_after` is STEP or STEP:N, and must fire."""
+    step = crash_after if ":" in crash_after else f"{crash_after}:1"
+    crash = {"STRIPELINE_CRASH_AFTER": step} if crash_after else {}
     done = subprocess.run(
         [paths.CLI, *map(str, arguments), "--json"],
         env={**live.stripeline.cli_environment(), **crash},

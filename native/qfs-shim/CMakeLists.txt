@@ -1,2 +1,3 @@
 stripeline_library(stripeline_relay PUBLIC stripeline_qfs)
 stripeline_command(stripeline-qfs-relay stripeline_relay)
+stripeline_tests(relay_test stripeline_relay)

@@ -82,7 +82,9 @@ class QfsCluster:
 
 def attached_servers(cluster: Cluster) -> set[str]:
     helpers = cluster.coordinator.status()["helpers"]
-    return {helper["datanode_id"] for helper in helpers if helper["alive"] and helper["datanode_id"]}
+    return {
+        helper["datanode_id"] for helper in helpers if helper["alive"] and helper["datanode_id"]
+    }
 
 
 def stored_form(chunk_file: Path) -> bytes:

@@ -58,7 +58,7 @@ class Metaserver(Service):
 
 
 class Chunkserver(Service):
-    ready_line = "Starting chunkserver"
+    ready_line = "cluster key: "
 
     def __init__(self, layout: Layout, node: int) -> None:
         super().__init__(layout, f"chunkserver-{node}", layout.host(node))
