@@ -5,7 +5,9 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 
-/** Prints ranges of a file, given as URL OFFSET LENGTH..., by positional reads and seeks in turn. */
+/**
+ * Prints ranges of a file, given as URL OFFSET LENGTH..., by positional reads and seeks in turn.
+ */
 @SuppressWarnings("DefaultPackage")
 public final class RangeReads extends Configured implements Tool {
   public static void main(String[] arguments) throws Exception {

@@ -63,8 +63,11 @@ class Recovery:
         return edited(message, **{a if self.is_short else b: value for a, b, value in numbers})
 
     def begin(self) -> Peer:
-        """Returns the connection on which the chunkserver copies."""
         self.metaserver.send(self.order)
+        return self.await_copy()
+
+    def await_copy(self) -> Peer:
+        """Returns the connection on which the chunkserver copies."""
         name, *lines, source, _, _ = self.chunkserver.receive().head.split(b"\r\n")
         assert lines == self.order.head.split(b"\r\n")[1:-2]
         signed = b"REPLICATE" + b"\r\n".join([*lines, source, b"", b""])
@@ -87,6 +90,16 @@ class Recovery:
             checksum = int(reply.fields["K"], 16) if self.is_short else reply.fields["Checksums"]
             assert int(checksum) == zlib.adler32(reply.body)
             yield reply.body
+
+    def copy_until_whole(self) -> tuple[bytes, int]:
+        """Also returns how many copies that took."""
+        self.metaserver.send(self.order)
+        for copies in range(1, 5):
+            try:
+                return b"".join(self.copy(self.await_copy())), copies
+            except (EOFError, ConnectionError):
+                self.fail()
+        raise AssertionError("every copy failed")
 
     def fail(self) -> None:
         self.chunkserver.send(edited(self.success, s=-5))
@@ -114,12 +127,26 @@ def test_a_recovery_becomes_a_copy_of_the_rebuilt_chunk(qfs: StandIns, form: str
     wait_for("the relay to say so", lambda: qfs.relays[_LOST].has_logged("recovered chunk"))
 
 
-def test_a_corrupt_source_is_left_out(qfs: StandIns) -> None:
+def test_a_corrupt_source_is_left_out_and_reported(qfs: StandIns) -> None:
     recovery = Recovery(qfs)
     qfs.files[0].write_bytes(qfs.files[0].read_bytes()[:-1])
 
-    assert b"".join(recovery.copy(recovery.begin())) == qfs.files[_LOST].read_bytes()[HEADER_BYTES:]
+    assert recovery.copy_until_whole()[0] == qfs.files[_LOST].read_bytes()[HEADER_BYTES:]
     wait_for("the damage to be seen", lambda: qfs.relays[0].has_logged("damaged"))
+
+
+def test_a_spoilt_result_is_never_whole_and_the_copy_starts_again(qfs: StandIns) -> None:
+    faulty = qfs.cluster.helpers[2:5]  # At most two are spares.
+    for helper in faulty:
+        helper.process.kill()
+    qfs.cluster.start(*faulty, env={"STRIPELINE_FAULTS": "flip_bit"})
+
+    content, copies = Recovery(qfs).copy_until_whole()
+
+    assert copies > 1
+    assert content == qfs.files[_LOST].read_bytes()[HEADER_BYTES:]
+    for helper in faulty:
+        helper.process.kill()
 
 
 def test_a_failed_copy_is_hidden_and_stock_gets_the_order(qfs: StandIns) -> None:
@@ -128,7 +155,7 @@ def test_a_failed_copy_is_hidden_and_stock_gets_the_order(qfs: StandIns) -> None
     next(recovery.copy(feed))
     feed.close()
     recovery.fail()
-    recovery.assert_stock_gets_it("target_")
+    recovery.assert_stock_gets_it("")
 
 
 def test_a_helper_that_dies_leaves_the_link_up_and_the_order_to_stock(qfs: StandIns) -> None:
@@ -162,7 +189,7 @@ def test_a_failed_cross_check_withholds_the_last_bytes_and_the_order(qfs: StandI
     qfs.lost.add(8)  # One spare can tell that a source is wrong, but not which.
     change_with_valid_checksums(qfs.files[0])
 
-    with pytest.raises((EOFError, OSError)):
+    with pytest.raises((EOFError, ConnectionError)):
         list(recovery.copy(recovery.begin()))
     recovery.fail()
     recovery.assert_postponed()

@@ -21,7 +21,7 @@ volume::Mask Absent(const GroupView& group) {
 
 volume::Mask Rebuilding(const GroupView& group) { return group.rebuilding(); }
 
-std::set<std::string> Helpers(const VolumeView& view, volume::Mask (*slots)(const GroupView&)) {
+std::set<std::string> HelperNames(const VolumeView& view, volume::Mask (*slots)(const GroupView&)) {
   std::set<std::string> names;
   for (const GroupView& group : view.groups()) {
     for (int slot = 0; slot < group.members_size(); ++slot) {
@@ -45,7 +45,7 @@ std::string TroubleOf(const VolumeView& view) {
         "group {} is not running: {}", group.group(),
         group.trouble().empty() ? "some of its helpers do not answer" : group.trouble());
   }
-  const std::set<std::string> absent = Helpers(view, Absent);
+  const std::set<std::string> absent = HelperNames(view, Absent);
   const std::string away = fmt::format("{} away", fmt::join(absent, ", "));
   if (StateOf(view) != "in doubt") return absent.empty() ? "" : away;
   return "every copy of some recent writes is out of reach; start the helpers that are down, or "
@@ -86,8 +86,8 @@ nlohmann::json VolumeJson(const VolumeView& view) {
           {"state", StateOf(view)},
           {"trouble", TroubleOf(view)},
           {"pending_bytes", PendingBytes(view)},
-          {"absent", Helpers(view, Absent)},
-          {"rebuilding", Helpers(view, Rebuilding)},
+          {"absent", HelperNames(view, Absent)},
+          {"rebuilding", HelperNames(view, Rebuilding)},
           {"groups", std::move(groups)}};
 }
 

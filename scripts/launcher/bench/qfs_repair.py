@@ -45,8 +45,9 @@ def qfs_repair(runs: int) -> Report:
             cluster.client.write(_PATH, content, *QCRS_6_3)
         block = bed.directory / "block"
         block.write_bytes(content[:CHUNK_BYTES])
+        sender, receiver, *_ = bed.hosts.nodes
         variants: dict[str, Variant] = {
-            "direct": partial(send_block, bed.network, *bed.hosts.nodes[:2], _as_block(block)),
+            "direct": partial(send_block, bed.network, sender, receiver, _as_block(block)),
             "stock": partial(_recover, bed.network, stock),
             "stripeline": partial(_recover, bed.network, ours),
         }

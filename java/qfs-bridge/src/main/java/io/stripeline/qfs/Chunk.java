@@ -35,7 +35,9 @@ final class Chunk {
   int read(Connections connections, Server server, long offset, byte[] out) throws IOException {
     Reply reply;
     try {
-      reply = connections.call(server, request("READ").add("Offset", offset).add("Num-bytes", out.length));
+      reply =
+          connections.call(
+              server, request("READ").add("Offset", offset).add("Num-bytes", out.length));
     } catch (Refusal e) {
       // A read past the end has the status of a disk error.
       if (size(connections, server) <= offset) {
@@ -45,9 +47,13 @@ final class Chunk {
     }
     byte[] bytes = reply.body();
     Reply.Words checksums = reply.words("Checksums");
-    boolean isSound = bytes.length == out.length || (bytes.length < out.length && size(connections, server) <= offset + bytes.length);
+    boolean isSound =
+        bytes.length == out.length
+            || (bytes.length < out.length && size(connections, server) <= offset + bytes.length);
     for (int at = 0; isSound && at < bytes.length; at += CHECKSUM_BLOCK_BYTES) {
-      isSound = checksums.number() == checksum(bytes, at, Math.min(CHECKSUM_BLOCK_BYTES, bytes.length - at));
+      isSound =
+          checksums.number()
+              == checksum(bytes, at, Math.min(CHECKSUM_BLOCK_BYTES, bytes.length - at));
     }
     if (!isSound) {
       throw new IOException(server + " sent damaged bytes of chunk " + id);

@@ -11,7 +11,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Reads the chunks of one open file, from their servers or else from helpers. Safe on any thread. */
+/**
+ * Reads the chunks of one open file, from their servers or else from helpers. Safe on any thread.
+ */
 final class ChunkReads {
   private static final int MAX_KNOWN_GROUPS = 1024;
 
@@ -23,7 +25,12 @@ final class ChunkReads {
   private final Map<Long, Chunk[]> groups = new ConcurrentHashMap<>();
   private final Set<String> silentServers = ConcurrentHashMap.newKeySet();
 
-  ChunkReads(Connections connections, Metaserver metaserver, DegradedReads degraded, Inode file, long length) {
+  ChunkReads(
+      Connections connections,
+      Metaserver metaserver,
+      DegradedReads degraded,
+      Inode file,
+      long length) {
     this.connections = connections;
     this.metaserver = metaserver;
     this.degraded = degraded;
@@ -56,7 +63,8 @@ final class ChunkReads {
         degraded.read(file, group, index, offset, out, silentServers);
         return out;
       } catch (IOException e) {
-        trouble = new IOException(trouble.getMessage() + ", and cannot be rebuilt: " + e.getMessage(), e);
+        trouble =
+            new IOException(trouble.getMessage() + ", and cannot be rebuilt: " + e.getMessage(), e);
       }
     }
     try {
@@ -68,7 +76,8 @@ final class ChunkReads {
     }
   }
 
-  private void readDirectly(long group, int index, long offset, byte[] out, boolean evenFromSilent) throws IOException {
+  private void readDirectly(long group, int index, long offset, byte[] out, boolean evenFromSilent)
+      throws IOException {
     Chunk[] chunks = groups.get(group);
     if (chunks == null) {
       if (groups.size() >= MAX_KNOWN_GROUPS) {
@@ -84,7 +93,8 @@ final class ChunkReads {
     Arrays.fill(out, count, out.length, (byte) 0);
   }
 
-  private int readReplica(Chunk chunk, long offset, byte[] out, boolean evenFromSilent) throws IOException {
+  private int readReplica(Chunk chunk, long offset, byte[] out, boolean evenFromSilent)
+      throws IOException {
     IOException failure = new IOException("chunk " + chunk.id + " is on no live chunkserver");
     List<Server> servers = new ArrayList<>(chunk.servers);
     Collections.shuffle(servers);

@@ -29,7 +29,12 @@ final class Connections implements Closeable {
   Connections(int timeoutMs) throws IOException {
     this.timeoutMs = timeoutMs;
     Map<String, Object> self = Files.readAttributes(Paths.get("/proc/self"), "unix:uid,gid");
-    identity = "Version: KFS/1.0\r\nClient-Protocol-Version: 116\r\nUserId: " + self.get("uid") + "\r\nGroupId: " + self.get("gid") + "\r\n";
+    identity =
+        "Version: KFS/1.0\r\nClient-Protocol-Version: 116\r\nUserId: "
+            + self.get("uid")
+            + "\r\nGroupId: "
+            + self.get("gid")
+            + "\r\n";
   }
 
   Reply call(Server server, Request request) throws IOException {
@@ -37,7 +42,8 @@ final class Connections implements Closeable {
   }
 
   /** A negative status is a {@link Refusal}, or an {@link AccessControlException}. */
-  Reply call(Server server, Request request, byte[] body, int start, int length) throws IOException {
+  Reply call(Server server, Request request, byte[] body, int start, int length)
+      throws IOException {
     Connection connection = take(server);
     Reply reply;
     try {
@@ -52,7 +58,14 @@ final class Connections implements Closeable {
     if (status >= 0) {
       return reply;
     }
-    String message = server + " refuses " + request.name + " with status " + status + " " + reply.text("Status-message", "");
+    String message =
+        server
+            + " refuses "
+            + request.name
+            + " with status "
+            + status
+            + " "
+            + reply.text("Status-message", "");
     if (-status == Refusal.NOT_PERMITTED || -status == Refusal.NO_ACCESS) {
       throw new AccessControlException(message);
     }
@@ -66,7 +79,11 @@ final class Connections implements Closeable {
     while (!idle.isEmpty() && System.nanoTime() - idle.getLast().usedNanos > MAX_IDLE_NANOS) {
       idle.removeLast().close();
     }
-    Connection found = idle.stream().filter(each -> each.leadsTo(server)).findFirst().orElseGet(() -> new Connection(server));
+    Connection found =
+        idle.stream()
+            .filter(each -> each.leadsTo(server))
+            .findFirst()
+            .orElseGet(() -> new Connection(server));
     idle.remove(found);
     return found;
   }

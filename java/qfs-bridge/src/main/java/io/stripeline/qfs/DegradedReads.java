@@ -35,13 +35,21 @@ final class DegradedReads implements Closeable {
   }
 
   /** Fills {@code out}. Helpers of chunkservers in {@code suspects} are asked last. */
-  void read(Inode file, long group, int index, long offset, byte[] out, Set<String> suspects) throws IOException {
+  void read(Inode file, long group, int index, long offset, byte[] out, Set<String> suspects)
+      throws IOException {
     // In this order, no version in the list can belong to a write that is half done.
     Chunk[] chunks = metaserver.group(file, group);
     if (metaserver.find("/.stripeline-writes/" + file.id + "." + group) != null) {
-      throw new IOException("its group is being overwritten; if the writer has died, run `stripeline commit`");
+      throw new IOException(
+          "its group is being overwritten; if the writer has died, run `stripeline commit`");
     }
-    ReadCall.Builder call = ReadCall.newBuilder().setProtocolVersion(PROTOCOL_VERSION).setGroup(describe(file, group, chunks)).setIndex(index).setOffset(offset).setBytes(out.length);
+    ReadCall.Builder call =
+        ReadCall.newBuilder()
+            .setProtocolVersion(PROTOCOL_VERSION)
+            .setGroup(describe(file, group, chunks))
+            .setIndex(index)
+            .setOffset(offset)
+            .setBytes(out.length);
     List<Server> holders = new ArrayList<>();
     for (int source = 0; source < chunks.length; source++) {
       if (source != index && chunks[source] != null) {
@@ -52,10 +60,15 @@ final class DegradedReads implements Closeable {
       }
     }
     Collections.shuffle(holders);
-    holders.sort((a, b) -> Boolean.compare(suspects.contains(a.toString()), suspects.contains(b.toString())));
+    holders.sort(
+        (a, b) ->
+            Boolean.compare(suspects.contains(a.toString()), suspects.contains(b.toString())));
     IOException failure = new IOException("no other chunk of its group is left");
     for (Server holder : holders.subList(0, Math.min(MAX_HELPERS_ASKED, holders.size()))) {
-      String helper = new Server(holder.host, helperPortOffset == 0 ? helperPort : holder.port + helperPortOffset).toString();
+      String helper =
+          new Server(
+                  holder.host, helperPortOffset == 0 ? helperPort : holder.port + helperPortOffset)
+              .toString();
       try {
         ReadReply reply = library().read(helper, call.build(), out);
         if (!reply.hasError()) {
@@ -66,7 +79,8 @@ final class DegradedReads implements Closeable {
           break;
         }
       } catch (CallException e) {
-        failure = new IOException("the helper at " + helper + " does not answer: " + e.getMessage(), e);
+        failure =
+            new IOException("the helper at " + helper + " does not answer: " + e.getMessage(), e);
       }
     }
     throw failure;
@@ -74,15 +88,26 @@ final class DegradedReads implements Closeable {
 
   private Group describe(Inode file, long group, Chunk[] chunks) throws IOException {
     Striping striping = file.striping;
-    long bytes = Math.min(striping.groupBytes(), metaserver.lengthOf(file.id) - group * striping.groupBytes());
-    Group.Builder described = Group.newBuilder().setStore("qfs").setPool(Long.toString(file.id)).setCode(striping.code()).setCellBytes(striping.cellBytes).setDataBytes(bytes);
+    long bytes =
+        Math.min(
+            striping.groupBytes(), metaserver.lengthOf(file.id) - group * striping.groupBytes());
+    Group.Builder described =
+        Group.newBuilder()
+            .setStore("qfs")
+            .setPool(Long.toString(file.id))
+            .setCode(striping.code())
+            .setCellBytes(striping.cellBytes)
+            .setDataBytes(bytes);
     for (int index = 0; index < chunks.length; index++) {
       long chunkBytes = striping.chunkBytes(index, bytes);
       if (bytes <= 0 || (chunks[index] == null) != (chunkBytes == 0)) {
         throw new IOException("its group is sparse or unfinished; read it with QFS's own client");
       }
       Group.Member.Builder member = Group.Member.newBuilder().setBytes(chunkBytes);
-      described.addMembers(chunkBytes == 0 ? member : member.setId(chunks[index].id).setGeneration(chunks[index].version));
+      described.addMembers(
+          chunkBytes == 0
+              ? member
+              : member.setId(chunks[index].id).setGeneration(chunks[index].version));
     }
     return described.setId(chunks[0].id).build();
   }
@@ -90,8 +115,11 @@ final class DegradedReads implements Closeable {
   /** Loaded on first use, so that whole files need no native code. */
   private synchronized BlockReads library() throws IOException {
     if (reads == null) {
-      reads = BlockReads.open(conf.getTrimmed(PREFIX + "library.path", ""), conf.getTrimmed(PREFIX + "tls.ca", ""),
-          (int) conf.getTimeDuration(PREFIX + "helper.timeout", 1000, TimeUnit.MILLISECONDS));
+      reads =
+          BlockReads.open(
+              conf.getTrimmed(PREFIX + "library.path", ""),
+              conf.getTrimmed(PREFIX + "tls.ca", ""),
+              (int) conf.getTimeDuration(PREFIX + "helper.timeout", 1000, TimeUnit.MILLISECONDS));
     }
     return reads;
   }

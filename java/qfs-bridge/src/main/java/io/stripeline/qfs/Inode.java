@@ -31,9 +31,17 @@ final class Inode {
   }
 
   FileStatus toStatus(Path path, long length) throws IOException {
-    return new FileStatus(length, isDirectory, replication, striping.groupBytes(), millis("M-Time"), millis("CR-Time"),
+    return new FileStatus(
+        length,
+        isDirectory,
+        replication,
+        striping.groupBytes(),
+        millis("M-Time"),
+        millis("CR-Time"),
         new FsPermission((short) (reply.number("Mode", 0) & 01777)),
-        reply.text("UName", reply.text("User", "")), reply.text("GName", reply.text("Group", "")), path);
+        reply.text("UName", reply.text("User", "")),
+        reply.text("GName", reply.text("Group", "")),
+        path);
   }
 
   private long millis(String key) throws IOException {

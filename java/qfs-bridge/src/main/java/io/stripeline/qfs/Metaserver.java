@@ -28,7 +28,8 @@ final class Metaserver {
   /** Null if there is none. */
   Inode find(String path) throws IOException {
     try {
-      return new Inode(ask(new Request("LOOKUP_PATH").add("Root File-handle", ROOT_ID).add("Pathname", path)));
+      return new Inode(
+          ask(new Request("LOOKUP_PATH").add("Root File-handle", ROOT_ID).add("Pathname", path)));
     } catch (Refusal e) {
       if (e.meansAbsent()) {
         return null;
@@ -54,7 +55,8 @@ final class Metaserver {
     if (file.bytes >= 0) {
       return file.bytes;
     }
-    List<Chunk> last = layout(new Request("GETLAYOUT").add("File-handle", file.id).add("Last-chunk-only", 1));
+    List<Chunk> last =
+        layout(new Request("GETLAYOUT").add("File-handle", file.id).add("Last-chunk-only", 1));
     if (last.isEmpty()) {
       return 0;
     }
@@ -72,12 +74,16 @@ final class Metaserver {
   List<String> list(long directory) throws IOException {
     List<String> names = new ArrayList<>();
     for (boolean hasMore = true; hasMore; ) {
-      Request request = new Request("READDIR").add("Directory File-handle", directory).add("Max-entries", PAGE_ENTRIES);
+      Request request =
+          new Request("READDIR")
+              .add("Directory File-handle", directory)
+              .add("Max-entries", PAGE_ENTRIES);
       if (!names.isEmpty()) {
         request.add("Fname-start", names.get(names.size() - 1));
       }
       Reply reply = ask(request);
-      for (StringTokenizer lines = new StringTokenizer(reply.bodyText(), "\n"); lines.hasMoreTokens(); ) {
+      for (StringTokenizer lines = new StringTokenizer(reply.bodyText(), "\n");
+          lines.hasMoreTokens(); ) {
         names.add(lines.nextToken());
       }
       hasMore = reply.number("Has-more-entries", 0) != 0 && reply.body().length > 0;
@@ -91,7 +97,12 @@ final class Metaserver {
   Chunk[] group(Inode file, long group) throws IOException {
     Chunk[] chunks = new Chunk[file.striping.units()];
     long first = group * chunks.length;
-    for (Chunk chunk : layout(new Request("GETLAYOUT").add("File-handle", file.id).add("Start-offset", first * Striping.CHUNK_BYTES).add("Max-chunks", chunks.length))) {
+    for (Chunk chunk :
+        layout(
+            new Request("GETLAYOUT")
+                .add("File-handle", file.id)
+                .add("Start-offset", first * Striping.CHUNK_BYTES)
+                .add("Max-chunks", chunks.length))) {
       if (chunk.position >= first && chunk.position < first + chunks.length) {
         chunks[(int) (chunk.position - first)] = chunk;
       }
@@ -104,14 +115,24 @@ final class Metaserver {
     Reply.Words words = new Reply.Words(reply.bodyText());
     List<Chunk> chunks = new ArrayList<>();
     for (long left = reply.number("Num-chunks"); left > 0; left--) {
-      chunks.add(new Chunk(words.number() / Striping.CHUNK_BYTES, words.number(), words.number(), words.servers(words.number())));
+      chunks.add(
+          new Chunk(
+              words.number() / Striping.CHUNK_BYTES,
+              words.number(),
+              words.number(),
+              words.servers(words.number())));
     }
     return chunks;
   }
 
   /** Returns the new file's id. */
-  long create(String path, int replication, FsPermission mode, boolean overwrite) throws IOException {
-    return tell(inDirectory("CREATE", path, "Filename").add("Num-replicas", replication).add("Exclusive", overwrite ? 0 : 1).add("Mode", mode.toShort())).number("File-handle");
+  long create(String path, int replication, FsPermission mode, boolean overwrite)
+      throws IOException {
+    return tell(inDirectory("CREATE", path, "Filename")
+            .add("Num-replicas", replication)
+            .add("Exclusive", overwrite ? 0 : 1)
+            .add("Mode", mode.toShort()))
+        .number("File-handle");
   }
 
   void makeDirectory(String path, FsPermission mode) throws IOException {
@@ -120,12 +141,19 @@ final class Metaserver {
 
   /** Never over another. */
   void rename(String from, String to) throws IOException {
-    tell(inDirectory("RENAME", from, "Old-name").add("Old-path", from).add("New-path", to).add("Overwrite", 0));
+    tell(
+        inDirectory("RENAME", from, "Old-name")
+            .add("Old-path", from)
+            .add("New-path", to)
+            .add("Overwrite", 0));
   }
 
   /** A directory must be empty. */
   void remove(String path, boolean isDirectory) throws IOException {
-    Request request = isDirectory ? inDirectory("RMDIR", path, "Directory") : inDirectory("REMOVE", path, "Filename");
+    Request request =
+        isDirectory
+            ? inDirectory("RMDIR", path, "Directory")
+            : inDirectory("REMOVE", path, "Filename");
     tell(request.add("Pathname", path));
   }
 
@@ -134,24 +162,44 @@ final class Metaserver {
   }
 
   void setTimes(String path, long modifiedMs, long accessedMs) throws IOException {
-    tell(new Request("SET_MTIME").add("Pathname", path).add("Mtime-sec", modifiedMs / 1000).add("Mtime-usec", modifiedMs % 1000 * 1000).add("Atime", accessedMs * 1000));
+    tell(
+        new Request("SET_MTIME")
+            .add("Pathname", path)
+            .add("Mtime-sec", modifiedMs / 1000)
+            .add("Mtime-usec", modifiedMs % 1000 * 1000)
+            .add("Atime", accessedMs * 1000));
   }
 
   /** Makes a chunk, or opens it again under a new version. Its first server takes the writes. */
   Chunk allocate(long file, long position) throws IOException {
-    Reply reply = tellWhenFree(new Request("ALLOCATE").add("File-handle", file).add("Chunk-offset", position * Striping.CHUNK_BYTES));
-    return new Chunk(position, reply.number("Chunk-handle"), reply.number("Chunk-version"), reply.words("Replicas").servers(Math.max(1, reply.number("Num-replicas"))));
+    Reply reply =
+        tellWhenFree(
+            new Request("ALLOCATE")
+                .add("File-handle", file)
+                .add("Chunk-offset", position * Striping.CHUNK_BYTES));
+    return new Chunk(
+        position,
+        reply.number("Chunk-handle"),
+        reply.number("Chunk-version"),
+        reply.words("Replicas").servers(Math.max(1, reply.number("Num-replicas"))));
   }
 
   /** A lease to read is given only once the chunk's bytes are stable on disk. */
   void awaitStable(Chunk chunk) throws IOException {
-    long lease = tellWhenFree(new Request("LEASE_ACQUIRE").add("Chunk-handle", chunk.id)).number("Lease-id");
-    tell(new Request("LEASE_RELINQUISH").add("Chunk-handle", chunk.id).add("Lease-id", lease).add("Lease-type", "READ_LEASE"));
+    long lease =
+        tellWhenFree(new Request("LEASE_ACQUIRE").add("Chunk-handle", chunk.id)).number("Lease-id");
+    tell(
+        new Request("LEASE_RELINQUISH")
+            .add("Chunk-handle", chunk.id)
+            .add("Lease-id", lease)
+            .add("Lease-type", "READ_LEASE"));
   }
 
   private Request inDirectory(String call, String path, String nameKey) throws IOException {
     int slash = path.lastIndexOf('/');
-    return new Request(call).add("Parent File-handle", lookUp(path.substring(0, Math.max(slash, 1))).id).add(nameKey, path.substring(slash + 1));
+    return new Request(call)
+        .add("Parent File-handle", lookUp(path.substring(0, Math.max(slash, 1))).id)
+        .add(nameKey, path.substring(slash + 1));
   }
 
   private Reply tell(Request request) throws IOException {
@@ -175,7 +223,8 @@ final class Metaserver {
       try {
         return tell(request);
       } catch (Refusal e) {
-        if ((e.errno != Refusal.BUSY && e.errno != Refusal.AGAIN) || System.nanoTime() - start > BUSY_WAIT_NANOS) {
+        if ((e.errno != Refusal.BUSY && e.errno != Refusal.AGAIN)
+            || System.nanoTime() - start > BUSY_WAIT_NANOS) {
           throw e;
         }
       }

@@ -38,12 +38,18 @@ public final class QfsFileSystem extends FileSystem {
     super.initialize(name, conf);
     setConf(conf);
     if (name.getHost() == null) {
-      throw new IOException(name + " must read qfs://HOST:PORT/PATH, with the metaserver's port for clients");
+      throw new IOException(
+          name + " must read qfs://HOST:PORT/PATH, with the metaserver's port for clients");
     }
     uri = URI.create(name.getScheme() + "://" + name.getAuthority());
     workingDirectory = getHomeDirectory();
-    connections = new Connections((int) conf.getTimeDuration("stripeline.qfs.timeout", 20_000, TimeUnit.MILLISECONDS));
-    metaserver = new Metaserver(connections, new Server(name.getHost(), name.getPort() < 0 ? CLIENT_PORT : name.getPort()));
+    connections =
+        new Connections(
+            (int) conf.getTimeDuration("stripeline.qfs.timeout", 20_000, TimeUnit.MILLISECONDS));
+    metaserver =
+        new Metaserver(
+            connections,
+            new Server(name.getHost(), name.getPort() < 0 ? CLIENT_PORT : name.getPort()));
     degraded = new DegradedReads(metaserver, conf);
   }
 
@@ -106,16 +112,25 @@ public final class QfsFileSystem extends FileSystem {
   }
 
   @Override
-  public BlockLocation[] getFileBlockLocations(FileStatus status, long start, long length) throws IOException {
+  public BlockLocation[] getFileBlockLocations(FileStatus status, long start, long length)
+      throws IOException {
     Inode file = metaserver.lookUp(nameOf(status.getPath()));
     long groupBytes = file.striping.groupBytes();
     List<BlockLocation> locations = new ArrayList<>();
-    for (long at = start - start % groupBytes; at < status.getLen() && at - start < length; at += groupBytes) {
+    for (long at = start - start % groupBytes;
+        at < status.getLen() && at - start < length;
+        at += groupBytes) {
       List<Server> servers = new ArrayList<>();
-      for (Chunk chunk : Arrays.copyOf(metaserver.group(file, at / groupBytes), file.striping.dataUnits)) {
+      for (Chunk chunk :
+          Arrays.copyOf(metaserver.group(file, at / groupBytes), file.striping.dataUnits)) {
         servers.addAll(chunk == null ? Collections.emptyList() : chunk.servers);
       }
-      locations.add(new BlockLocation(servers.stream().map(Server::toString).toArray(String[]::new), servers.stream().map(server -> server.host).toArray(String[]::new), at, Math.min(groupBytes, status.getLen() - at)));
+      locations.add(
+          new BlockLocation(
+              servers.stream().map(Server::toString).toArray(String[]::new),
+              servers.stream().map(server -> server.host).toArray(String[]::new),
+              at,
+              Math.min(groupBytes, status.getLen() - at)));
     }
     return locations.toArray(new BlockLocation[0]);
   }
@@ -127,15 +142,27 @@ public final class QfsFileSystem extends FileSystem {
       throw new FileNotFoundException(path + " is a directory");
     }
     if (file.isLink || file.replication == 0) {
-      throw new IOException(path + " is a symbolic link, or in an object store; read it with QFS's own client");
+      throw new IOException(
+          path + " is a symbolic link, or in an object store; read it with QFS's own client");
     }
     long length = metaserver.lengthOf(file);
     ChunkReads chunks = new ChunkReads(connections, metaserver, degraded, file, length);
-    return new FSDataInputStream(new BufferedFSInputStream(new QfsInputStream(file.striping, length, chunks::read, statistics), Math.max(bufferSize, Chunk.MAX_CALL_BYTES)));
+    return new FSDataInputStream(
+        new BufferedFSInputStream(
+            new QfsInputStream(file.striping, length, chunks::read, statistics),
+            Math.max(bufferSize, Chunk.MAX_CALL_BYTES)));
   }
 
   @Override
-  public FSDataOutputStream create(Path path, FsPermission permission, boolean overwrite, int bufferSize, short replication, long blockSize, Progressable progress) throws IOException {
+  public FSDataOutputStream create(
+      Path path,
+      FsPermission permission,
+      boolean overwrite,
+      int bufferSize,
+      short replication,
+      long blockSize,
+      Progressable progress)
+      throws IOException {
     Inode existing = metaserver.find(nameOf(path));
     if (existing != null && (existing.isDirectory || !overwrite)) {
       throw new FileAlreadyExistsException(path + " exists");
@@ -148,7 +175,8 @@ public final class QfsFileSystem extends FileSystem {
 
   @Override
   public FSDataOutputStream append(Path path, int bufferSize, Progressable progress) {
-    throw new UnsupportedOperationException("QFS cannot append to " + path + " safely; write a new file");
+    throw new UnsupportedOperationException(
+        "QFS cannot append to " + path + " safely; write a new file");
   }
 
   @Override
@@ -176,7 +204,8 @@ public final class QfsFileSystem extends FileSystem {
     String source = nameOf(from);
     Inode there = metaserver.find(nameOf(to));
     boolean goesInside = there != null && there.isDirectory && !source.equals(nameOf(to));
-    String target = nameOf(goesInside ? new Path(to, new Path(null, null, "./" + from.getName())) : to);
+    String target =
+        nameOf(goesInside ? new Path(to, new Path(null, null, "./" + from.getName())) : to);
     if (metaserver.find(source) == null || source.equals("/") || target.startsWith(source + "/")) {
       return false;
     }
@@ -219,7 +248,10 @@ public final class QfsFileSystem extends FileSystem {
   @Override
   public void setTimes(Path path, long modified, long accessed) throws IOException {
     FileStatus now = getFileStatus(path);
-    metaserver.setTimes(nameOf(path), modified < 0 ? now.getModificationTime() : modified, accessed < 0 ? now.getAccessTime() : accessed);
+    metaserver.setTimes(
+        nameOf(path),
+        modified < 0 ? now.getModificationTime() : modified,
+        accessed < 0 ? now.getAccessTime() : accessed);
   }
 
   @Override

@@ -39,11 +39,23 @@ final class QfsInputStream extends FSInputStream {
     int count = (int) Math.min(Math.min(wanted, length - from), striping.groupBytes() - begin);
     for (int index = 0; index < striping.dataUnits; index++) {
       long end = striping.chunkBytes(index, begin + count);
-      for (long offset = striping.chunkBytes(index, begin); offset < end; offset += Chunk.MAX_CALL_BYTES) {
-        byte[] bytes = chunks.read(group, index, offset, (int) Math.min(Chunk.MAX_CALL_BYTES, end - offset));
+      for (long offset = striping.chunkBytes(index, begin);
+          offset < end;
+          offset += Chunk.MAX_CALL_BYTES) {
+        byte[] bytes =
+            chunks.read(group, index, offset, (int) Math.min(Chunk.MAX_CALL_BYTES, end - offset));
         for (int done = 0; done < bytes.length; ) {
-          int run = (int) Math.min(bytes.length - done, striping.cellBytes - (offset + done) % striping.cellBytes);
-          System.arraycopy(bytes, done, buffer, start + (int) (striping.placeOf(index, offset + done) - begin), run);
+          int run =
+              (int)
+                  Math.min(
+                      bytes.length - done,
+                      striping.cellBytes - (offset + done) % striping.cellBytes);
+          System.arraycopy(
+              bytes,
+              done,
+              buffer,
+              start + (int) (striping.placeOf(index, offset + done) - begin),
+              run);
           done += run;
         }
       }
@@ -69,7 +81,10 @@ final class QfsInputStream extends FSInputStream {
   public synchronized void seek(long target) throws IOException {
     checkOpen();
     if (target < 0 || target > length) {
-      throw new EOFException(target < 0 ? FSExceptionMessages.NEGATIVE_SEEK : FSExceptionMessages.CANNOT_SEEK_PAST_EOF);
+      throw new EOFException(
+          target < 0
+              ? FSExceptionMessages.NEGATIVE_SEEK
+              : FSExceptionMessages.CANNOT_SEEK_PAST_EOF);
     }
     position = target;
   }

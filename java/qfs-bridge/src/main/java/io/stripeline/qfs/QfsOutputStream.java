@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import org.apache.hadoop.fs.FSExceptionMessages;
 
-/** Writes a new replicated file. Its bytes are durable once {@link #close} returns, and no sooner. */
+/**
+ * Writes a new replicated file. Its bytes are durable once {@link #close} returns, and no sooner.
+ */
 final class QfsOutputStream extends OutputStream {
   private static final int ATTEMPTS = 3;
 
@@ -33,7 +35,8 @@ final class QfsOutputStream extends OutputStream {
   @Override
   public synchronized void write(byte[] bytes, int start, int length) throws IOException {
     if (closed || broken) {
-      throw new IOException(closed ? FSExceptionMessages.STREAM_IS_CLOSED : "an earlier write failed");
+      throw new IOException(
+          closed ? FSExceptionMessages.STREAM_IS_CLOSED : "an earlier write failed");
     }
     for (int done = 0; done < length; ) {
       int count = Math.min(length - done, buffer.length - buffered);
@@ -82,7 +85,12 @@ final class QfsOutputStream extends OutputStream {
         if (chunk == null || attempt > 1) {
           openChunk();
         }
-        Request request = about("WRITE_PREPARE").add("Offset", sent % Striping.CHUNK_BYTES).add("Num-bytes", length).add("Checksum", Chunk.checksum(buffer, start, length)).add("Reply", 1);
+        Request request =
+            about("WRITE_PREPARE")
+                .add("Offset", sent % Striping.CHUNK_BYTES)
+                .add("Num-bytes", length)
+                .add("Checksum", Chunk.checksum(buffer, start, length))
+                .add("Reply", 1);
         connections.call(chunk.servers.get(0), request, buffer, start, length);
         sent += length;
         return;
@@ -97,15 +105,19 @@ final class QfsOutputStream extends OutputStream {
   private void openChunk() throws IOException {
     chunk = metaserver.allocate(file, sent / Striping.CHUNK_BYTES);
     StringBuilder servers = new StringBuilder();
-    chunk.servers.forEach(server -> servers.append(server.host).append(' ').append(server.port).append(' '));
+    chunk.servers.forEach(
+        server -> servers.append(server.host).append(' ').append(server.port).append(' '));
     writeIds = servers.toString().trim();
-    Reply reply = connections.call(chunk.servers.get(0), about("WRITE_ID_ALLOC").add("Offset", 0).add("Num-bytes", 0));
+    Reply reply =
+        connections.call(
+            chunk.servers.get(0), about("WRITE_ID_ALLOC").add("Offset", 0).add("Num-bytes", 0));
     writeIds = reply.text("Write-id", "");
   }
 
   private void finishChunk() throws IOException {
     if (chunk != null) {
-      connections.call(chunk.servers.get(0), about("CLOSE").add("Has-write-id", 1).add("Need-ack", 1));
+      connections.call(
+          chunk.servers.get(0), about("CLOSE").add("Has-write-id", 1).add("Need-ack", 1));
       metaserver.awaitStable(chunk);
       chunk = null;
     }

@@ -15,7 +15,8 @@ final class Request {
   Request add(String key, Object value) throws IOException {
     String text = value.toString();
     if (!text.trim().equals(text) || text.chars().anyMatch(c -> c < ' ')) {
-      throw new IOException("QFS's calls cannot carry a name with a control character, or with spaces around it");
+      throw new IOException(
+          "QFS's calls cannot carry a name with a control character, or with spaces around it");
     }
     lines.append(key).append(": ").append(text).append("\r\n");
     return this;

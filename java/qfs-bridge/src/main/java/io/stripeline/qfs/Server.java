@@ -1,6 +1,5 @@
 package io.stripeline.qfs;
 
-
 /** A metaserver or a chunkserver. */
 final class Server {
   final String host;

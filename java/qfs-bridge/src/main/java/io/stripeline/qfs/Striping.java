@@ -29,7 +29,11 @@ final class Striping {
     if (cellBytes <= 0 || CHUNK_BYTES % cellBytes != 0) {
       throw Reply.malformed();
     }
-    return new Striping(file.number("Striper-type"), dataUnits, (int) file.number("Num-recovery-stripes", 0), cellBytes);
+    return new Striping(
+        file.number("Striper-type"),
+        dataUnits,
+        (int) file.number("Num-recovery-stripes", 0),
+        cellBytes);
   }
 
   int units() {
@@ -50,7 +54,8 @@ final class Striping {
   long chunkBytes(int index, long bytes) {
     long stride = dataUnits * cellBytes;
     long earlierCells = index < dataUnits ? index * cellBytes : 0;
-    return bytes / stride * cellBytes + Math.max(0, Math.min(cellBytes, bytes % stride - earlierCells));
+    return bytes / stride * cellBytes
+        + Math.max(0, Math.min(cellBytes, bytes % stride - earlierCells));
   }
 
   /** Where in its group the byte at {@code offset} of a data chunk belongs. */

@@ -14,7 +14,7 @@ class QfsInputStreamTest {
   private static final long GROUPS = 3;
 
   private static byte byteAt(long position) {
-    return (byte) (position * 0x9E3779B97F4A7C15L >>> 56);
+    return (byte) ((position * 0x9E3779B97F4A7C15L) >>> 56);
   }
 
   @Test
@@ -30,12 +30,20 @@ class QfsInputStreamTest {
               byte[] bytes = new byte[count];
               for (int i = 0; i < count; i++) {
                 long stride = (offset + i) / cell;
-                bytes[i] = byteAt(group * groupBytes + stride * k * cell + index * cell + (offset + i) % cell);
+                bytes[i] =
+                    byteAt(
+                        group * groupBytes
+                            + stride * k * cell
+                            + index * cell
+                            + (offset + i) % cell);
               }
               return bytes;
             };
-        try (QfsInputStream in = new QfsInputStream(new Striping(2, k, 3, cell), length, dealt, new FileSystem.Statistics("qfs"))) {
-          for (long end : new long[] {groupBytes + 70_000, Striping.CHUNK_BYTES + 1, length, 3_000_000}) {
+        try (QfsInputStream in =
+            new QfsInputStream(
+                new Striping(2, k, 3, cell), length, dealt, new FileSystem.Statistics("qfs"))) {
+          for (long end :
+              new long[] {groupBytes + 70_000, Striping.CHUNK_BYTES + 1, length, 3_000_000}) {
             byte[] found = new byte[1 + random.nextInt(2_500_000)];
             in.readFully(end - found.length, found);
             byte[] expected = new byte[found.length];
