@@ -38,6 +38,10 @@ class QfsCluster:
             for service in services:
                 wait_for(f"{service.name} to start", partial(_is_ready, service))
         self.await_servers()
+        wait_for(
+            "the chunkservers to report their space",
+            lambda: all(row.get("Num-wr-drives") == "1" for row in self.client.counters()),
+        )
 
     def await_servers(self) -> None:
         """Until QFS and the coordinator know which chunkservers run."""

@@ -40,7 +40,9 @@ class Metaserver(Service):
             "rootDirMode": "0777",
             "bufferPool.partitionBuffers": 32768,
             "rebalancingEnabled": 0,
+            "CSCountersUpdateInterval": 0,
             # So that recovery comes promptly.
+            "chunkServer.heartbeatInterval": 3,
             "recoveryInterval": 1,
             "replicationCheckInterval": 1,
             "leaseCleanupInterval": 1,
@@ -114,8 +116,6 @@ def _write_properties(service: Service, prefix: str, own: Settings) -> Path:
     settings = {
         "clusterKey": "stripeline",
         "msgLogWriter.logLevel": "INFO",
-        # The disk may be nearly full of other things.
-        "maxSpaceUtilizationThreshold": 0.999,
         **own,
     }
     file = service.directory / "settings.prp"
