@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import zlib
 from collections import Counter
 from collections.abc import Callable
 
@@ -10,6 +11,7 @@ import pytest
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hadoop_services import DataNode
 from launcher.cluster.hdfs_client import RS_3_2, RS_6_3
+from launcher.cluster.reader import running_reader
 from launcher.cluster.spec import Spec
 from launcher.errors import LauncherError
 from launcher.waiting import wait_for
@@ -66,6 +68,21 @@ def test_the_guard_ends_a_safe_mode_that_lost_blocks_hold_with_redis_wiped(
     wait_for("safe mode to end", lambda: not namenode.is_in_safe_mode())
     assert cluster.guard.metric("work_total", work="rebuilt") >= 2
     file.assert_read_by_stock()
+
+
+@pytest.mark.slow
+def test_a_lost_block_does_not_discredit_the_node_of_the_block_before(cluster: Cluster) -> None:
+    """Hadoop's stream gives up on both nodes."""
+    file = SubjectFile(cluster, "/test/file", 24 * BLOCK_BYTES).thin()
+    wait_for("the second names to go", lambda: len(cluster.hdfs.blocks(file.record)) == 17)
+    cluster.guard.process.kill()
+    doomed = file.blocks()[1:3]
+    kill_holders(cluster, doomed)
+    lost = sum(not file.is_served(block) for block in file.blocks())
+
+    with running_reader(cluster, cluster.hdfs.classpath(stock=False)) as reader:
+        assert reader.scan(file.path).crc32 == zlib.crc32(file.content)
+        assert (reader.count("pipelined"), reader.count("fell_back.no_parity")) == (lost, 0)
 
 
 @pytest.mark.slow

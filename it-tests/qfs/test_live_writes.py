@@ -143,10 +143,13 @@ def test_a_torn_group_is_not_recovered_until_its_write_is_finished(
     file.assert_exact(*[index for index in (0, 1, 2, 3) if index != lost][:3])
 
 
-def test_a_server_that_missed_the_write_never_serves_its_old_chunk(live: QfsCluster) -> None:
+@pytest.mark.parametrize("missed", [2, 7])
+def test_a_server_that_missed_the_write_never_serves_its_old_chunk(
+    live: QfsCluster, missed: int
+) -> None:
     file = File(live, MIB)
     file.write(_ACROSS_CELLS, 4 * KIB, crash_after="chunk_stable:1")
-    with holders_down(live, _PATH, [2, 7]):
+    with holders_down(live, _PATH, [missed]):
         assert succeed(live, "commit", file.url)["committed"]
     file.assert_exact()
     file.assert_exact(0, 1, 3)

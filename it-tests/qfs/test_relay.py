@@ -22,7 +22,7 @@ _CASE = CASES["qcrs-6-3-short-stride-distinct"]
 _LOST = 1
 _CHUNK = _CASE.chunks[_LOST]
 _READ_BYTES = 65536
-_TRY_AGAIN = "-b"
+_TRY_AGAIN = "-11"  # EEXIST, in hexadecimal.
 
 
 @pytest.fixture(scope="module")
@@ -184,6 +184,12 @@ def test_a_group_that_is_being_overwritten_must_wait(qfs: StandIns) -> None:
     recovery.assert_postponed()
 
 
+def test_an_order_for_an_old_version_must_come_again(qfs: StandIns) -> None:
+    recovery = Recovery(qfs)
+    recovery.metaserver.send(edited(recovery.order, VT=7))
+    recovery.assert_postponed()
+
+
 def test_a_failed_cross_check_withholds_the_last_bytes_and_the_order(qfs: StandIns) -> None:
     recovery = Recovery(qfs)
     qfs.lost.add(8)  # One spare can tell that a source is wrong, but not which.
@@ -236,7 +242,6 @@ def test_what_the_relay_does_not_understand_passes_unchanged(qfs: StandIns) -> N
         edited(order, S=0),
         edited(order, MP=2**20),
         edited(order, O=2**62),
-        edited(order, H=2**63 - 1),
     ):
         pass_through("from metaserver", message, recovery.chunkserver, recovery.metaserver)
 

@@ -51,6 +51,8 @@ def holders_down(live: QfsCluster, path: str, positions: Iterable[int]) -> Itera
     """QFS waits 20 s for them before it recovers anything."""
     chunks = {chunk.position: chunk for chunk in live.settled_chunks(path)}
     lost = set(positions)
+    if len(chunks) < len(live.chunkservers):
+        assert len({chunk.servers[0] for chunk in chunks.values()}) == len(chunks), "poor placement"
     live.kill(*{live.holder(chunks[position]) for position in lost})
     wait_for(
         "the chunks to be lost",

@@ -1,11 +1,17 @@
 #include "qfs-shim/conversation.h"
 
 #include <algorithm>
-#include <cerrno>
 
 #include "base/log.h"
 
 namespace stripeline::qfs {
+namespace {
+
+constexpr Millis kFirstPause{1000};
+constexpr Millis kLongestPause{32'000};
+constexpr size_t kMaxPausedChunks = 100'000;
+
+}  // namespace
 
 Conversation::~Conversation() {
   {
@@ -36,7 +42,7 @@ bool Conversation::FromMetaserver(const Message& message) {
   // Unexamined, it may not go to stock: its group may be held, or half written.
   if (const Status started = Start(*std::move(order)); !started.ok()) {
     Log(LogLevel::kWarning, "a recovery must wait: {}", started.error().message);
-    link_->Inject(Link::Side::kMetaserver, Message::ReplyTo(message, -EAGAIN));
+    link_->Inject(Link::Side::kMetaserver, AskToOrderAgain(message));
   }
   return false;
 }
@@ -60,16 +66,28 @@ Status Conversation::Start(Order order) {
     return MakeError(ErrorCode::kBusy, "chunk {} is being recovered", chunk);
   const auto recovery =
       std::make_shared<Recovery>(std::move(order), link_, settings_, attachment_, std::move(waker));
-  SL_TRY(threads_.Start([this, recovery, chunk] {
-    const std::optional<Recovery::Conclusion> last = recovery->Run();
-    // Before the metaserver hears, since it may order the chunk again at once.
-    std::unique_lock erasing(mutex_);
-    recoveries_.erase(chunk);
-    erasing.unlock();
-    if (last) link_->Inject(last->to, last->message);
-  }));
+  SL_TRY(threads_.Start([this, recovery, chunk] { Conduct(chunk, *recovery); }));
   recoveries_[chunk] = recovery;
   return {};
+}
+
+void Conversation::Conduct(int64_t chunk, Recovery& recovery) {
+  const std::optional<Recovery::Conclusion> last = recovery.Run();
+  std::unique_lock lock(mutex_);
+  // The metaserver orders a postponed chunk again as soon as it hears.
+  if (last && last->to == Link::Side::kMetaserver) {
+    if (pauses_.size() >= kMaxPausedChunks) pauses_.clear();
+    const Millis pause = pauses_[chunk] =
+        std::clamp(2 * pauses_[chunk], kFirstPause, kLongestPause);
+    lock.unlock();
+    recovery.Linger(pause);
+    lock.lock();
+  } else {
+    pauses_.erase(chunk);
+  }
+  recoveries_.erase(chunk);
+  lock.unlock();
+  if (last) link_->Inject(last->to, last->message);
 }
 
 }  // namespace stripeline::qfs

@@ -24,6 +24,7 @@ class Conversation {
  private:
   void NoteWelcome(const Message& reply);
   Status Start(Order order);
+  void Conduct(int64_t chunk, Recovery& recovery);
 
   const std::shared_ptr<Link> link_;
   const RelaySettings& settings_;
@@ -32,6 +33,7 @@ class Conversation {
   std::optional<Message> hello_;  // Until its answer.
   std::optional<uint64_t> seat_;
   std::map<int64_t, std::shared_ptr<Recovery>> recoveries_;  // By chunk.
+  std::map<int64_t, Millis> pauses_;                         // The last, by chunk.
   // A metaserver orders five at once by default.
   ThreadGroup threads_{256};
 };

@@ -1,5 +1,7 @@
 #include "qfs-shim/order.h"
 
+#include <cerrno>
+
 #include "qfs/chunkserver.h"
 
 namespace stripeline::qfs {
@@ -49,7 +51,7 @@ Result<wire::RepairTask> Order::ToTask(Metaserver& metaserver, const Address& ta
   SL_ASSIGN(const ChunkGroup found, metaserver.GroupOf(file, group(), stripe));
   const auto lost = found.chunks.find(index());
   if (lost == found.chunks.end() || lost->second.id != chunk || lost->second.version != version) {
-    return MakeError(ErrorCode::kInvalidArgument, "the file no longer has that chunk there");
+    return MakeError(ErrorCode::kBusy, "the file no longer has that chunk there");
   }
   SL_TRY(CheckLengths(found, kSizePatience));
 
@@ -68,6 +70,8 @@ Result<wire::RepairTask> Order::ToTask(Metaserver& metaserver, const Address& ta
   *wanted.mutable_node() = NodeOf(target);
   return task;
 }
+
+Message AskToOrderAgain(const Message& request) { return Message::ReplyTo(request, -EEXIST); }
 
 wire::Node NodeOf(const Address& chunkserver) {
   wire::Node node;

@@ -26,9 +26,13 @@ struct Order {
   // The same request as a plain copy from `source`.
   Message AsCopyFrom(const Address& source) const;
 
-  // kInvalidArgument for a group that is sparse, or is no longer as the order says.
+  // kInvalidArgument for a group that is sparse. kBusy if it is no longer as the order says.
   Result<wire::RepairTask> ToTask(Metaserver& metaserver, const Address& target) const;
 };
+
+// After any other error than this reply's, a metaserver may forget the chunk until its weekly
+// check.
+Message AskToOrderAgain(const Message& request);
 
 // A chunkserver goes by the address that the metaserver lists.
 wire::Node NodeOf(const Address& chunkserver);

@@ -1,7 +1,6 @@
 #include "qfs-shim/recovery.h"
 
 #include <cerrno>
-#include <thread>
 
 #include "base/log.h"
 #include "plan/repair.h"
@@ -13,8 +12,6 @@ namespace {
 constexpr Millis kLookupPatience = std::chrono::seconds(10);
 // Past its deadline, for the helper to say so itself.
 constexpr Millis kResultGrace = std::chrono::seconds(5);
-// The metaserver orders a failed recovery again at once.
-constexpr Millis kPostponement{1000};
 
 }  // namespace
 
@@ -68,6 +65,11 @@ wire::RepairResult Recovery::Repair() {
   const std::shared_ptr<HelperSession> helper = attachment_.session();
   if (!helper) return FailedRepair("helper_unavailable", "no helper is attached");
   Result<wire::RepairTask> task = order_.ToTask(metaserver_, helper->chunkserver());
+  if (!task.ok() && task.error().code == ErrorCode::kBusy) {
+    wire::RepairResult outdated = FailedRepair("outdated", task.error().message);
+    outdated.set_outcome(wire::RepairResult::OUTCOME_DEFERRED);
+    return outdated;
+  }
   if (!task.ok()) {
     const bool is_sparse = task.error().code == ErrorCode::kInvalidArgument;
     return FailedRepair(is_sparse ? "sparse" : "no_layout", task.error().message);
@@ -170,8 +172,14 @@ bool Recovery::IsHeld() {
 Recovery::Conclusion Recovery::Postpone(const std::string& reason, const std::string& detail) {
   Log(LogLevel::kWarning, "chunk {} of file {} must wait: {}", order_.chunk, order_.file, detail);
   if (!reason.empty()) attachment_.Count("repairs.failed." + reason);
-  std::this_thread::sleep_for(kPostponement);
-  return {Link::Side::kMetaserver, Message::ReplyTo(order_.request, -EAGAIN)};
+  return {Link::Side::kMetaserver, AskToOrderAgain(order_.request)};
+}
+
+void Recovery::Linger(Millis time) {
+  for (const TimePoint end = Clock::now() + time; !link_ended_ && Clock::now() < end;) {
+    WaitSet waits(end);
+    for (Inbox::Event& event : inbox_->Take(waits)) Handle(std::move(event));
+  }
 }
 
 }  // namespace stripeline::qfs

@@ -25,6 +25,8 @@ class Recovery {
 
   // Returns the message that the caller must still send, if any.
   std::optional<Conclusion> Run();
+  // After Run. It returns early if the link ends.
+  void Linger(Millis time);
 
   // These are safe on any thread.
   // Whether `reply` may go on to the metaserver.

@@ -43,6 +43,9 @@ Status StrideWriter::WriteOrGiveUp(int index) {
     Status written = WriteOnce(index);
     if (written.ok() || written.error().code == ErrorCode::kUnrecoverable) return {};
     const ErrorCode code = written.error().code;
+    // A lost chunk counts as busy for as long as a relay holds its recovery back.
+    if (code == ErrorCode::kBusy && LookAgain().ok() && group_.chunks.at(index).servers.empty())
+      return {};
     if (code == ErrorCode::kCancelled || code == ErrorCode::kWrongRole ||
         Clock::now() - start > (code == ErrorCode::kBusy ? kReaderWait : kQfsCallPatience)) {
       return written;

@@ -4,6 +4,8 @@ import io.stripeline.hdfs.tools.Terminal;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -17,6 +19,7 @@ import org.apache.hadoop.fs.FSInputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hdfs.BlockMissingException;
 import org.apache.hadoop.hdfs.DFSInputStream;
+import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.server.datanode.CachingStrategy;
@@ -49,6 +52,7 @@ final class ThinnedStream extends FSInputStream
   private final ParityReads parity;
   private final FileSystem.Statistics statistics;
   private final Set<ExtendedBlock> resting = ConcurrentHashMap.newKeySet();
+  private final Set<DatanodeInfo> restingNodes = ConcurrentHashMap.newKeySet();
   private final Object opening = new Object();
   private volatile DFSInputStream hasty;
   private volatile long restsUntilMs = Long.MAX_VALUE;
@@ -172,11 +176,14 @@ final class ThinnedStream extends FSInputStream
       // Hadoop's stream never again tries a node that has failed.
       closeHasty();
     }
-    if (resting.contains(block.getBlock())) {
+    List<DatanodeInfo> holders = Arrays.asList(block.getLocations());
+    if (resting.contains(block.getBlock())
+        || (!holders.isEmpty() && restingNodes.containsAll(holders))) {
       return 0;
     }
+    DFSInputStream in = null;
     try {
-      DFSInputStream in = hasty();
+      in = hasty();
       if (!isSequential) {
         return in.read(position, out);
       }
@@ -188,10 +195,26 @@ final class ThinnedStream extends FSInputStream
       if (Thread.currentThread().isInterrupted()) {
         throw e;
       }
-      resting.add(block.getBlock());
-      restsUntilMs = Math.min(restsUntilMs, Time.monotonicNow() + REST_MS);
+      noteFailure(in, block, isSequential);
       return 0;
     }
+  }
+
+  private void noteFailure(DFSInputStream in, LocatedBlock block, boolean isSequential) {
+    synchronized (opening) {
+      if (in != hasty) {
+        return; // Another thread has closed it.
+      }
+      resting.add(block.getBlock());
+      restingNodes.addAll(Arrays.asList(block.getLocations()));
+      restsUntilMs = Math.min(restsUntilMs, Time.monotonicNow() + REST_MS);
+      if (!isSequential) {
+        return;
+      }
+      // A stream that cannot enter a block also gives up on the node of the block before.
+      hasty = null;
+    }
+    IOUtils.closeStream(in);
   }
 
   private void readPatiently(long position, byte[] bytes, IOException cause) throws IOException {
@@ -229,6 +252,7 @@ final class ThinnedStream extends FSInputStream
       hasty = null;
       restsUntilMs = Long.MAX_VALUE;
       resting.clear();
+      restingNodes.clear();
     }
     IOUtils.closeStream(in);
   }
