@@ -86,7 +86,7 @@ def test_young_files_and_a_job_without_consent_change_nothing(live: QfsCluster) 
     assert b"--yes" in cli(live, "archive", url, *ARCHIVE_ALL[:-1]).stderr
     assert (
         b"14 chunkservers"
-        in cli(live, "archive", url, "--policy", "RS-10-4-1024k", *ARCHIVE_ALL[2:]).stderr
+        in cli(live, "archive", url, "--policy", "RS-10-4-64k", *ARCHIVE_ALL[2:]).stderr
     )
     assert cli(live, "archive", url, *ARCHIVE_ALL, "--in-place").returncode == 2
     assert live.client.attributes(_PATH)["File-handle"] == before

@@ -34,7 +34,10 @@ def bridge(live: QfsCluster, hadoop: str) -> Bridge:
         f"-Dstripeline.client.helper.port.offset={live.stripeline.layout.read_port_offset}",
         "-Dstripeline.client.helper.timeout=10s",
     ]
-    java = [*Hadoop(hadoop).java(paths.QFS_BRIDGE_JAR), *QUICK_JVM]
+    java = [
+        *Hadoop(hadoop).java(paths.QFS_BRIDGE_JAR, live.stripeline.layout.client_conf),
+        *QUICK_JVM,
+    ]
 
     def run(
         tool: str, *words: object, data: bytes = b"", fails: bool = False

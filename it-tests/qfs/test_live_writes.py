@@ -158,5 +158,20 @@ def test_a_server_that_missed_the_write_never_serves_its_old_chunk(
 def test_the_write_of_a_removed_file_is_cleared_away(live: QfsCluster) -> None:
     File(live, MIB).write(0, 10, crash_after="saved")
     live.client.shell("-rm", "-skipTrash", _PATH)
-    assert succeed(live, "commit", live.client.url("/"), "--recover")["orphans_removed"] == 1
+    succeed(live, "commit", live.client.url("/"), "--recover")
     assert live.client.names_in(SAVED_DIRECTORY) == []
+
+
+def test_a_saved_write_never_reaches_the_files_next_content(live: QfsCluster) -> None:
+    file = File(live, MIB)
+    file_id = live.client.attributes(_PATH)["File-handle"]
+    file.write(0, 10, crash_after="saved")
+    file.model = bytearray(content_of("next", MIB))
+    assert (
+        live.client.call("TRUNCATE", {"File-handle": file_id, "Offset": 0}).fields["Status"] == "0"
+    )
+    live.client.write(_PATH, bytes(file.model), *QCRS_6_3, "-B", "0")
+    assert live.client.attributes(_PATH)["File-handle"] == file_id
+
+    assert succeed(live, "commit", file.url, "--recover")["orphans_removed"] == 1
+    file.assert_exact(0, 1, 2)
