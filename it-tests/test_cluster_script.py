@@ -192,7 +192,7 @@ def test_a_failed_up_shows_the_log_and_leaves_nothing_running(script: Script, ha
         ("up --set novalue", 2, "KEY=VALUE"),
         ("up --stock --no-hdfs", 2, "not allowed"),
         ("up --frobnicate", 2, "--frobnicate"),
-        ("hdfs balancer", 2, "dfsadmin"),
+        ("hdfs mover", 2, "dfsadmin"),
         ("kill namenode", 1, "no cluster"),
     ],
 )
