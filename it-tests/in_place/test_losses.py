@@ -111,7 +111,12 @@ def test_a_corrupt_block_is_rebuilt_and_a_wrong_source_is_not_used(cluster: Clus
         (now,) = file.stripes()
         return file.is_spread() and [file.files_of(b).digests() for b in now] == digests
 
+    # A rebuild reads only k blocks, and the wrong one must be among them.
+    bystander = cluster.helpers[stripe[4].holders[0]]
+    bystander.process.kill()
     cluster.start(cluster.guard)
+    wait_for("the wrong source to be named", lambda: cluster.guard.has_logged("has other bytes"))
+    cluster.start(bystander)
     wait_for("both blocks to be rebuilt", is_exact, poll_seconds=0.5)
     file.assert_read_by_stock()
 

@@ -175,3 +175,17 @@ def test_a_saved_write_never_reaches_the_files_next_content(live: QfsCluster) ->
 
     assert succeed(live, "commit", file.url, "--recover")["orphans_removed"] == 1
     file.assert_exact(0, 1, 2)
+
+
+def test_chunks_are_not_discarded_while_too_few_others_are_sound(live: QfsCluster) -> None:
+    file = File(live, MIB)
+    file.write(_ACROSS_CELLS, 4 * KIB, crash_after="chunk_stable:2")
+    unchanged = live.holder(live.settled_chunks(_PATH)[4])
+    with holders_down(live, _PATH, [6, 7, 8]):
+        live.kill(unchanged)
+        done = cli(live, "commit", file.url, "--recover")
+    assert done.returncode == 1
+    assert b"only 5 chunks" in done.stderr
+
+    assert succeed(live, "commit", file.url, "--recover")["committed"]
+    file.assert_exact(0, 1, 2)

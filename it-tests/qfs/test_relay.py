@@ -1,5 +1,6 @@
 """The relay, on exchanges captured from real QFS."""
 
+import os
 import random
 import subprocess
 import zlib
@@ -207,6 +208,28 @@ def test_a_failed_cross_check_withholds_the_last_bytes_and_the_order(qfs: StandI
     recovery.assert_postponed()
     qfs.cluster.start(helper)
     qfs.cluster.coordinator.cli("release", f"blk_{_CASE.chunks[0]['chunk_id']}")
+
+
+def test_a_hung_disk_holds_up_neither_the_link_nor_stock(qfs: StandIns) -> None:
+    recovery = Recovery(qfs)
+    qfs.files[0].unlink()
+    os.mkfifo(qfs.files[0])  # Opening it blocks.
+    try:
+        recovery.metaserver.send(recovery.order)
+        threads = Path(f"/proc/{qfs.relays[0].process.pid}/task")
+        wait_for(
+            "the relay to hang",
+            lambda: any("partner" in file.read_text() for file in threads.glob("*/wchan")),
+        )
+        qfs.cluster.helpers[0].process.kill()
+        wait_for("the relay to notice", lambda: qfs.relays[0].has_logged("is left to stock"))
+
+        chunkserver, metaserver = qfs.connect(0)
+        for sender, message in captured("recovery-hooked-short")[:4]:
+            pass_through(sender, message, chunkserver, metaserver)
+        pass_through("from metaserver", recovery.order, chunkserver, metaserver)
+    finally:
+        qfs.files[0].unlink()
 
 
 def test_tls_passes_untouched(qfs: StandIns) -> None:

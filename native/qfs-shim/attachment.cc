@@ -47,7 +47,7 @@ Status Attachment::AttachOnce(const Address& chunkserver) {
   // Before the probe, which would otherwise fill the chunkserver's log while the helper is away.
   SL_TRY(LocalChannel::Connect(settings_.socket));
   SL_TRY(CheckServesAnyone(chunkserver));
-  SL_ASSIGN(const auto session, HelperSession::Open(settings_, chunkserver, held_));
+  SL_ASSIGN(const auto session, HelperSession::Open(settings_, chunkserver, held_, disk_threads_));
   {
     const std::lock_guard lock(mutex_);
     if (stopped_ || !chunkserver_ || chunkserver_->ToString() != chunkserver.ToString()) {

@@ -42,6 +42,8 @@ class Attachment {
   std::shared_ptr<HelperSession> session_;
   wire::Tally tally_;
   bool stopped_ = false;
+  // A hung disk must hold up neither other calls nor the end of a session.
+  ThreadGroup disk_threads_{256};
 };
 
 }  // namespace stripeline::qfs

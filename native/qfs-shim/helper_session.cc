@@ -36,7 +36,8 @@ void SendDone(const LocalChannel& channel, uint64_t call, const Status& outcome)
 
 Result<std::shared_ptr<HelperSession>> HelperSession::Open(const RelaySettings& settings,
                                                            const Address& chunkserver,
-                                                           HeldNames& held) {
+                                                           HeldNames& held,
+                                                           ThreadGroup& disk_threads) {
   SL_ASSIGN(LocalChannel channel, LocalChannel::Connect(settings.socket));
   wire::ShimMessage message;
   wire::Hello& hello = *message.mutable_hello();
@@ -49,14 +50,16 @@ Result<std::shared_ptr<HelperSession>> HelperSession::Open(const RelaySettings& 
   wire::HelperMessage reply;
   SL_TRY(channel.Receive(reply, Clock::now() + settings.silence_limit));
   if (reply.welcome().has_refusal()) return Decode(reply.welcome().refusal());
-  return std::make_shared<HelperSession>(settings, chunkserver, held, std::move(channel));
+  return std::make_shared<HelperSession>(settings, chunkserver, held, disk_threads,
+                                         std::move(channel));
 }
 
 HelperSession::HelperSession(const RelaySettings& settings, Address chunkserver, HeldNames& held,
-                             LocalChannel channel)
+                             ThreadGroup& disk_threads, LocalChannel channel)
     : settings_(settings),
       chunkserver_(std::move(chunkserver)),
       held_(held),
+      disk_threads_(disk_threads),
       channel_(std::make_shared<LocalChannel>(std::move(channel))) {}
 
 Error HelperSession::Serve(const std::function<wire::Tally()>& tally) {
@@ -105,9 +108,10 @@ Status HelperSession::Dispatch(const wire::HelperMessage& message) {
       Deliver(call, message.repair_result());
       return {};
     case wire::HelperMessage::kOpen:
-      return disk_threads_.Start([this, call, chunk = message.open().block()] {
-        if (const Status lent = Lend(call, chunk); !lent.ok()) SendDone(*channel_, call, lent);
-      });
+      return disk_threads_.Start(
+          [this, self = shared_from_this(), call, chunk = message.open().block()] {
+            if (const Status lent = Lend(call, chunk); !lent.ok()) SendDone(*channel_, call, lent);
+          });
     case wire::HelperMessage::kStage:
       return Stage(call, message.stage());
     case wire::HelperMessage::kSeal:
@@ -169,8 +173,8 @@ void HelperSession::Release(const wire::ReleaseBlock& request) {
   if (found.mapped().inbox) return found.mapped().inbox->Post(Inbox::Released{request.handle()});
   if (!request.has_damage()) return;
   // The chunkserver judges for itself, and reports a corrupt chunk to the metaserver.
-  std::ignore = disk_threads_.Start([this, chunk = found.mapped().chunk] {
-    Connection server(chunkserver_, kScrubPatience);
+  std::ignore = disk_threads_.Start([address = chunkserver_, chunk = found.mapped().chunk] {
+    Connection server(address, kScrubPatience);
     const Result<std::vector<uint32_t>> scrubbed = StoredChecksums(server, chunk, /*scrub=*/true);
     Log(LogLevel::kWarning, "the helper found chunk {} damaged; {}", chunk,
         scrubbed.ok() ? "the chunkserver finds it sound" : scrubbed.error().message);

@@ -14,12 +14,13 @@ namespace stripeline::qfs {
 
 // One connection to the helper, on which the relay stands for its chunkserver. One thread serves
 // it, and any thread may do the rest.
-class HelperSession {
+class HelperSession : public std::enable_shared_from_this<HelperSession> {
  public:
   static Result<std::shared_ptr<HelperSession>> Open(const RelaySettings& settings,
-                                                     const Address& chunkserver, HeldNames& held);
+                                                     const Address& chunkserver, HeldNames& held,
+                                                     ThreadGroup& disk_threads);
   HelperSession(const RelaySettings& settings, Address chunkserver, HeldNames& held,
-                LocalChannel channel);
+                ThreadGroup& disk_threads, LocalChannel channel);
 
   const Address& chunkserver() const { return chunkserver_; }
 
@@ -55,13 +56,13 @@ class HelperSession {
   const RelaySettings& settings_;
   const Address chunkserver_;
   HeldNames& held_;
+  ThreadGroup& disk_threads_;
   const std::shared_ptr<LocalChannel> channel_;
   std::atomic<uint64_t> last_number_ = 1;  // Of calls and of handles.
   std::mutex mutex_;
   std::map<int64_t, Repair> repairs_;
   std::map<uint64_t, Handle> handles_;
   bool ended_ = false;
-  ThreadGroup disk_threads_{256};  // A hung disk must not hold up the other calls.
 };
 
 }  // namespace stripeline::qfs

@@ -13,6 +13,12 @@ constexpr Millis kLookupPatience = std::chrono::seconds(10);
 // Past its deadline, for the helper to say so itself.
 constexpr Millis kResultGrace = std::chrono::seconds(5);
 
+wire::RepairResult Deferred(const std::string& reason, const Error& cause) {
+  wire::RepairResult result = FailedRepair(reason, cause.message);
+  result.set_outcome(wire::RepairResult::OUTCOME_DEFERRED);
+  return result;
+}
+
 }  // namespace
 
 Recovery::Recovery(Order order, std::shared_ptr<Link> link, const RelaySettings& settings,
@@ -22,12 +28,11 @@ Recovery::Recovery(Order order, std::shared_ptr<Link> link, const RelaySettings&
       settings_(settings),
       attachment_(attachment),
       inbox_(std::make_shared<Inbox>(std::move(waker))),
-      metaserver_({settings.metaserver.host, order_.client_port}, kLookupPatience) {}
+      metaserver_({settings.metaserver.host, order_.client_port}, kLookupPatience) {
+  metaserver_.CallAsRoot();
+}
 
 std::optional<Recovery::Conclusion> Recovery::Run() {
-  if (const Status free = CheckNoWriteIsPending(); !free.ok()) {
-    return Postpone("write_pending", free.error().message);
-  }
   const wire::RepairResult result = Repair();
   attachment_.held().Note(group_name_, result.outcome());
   if (adopted_) Log(LogLevel::kInfo, "recovered chunk {} of file {}", order_.chunk, order_.file);
@@ -57,7 +62,7 @@ Status Recovery::CheckNoWriteIsPending() {
   }
   // A metaserver that wants authentication takes no writes from us either. One that cannot be
   // reached would fail stock recovery too.
-  if (saved.ok() || saved.error().code == ErrorCode::kWrongRole) return {};
+  if (saved.ok() || saved.error().code == ErrorCode::kTokenMissing) return {};
   return saved.error().Within("cannot tell whether its group is being written");
 }
 
@@ -65,11 +70,11 @@ wire::RepairResult Recovery::Repair() {
   const std::shared_ptr<HelperSession> helper = attachment_.session();
   if (!helper) return FailedRepair("helper_unavailable", "no helper is attached");
   Result<wire::RepairTask> task = order_.ToTask(metaserver_, helper->chunkserver());
-  if (!task.ok() && task.error().code == ErrorCode::kBusy) {
-    wire::RepairResult outdated = FailedRepair("outdated", task.error().message);
-    outdated.set_outcome(wire::RepairResult::OUTCOME_DEFERRED);
-    return outdated;
-  }
+  // Only if no write is pending after it was listed are its versions sure to agree.
+  if (const Status free = CheckNoWriteIsPending(); !free.ok())
+    return Deferred("write_pending", free.error());
+  if (!task.ok() && task.error().code == ErrorCode::kBusy)
+    return Deferred("outdated", task.error());
   if (!task.ok()) {
     const bool is_sparse = task.error().code == ErrorCode::kInvalidArgument;
     return FailedRepair(is_sparse ? "sparse" : "no_layout", task.error().message);

@@ -41,6 +41,7 @@ ErrorCode CodeOfErrno(int64_t number) {
     case kBadChecksum:
       return ErrorCode::kCorrupt;
     case EPERM:
+      return ErrorCode::kTokenMissing;
     case EACCES:
       return ErrorCode::kWrongRole;
     default:
@@ -54,8 +55,8 @@ Result<Connection::Reply> Connection::Call(Message request, ByteView body) {
   request.Add(kSequence, ++sequence_)
       .Add("Version", "KFS/1.0")
       .Add("Client-Protocol-Version", kClientProtocol)
-      .Add("UserId", ::geteuid())
-      .Add("GroupId", ::getegid());
+      .Add("UserId", as_root_ ? 0 : ::geteuid())
+      .Add("GroupId", as_root_ ? 0 : ::getegid());
   Result<Reply> reply = Exchange(request, body);
   if (!reply.ok()) {
     socket_.reset();

@@ -23,6 +23,9 @@ class Connection {
 
   Connection(Address server, Millis patience) : server_(std::move(server)), patience_(patience) {}
 
+  // As a chunkserver does when it recovers a chunk.
+  void CallAsRoot() { as_root_ = true; }
+
   const Address& server() const { return server_; }
 
   // A negative status becomes an error:
@@ -30,7 +33,8 @@ class Connection {
   //   kBusy           it may work in a moment
   //   kUnrecoverable  the chunk has no replica
   //   kCorrupt        a checksum fails
-  //   kWrongRole      the user may not do that, or QFS wants authentication
+  //   kWrongRole      a mode forbids it
+  //   kTokenMissing   QFS wants authentication, or the owner
   //   kInvalidArgument  all others
   // kUnavailable and kTimedOut mean that there was no answer.
   Result<Reply> Call(Message request, ByteView body = {});
@@ -45,6 +49,7 @@ class Connection {
   Millis patience_;
   std::optional<Socket> socket_;
   int64_t sequence_ = 0;
+  bool as_root_ = false;
 };
 
 }  // namespace stripeline::qfs

@@ -242,10 +242,9 @@ void Metaserver::GiveUp(const Lease& lease) {
 }
 
 Status Metaserver::AwaitStable(int64_t chunk, Millis patience) {
-  return RetryWhileBusy(patience, [&]() -> Status {
-    SL_ASSIGN(const Lease lease, LeaseToRead(chunk));
-    GiveUp(lease);
-    return {};
+  // A lease for no time is none, and leaves the access time alone.
+  return RetryWhileBusy(patience, [&] {
+    return Tell(Message::Named("LEASE_ACQUIRE").Add(kChunkId, chunk).Add("Lease-timeout", 0));
   });
 }
 

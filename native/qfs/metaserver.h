@@ -36,6 +36,7 @@ class Metaserver {
  public:
   Metaserver(Address address, Millis patience) : connection_(std::move(address), patience) {}
 
+  void CallAsRoot() { connection_.CallAsRoot(); }
   const Address& address() const { return connection_.server(); }
 
   Result<Attributes> Lookup(const std::string& path);

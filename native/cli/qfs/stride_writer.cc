@@ -10,6 +10,7 @@ namespace {
 constexpr int kWriteRounds = 3;
 // A reader's lease keeps writers out, and lasts five minutes.
 constexpr Millis kReaderWait = std::chrono::minutes(6);
+constexpr Millis kServerWait = std::chrono::seconds(15);
 constexpr Millis kWritePause{200};
 
 }  // namespace
@@ -30,26 +31,47 @@ Status StrideWriter::Run() {
   for (int round = 0; round < kWriteRounds; ++round) {
     // One at a time, since a chunkserver that restarts deletes the chunks that are being written.
     for (const int index : due) SL_TRY(WriteOrGiveUp(index));
-    SL_ASSIGN(due, FindDiffering());
-    if (due.empty()) return DiscardMissed();
+    SL_TRY(AwaitAbsentServers());
+    const int exact = ReadBack();
+    due.clear();
+    std::ranges::copy_if(unconfirmed_, std::back_inserter(due), [this](int index) {
+      return !IsLost(index) && !refusing_.contains(index);
+    });
+    if (due.empty()) return DiscardMissed(exact);
   }
   return MakeError(ErrorCode::kCorrupt, "chunks {} of the group do not read back as written",
                    fmt::join(due, ", "));
 }
 
-// A lost chunk is no error here.
+// A chunk that is lost, or whose server is full or failing, is no error here.
 Status StrideWriter::WriteOrGiveUp(int index) {
   for (const TimePoint start = Clock::now();; std::this_thread::sleep_for(kWritePause)) {
     Status written = WriteOnce(index);
     if (written.ok() || written.error().code == ErrorCode::kUnrecoverable) return {};
     const ErrorCode code = written.error().code;
-    // A lost chunk counts as busy for as long as a relay holds its recovery back.
-    if (code == ErrorCode::kBusy && LookAgain().ok() && group_.chunks.at(index).servers.empty())
-      return {};
+    const auto waited = Clock::now() - start;
     if (code == ErrorCode::kCancelled || code == ErrorCode::kWrongRole ||
-        Clock::now() - start > (code == ErrorCode::kBusy ? kReaderWait : kQfsCallPatience)) {
+        code == ErrorCode::kTokenMissing) {
       return written;
     }
+    if (code == ErrorCode::kBusy) {
+      // A lost chunk is busy for as long as a relay holds its recovery back.
+      if (LookAgain().ok() && IsLost(index)) return {};
+      if (waited > kReaderWait) return written;
+    } else if (waited > kServerWait) {
+      refusing_.insert(index);
+      return {};
+    }
+  }
+}
+
+// A restart of a relay or of the metaserver makes sound chunks look lost for a moment.
+Status StrideWriter::AwaitAbsentServers() {
+  for (const TimePoint end = Clock::now() + kServerWait;;
+       std::this_thread::sleep_for(kWritePause)) {
+    SL_TRY(LookAgain());
+    const auto is_lost = [this](int index) { return IsLost(index); };
+    if (std::ranges::none_of(unconfirmed_, is_lost) || Clock::now() >= end) return {};
   }
 }
 
@@ -81,31 +103,28 @@ Status StrideWriter::LookAgain() {
 }
 
 // Data and parity both equal what was encoded, which is the check of the parity.
-Result<Indices> StrideWriter::FindDiffering() {
-  SL_TRY(LookAgain());
-  Indices differing;
+int StrideWriter::ReadBack() {
+  int exact = 0;
   for (const auto& [index, chunk] : group_.chunks) {
-    if (chunk.servers.empty()) continue;
     std::vector<uint8_t> found(contents_[index].size());
-    const Status read = qfs::ReadChunk(chunk, offset_, found, kQfsCallPatience);
-    if (read.ok() && found == contents_[index]) {
+    if (!qfs::ReadChunk(chunk, offset_, found, kQfsCallPatience).ok()) continue;
+    if (found == contents_[index]) {
+      ++exact;
       unconfirmed_.erase(index);
-    } else if (read.ok() || unconfirmed_.contains(index)) {
+    } else {
       unconfirmed_.insert(index);
-      differing.push_back(index);
     }
   }
-  return differing;
+  return exact;
 }
 
 // Their servers may come back with old or torn bytes.
-Status StrideWriter::DiscardMissed() {
-  if (unconfirmed_.empty()) return {};
-  const auto lost = std::ranges::count_if(
-      group_.chunks, [](const auto& entry) { return entry.second.servers.empty(); });
-  if (lost > group_.stripe.code().parity_units()) {
+Status StrideWriter::DiscardMissed(int exact) {
+  if (!unconfirmed_.empty() && exact < group_.stripe.stored_data_units()) {
     return MakeError(ErrorCode::kUnrecoverable,
-                     "{} chunks of the group are on no live chunkserver; bring those back", lost);
+                     "only {} chunks of the group have the new bytes and can be read; are "
+                     "chunkservers down or full?",
+                     exact);
   }
   for (const int index : unconfirmed_) {
     SL_TRY(lock_.CheckStridesStand());

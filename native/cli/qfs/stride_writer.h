@@ -19,8 +19,11 @@ class StrideWriter {
  private:
   Status WriteOrGiveUp(int index);
   Status WriteOnce(int index);
-  Result<Indices> FindDiffering();
-  Status DiscardMissed();
+  Status AwaitAbsentServers();
+  // Returns how many chunks have the new bytes.
+  int ReadBack();
+  Status DiscardMissed(int exact);
+  bool IsLost(int index) const { return group_.chunks.at(index).servers.empty(); }
   Status LookAgain();
 
   qfs::Metaserver& metaserver_;
@@ -30,6 +33,7 @@ class StrideWriter {
   const uint64_t offset_;
   const std::vector<std::vector<uint8_t>> contents_;
   std::set<int> unconfirmed_;  // Those that may hold other bytes than `contents_`.
+  std::set<int> refusing_;
 };
 
 }  // namespace stripeline::cli

@@ -10,12 +10,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Reads the chunks of one open file, from their servers or else from helpers. Safe on any thread.
  */
 final class ChunkReads {
-  private static final int MAX_KNOWN_GROUPS = 1024;
+  private static final long LAYOUT_LIFE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final Connections connections;
   private final Metaserver metaserver;
@@ -24,6 +25,7 @@ final class ChunkReads {
   private final long length;
   private final Map<Long, Chunk[]> groups = new ConcurrentHashMap<>();
   private final Set<String> silentServers = ConcurrentHashMap.newKeySet();
+  private volatile long forgottenNanos = System.nanoTime();
 
   ChunkReads(
       Connections connections,
@@ -78,11 +80,13 @@ final class ChunkReads {
 
   private void readDirectly(long group, int index, long offset, byte[] out, boolean evenFromSilent)
       throws IOException {
+    // A server that is cut off from the metaserver still serves a version that has been replaced.
+    if (System.nanoTime() - forgottenNanos > LAYOUT_LIFE_NANOS) {
+      groups.clear();
+      forgottenNanos = System.nanoTime();
+    }
     Chunk[] chunks = groups.get(group);
     if (chunks == null) {
-      if (groups.size() >= MAX_KNOWN_GROUPS) {
-        groups.clear();
-      }
       chunks = metaserver.group(file, group);
       groups.put(group, chunks);
     }

@@ -6,11 +6,8 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.nio.file.Files;
-import java.nio.file.Paths;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.security.AccessControlException;
@@ -26,14 +23,13 @@ final class Connections implements Closeable {
   private final Deque<Connection> idle = new ArrayDeque<>();
   private boolean closed;
 
-  Connections(int timeoutMs) throws IOException {
+  Connections(User user, int timeoutMs) {
     this.timeoutMs = timeoutMs;
-    Map<String, Object> self = Files.readAttributes(Paths.get("/proc/self"), "unix:uid,gid");
     identity =
         "Version: KFS/1.0\r\nClient-Protocol-Version: 116\r\nUserId: "
-            + self.get("uid")
+            + user.id
             + "\r\nGroupId: "
-            + self.get("gid")
+            + user.group
             + "\r\n";
   }
 

@@ -30,6 +30,11 @@ final class Inode {
     striping = Striping.of(reply);
   }
 
+  boolean isReadableBy(User user) throws IOException {
+    return user.mayRead(
+        reply.number("User", -1), reply.number("Group", -1), reply.number("Mode", 0));
+  }
+
   FileStatus toStatus(Path path, long length) throws IOException {
     return new FileStatus(
         length,

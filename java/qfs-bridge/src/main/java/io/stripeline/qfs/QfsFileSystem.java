@@ -21,6 +21,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.PathIsNotEmptyDirectoryException;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.io.IOUtils;
+import org.apache.hadoop.security.AccessControlException;
 import org.apache.hadoop.util.Progressable;
 
 /** {@code qfs://HOST:PORT/}, over QFS's text RPCs. docs/qfs.md has its settings and limits. */
@@ -29,6 +30,7 @@ public final class QfsFileSystem extends FileSystem {
 
   private URI uri;
   private Path workingDirectory;
+  private User user;
   private Connections connections;
   private Metaserver metaserver;
   private DegradedReads degraded;
@@ -43,8 +45,10 @@ public final class QfsFileSystem extends FileSystem {
     }
     uri = URI.create(name.getScheme() + "://" + name.getAuthority());
     workingDirectory = getHomeDirectory();
+    user = User.ofThisProcess();
     connections =
         new Connections(
+            user,
             (int) conf.getTimeDuration("stripeline.qfs.timeout", 20_000, TimeUnit.MILLISECONDS));
     metaserver =
         new Metaserver(
@@ -140,6 +144,9 @@ public final class QfsFileSystem extends FileSystem {
     Inode file = metaserver.lookUp(nameOf(path));
     if (file.isDirectory) {
       throw new FileNotFoundException(path + " is a directory");
+    }
+    if (!file.isReadableBy(user)) {
+      throw new AccessControlException("user " + user.id + " may not read " + path);
     }
     if (file.isLink || file.replication == 0) {
       throw new IOException(
@@ -255,7 +262,7 @@ public final class QfsFileSystem extends FileSystem {
   }
 
   @Override
-  public void setOwner(Path path, String user, String group) throws IOException {
+  public void setOwner(Path path, String owner, String group) throws IOException {
     throw new IOException("QFS's owners are numbers; change them with its own tools");
   }
 
