@@ -177,7 +177,7 @@ Result<bool> InPlaceJob::Install(Execution& execution, Digests& digests) {
   for (const uint32_t label : execution.sealed_labels()) reply_.add_stored(label);
   host_.metrics.Count(kInPlaceBlocks, reply_.stored_size(),
                       {{"work", kWorkNames.at(static_cast<size_t>(order_.work))}});
-  SL_TRY(sealed);
+  if (!sealed.ok()) return sealed.error();
   if (order_.work != Work::kEncode) return true;
   for (int index = 0; index < task_.group.stripe.code().units(); ++index) {
     reply_.add_fingerprints(digests[index].data(), digests[index].size());

@@ -53,7 +53,6 @@ struct VolumeService::Engine {
 
 VolumeService::VolumeService(Result<std::unique_ptr<Engine>> engine) : engine_(std::move(engine)) {}
 
-// NOLINTNEXTLINE(bugprone-exception-escape): the result is read only if it has a value.
 VolumeService::~VolumeService() {
   // A thread that is stuck on a hung disk keeps the engine until the process ends.
   if (engine_.ok() && !(*engine_)->system.Stop()) std::ignore = engine_->release();

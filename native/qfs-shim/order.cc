@@ -9,7 +9,7 @@ namespace {
 
 constexpr Millis kSizePatience{1000};
 
-const Key kSource{"Chunk-location", "SC"};
+constexpr Key kSource{"Chunk-location", "SC"};
 
 }  // namespace
 

@@ -11,18 +11,19 @@
 namespace stripeline::qfs {
 
 struct Key {
-  Key(const char* full_name, const char* brief_name = "") : full(full_name), brief(brief_name) {}
+  constexpr Key(const char* full_name, const char* brief_name = "")
+      : full(full_name), brief(brief_name) {}
 
   std::string_view full;
   std::string_view brief;  // Needed only where the short format can occur.
 };
 
-inline const Key kSequence{"Cseq", "c"};
-inline const Key kStatus{"Status", "s"};
-inline const Key kBodyBytes{"Content-length", "l"};
-inline const Key kFileId{"File-handle", "P"};
-inline const Key kChunkId{"Chunk-handle", "H"};
-inline const Key kChunkVersion{"Chunk-version", "V"};
+inline constexpr Key kSequence{"Cseq", "c"};
+inline constexpr Key kStatus{"Status", "s"};
+inline constexpr Key kBodyBytes{"Content-length", "l"};
+inline constexpr Key kFileId{"File-handle", "P"};
+inline constexpr Key kChunkId{"Chunk-handle", "H"};
+inline constexpr Key kChunkVersion{"Chunk-version", "V"};
 
 class Message {
  public:

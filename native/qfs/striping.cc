@@ -10,10 +10,10 @@ constexpr int kQcrsStriper = 2;
 constexpr int kJerasureStriper = 3;
 constexpr uint64_t kLeastCellBytes = 4 * kKiB;
 
-const Key kStriper{"Striper-type", "ST"};
-const Key kDataUnits{"Num-stripes", "SN"};
-const Key kParityUnits{"Num-recovery-stripes", "SR"};
-const Key kCellBytes{"Stripe-size", "SS"};
+constexpr Key kStriper{"Striper-type", "ST"};
+constexpr Key kDataUnits{"Num-stripes", "SN"};
+constexpr Key kParityUnits{"Num-recovery-stripes", "SR"};
+constexpr Key kCellBytes{"Stripe-size", "SS"};
 
 Result<Code> CodeOfStriper(int64_t striper, int64_t k, int64_t m) {
   const char* family = striper == kQcrsStriper ? "qcrs" : m == 2 ? "raid6" : "jerasure";

@@ -89,8 +89,7 @@ Status StrideWriter::WriteOnce(int index) {
   if (written.ok()) written = writer.Write(offset_, contents_[index]);
   if (written.ok()) crash_.After("chunk_written");
   const Status closed = writer.Close();
-  SL_TRY(written);
-  SL_TRY(closed);
+  if (!written.ok() || !closed.ok()) return written.ok() ? closed : written;
   SL_TRY(metaserver_.AwaitStable(chunk.id, kQfsCallPatience));
   crash_.After("chunk_stable");
   return {};
