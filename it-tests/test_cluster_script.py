@@ -92,6 +92,7 @@ def test_up_write_kill_repair_down_and_up_again(
 
 
 @pytest.mark.hadoop
+@pytest.mark.thorough
 def test_racks_agree_and_block_tokens_leave_the_work_to_stock(script: Script, hadoop: str) -> None:
     tokens = ["--set", "dfs.block.access.token.enable=true"]
     script("up", "--datanodes", "2", "--racks", "2", "--hadoop", hadoop, *tokens)
@@ -153,6 +154,7 @@ def test_every_stripeline_process_can_be_killed_and_started(script: Script) -> N
         assert script.run(*refused).returncode == 1
 
 
+@pytest.mark.thorough
 def test_two_clusters_run_side_by_side(script: Script, tmp_path: Path) -> None:
     (tmp_path / "other").mkdir()
     other = Script(tmp_path / "other")

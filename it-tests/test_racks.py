@@ -44,6 +44,7 @@ def cluster(three_racks: Cluster) -> Iterator[Cluster]:
     three_racks.hdfs.delete("/test")
 
 
+@pytest.mark.thorough
 def test_status_has_hadoops_racks_before_any_repair(cluster: Cluster) -> None:
     racks = {helper["name"]: helper["rack"] for helper in cluster.coordinator.status()["helpers"]}
     assert racks == {f"helper-{node}": f"/rack-{node % 3}" for node in range(_DATANODES)}
@@ -75,6 +76,7 @@ def test_a_repair_moves_the_fewest_blocks_between_racks(
     tally.assert_stock_did_nothing()
 
 
+@pytest.mark.thorough
 def test_watch_says_why_there_is_no_count(start_cluster: Callable[[Spec], Cluster]) -> None:
     cluster = start_cluster(Spec(datanodes=1, with_hdfs=False))
     with watching(cluster, json=True) as script, watching(cluster, terminal=True) as terminal:

@@ -83,6 +83,7 @@ def test_every_built_in_policy(cluster: Cluster, policy: Policy) -> None:
 @pytest.mark.parametrize(
     "steps", [["leased"], pytest.param(_STEPS, marks=pytest.mark.slow)], ids=["one", "all"]
 )
+@pytest.mark.thorough
 def test_hdfs_14978_a_rerun_finishes_after_a_crash(cluster: Cluster, steps: Sequence[str]) -> None:
     def times(step: str) -> tuple[int, int]:
         status = cluster.hdfs.listing(f"/test/{step}")["file"]
@@ -116,6 +117,7 @@ def test_a_crash_while_giving_up_leaves_the_sources_time_to_a_rerun(cluster: Clu
     assert cluster.hdfs.listing("/test")["file"]["modificationTime"] == before
 
 
+@pytest.mark.thorough
 def test_a_target_whose_helper_dies_gets_its_block_by_the_stock_write(cluster: Cluster) -> None:
     content = _write(cluster, "/test/file", 11 * MIB + 5)
     tally = Tally(cluster)

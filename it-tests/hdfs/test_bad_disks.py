@@ -35,6 +35,7 @@ def group_and_source(cluster: Cluster) -> tuple[BlockGroup, int]:
 
 
 @pytest.mark.parametrize("fault", ["hang_read", "fail_read"])
+@pytest.mark.thorough
 def test_a_bad_source_volume_is_routed_around(
     cluster: Cluster,
     group_and_source: tuple[BlockGroup, int],
@@ -75,6 +76,7 @@ def test_a_corrupt_source_is_routed_around_reported_and_replaced(
     tally.assert_stock_did_nothing()
 
 
+@pytest.mark.thorough
 def test_a_target_that_cannot_write_leaves_the_block_to_stock(
     cluster: Cluster, restart_helpers: Callable[..., None]
 ) -> None:

@@ -56,6 +56,7 @@ def test_a_zeroed_parity_is_named_and_routed_around(cluster: Cluster) -> None:
     wait_for("the helpers to forget the group", lambda: helper_total(cluster, "held_groups") == 0)
 
 
+@pytest.mark.thorough
 def test_one_cell_with_two_zeroed_parities_is_withheld_until_an_operator_decides(
     cluster: Cluster,
 ) -> None:
@@ -89,6 +90,7 @@ def test_one_cell_with_two_zeroed_parities_is_withheld_until_an_operator_decides
     assert cluster.hdfs.read(group.path) == content_of(group.path, MIB)
 
 
+@pytest.mark.thorough
 def test_a_file_of_zeros_raises_no_alarm(cluster: Cluster) -> None:
     sizes = {"/test/cell": MIB, "/test/stripe": 6 * MIB}
     groups = [write_group(cluster, path, RS_6_3, bytes(size)) for path, size in sizes.items()]

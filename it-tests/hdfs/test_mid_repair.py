@@ -77,6 +77,7 @@ def test_stock_takes_over_from_a_killed_target_helper(
 
 
 @pytest.mark.parametrize("name", ["coordinator", "redis"])
+@pytest.mark.thorough
 def test_a_repair_outlives(cluster: Cluster, repair: RunningRepair, name: str) -> None:
     victim = cluster.service(name)
     repair.kill(victim)
@@ -87,6 +88,7 @@ def test_a_repair_outlives(cluster: Cluster, repair: RunningRepair, name: str) -
     repair.tally.await_repairs("pipelined", 1)
 
 
+@pytest.mark.thorough
 def test_a_target_helper_thawed_after_stock_took_over_changes_nothing(
     cluster: Cluster, repair: RunningRepair
 ) -> None:
@@ -105,6 +107,7 @@ def test_a_target_helper_thawed_after_stock_took_over_changes_nothing(
     assert cluster.stopped() == []
 
 
+@pytest.mark.thorough
 def test_late_frames_from_a_thawed_source_spoil_no_repair(
     cluster: Cluster, repair: RunningRepair
 ) -> None:

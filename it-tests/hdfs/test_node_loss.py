@@ -38,6 +38,7 @@ def test_every_block_of_a_killed_node_is_rebuilt(
         assert cluster.hdfs.read(path) == content_of(path, size)
 
 
+@pytest.mark.thorough
 def test_helpers_plan_alone_while_the_coordinator_is_down(cluster: Cluster) -> None:
     group = write_group(cluster, "/test/file", RS_6_3, 6 * MIB)
     tally = Tally(cluster)
@@ -59,6 +60,7 @@ def test_the_coordinator_plans_while_it_is_up(cluster: Cluster) -> None:
     assert helper_total(cluster, "plans_total", planner="coordinator") > plans
 
 
+@pytest.mark.thorough
 def test_stock_repairs_while_no_helper_runs(cluster: Cluster) -> None:
     group = write_group(cluster, "/test/file", RS_6_3, 6 * MIB)
     tally = Tally(cluster)

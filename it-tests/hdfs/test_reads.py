@@ -85,6 +85,7 @@ def test_cat_writes_a_range_of_a_lost_block(cluster: Cluster, group: BlockGroup)
 
 
 @pytest.mark.usefixtures("group")
+@pytest.mark.thorough
 def test_without_its_library_the_client_reads_as_stock(cluster: Cluster, tmp_path: Path) -> None:
     bare = tmp_path / "bare.jar"
     with zipfile.ZipFile(paths.PLUGIN_JAR) as whole, zipfile.ZipFile(bare, "w") as copy:

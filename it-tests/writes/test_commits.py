@@ -28,6 +28,7 @@ _PATH = "/writable/test/file"
         pytest.param(1, id="unchanged", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.thorough
 def test_a_datanode_that_missed_a_commit_never_serves_old_bytes(
     cluster: Cluster, client: Writer, index: int
 ) -> None:

@@ -73,11 +73,15 @@ def _stages(with_slow_tests: bool) -> Iterator[Stage]:
     yield Stage("shell", "ShellCheck", linters.check_shell, needs_build=False)
     yield Stage("python", "Ruff and mypy", linters.check_python, needs_build=False)
     yield Stage("native", "the C++ tests", partial(_ctest, paths.NATIVE_BUILD))
-    yield Stage("java", "Spotless, Error Prone and the Java tests", partial(_maven, "verify"))
+    yield Stage(
+        "java",
+        "Spotless, Error Prone and the Java tests",
+        partial(_maven, "verify", *([] if with_slow_tests else ["-DexcludedGroups=thorough"])),
+    )
     yield Stage(
         "it",
         f"it-tests/ on Hadoop {DEFAULT_VERSION}",
-        partial(_pytest, *(["--full"] if with_slow_tests else [])),
+        partial(_pytest, *(["--full"] if with_slow_tests else ["-m", "not thorough"])),
     )
     for version in OTHER_VERSIONS:
         yield Stage(

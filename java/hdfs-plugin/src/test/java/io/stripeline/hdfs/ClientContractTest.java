@@ -14,10 +14,12 @@ import org.apache.hadoop.fs.contract.AbstractContractUnbufferTest;
 import org.apache.hadoop.fs.contract.AbstractFSContract;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Hadoop's own tests of open, seek, positional reads and unbuffer, with HDFS's contract. */
+@Tag("thorough")
 public class ClientContractTest {
   private static ReadCluster cluster;
 

@@ -33,12 +33,14 @@ import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.datanode.LocalReplica;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Positional writes, and their commits. */
 @SuppressWarnings("try") // Hooks are only closed, and some streams are closed early.
+@Tag("thorough")
 class OverwriteTest extends WriteFixture {
   @Test
   void seededWritesMatchAModelAndAFreshEncode() throws Exception {

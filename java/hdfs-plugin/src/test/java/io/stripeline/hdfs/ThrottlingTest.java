@@ -23,11 +23,13 @@ import org.apache.hadoop.hdfs.DFSConfigKeys;
 import org.apache.hadoop.hdfs.server.datanode.DataNodeTestUtils;
 import org.apache.hadoop.hdfs.server.protocol.BlockECReconstructionCommand.BlockECReconstructionInfo;
 import org.apache.hadoop.hdfs.util.DataTransferThrottler;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The transmit count, the queue's limits and Hadoop's bandwidth throttles. */
+@Tag("thorough")
 class ThrottlingTest extends FakeHelperFixture {
   private static final String THREADS = DFSConfigKeys.DFS_DN_EC_RECONSTRUCTION_THREADS_KEY;
   // Six sources at Hadoop's default weight of a half.
