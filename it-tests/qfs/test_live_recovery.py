@@ -31,14 +31,17 @@ def test_a_killed_servers_chunks_come_back_identical(live: QfsCluster) -> None:
     victim = max(
         holders["/test/two-groups"][:6], key=lambda s: sum(s in h for h in holders.values())
     )
-    lost = sum(servers.count(victim) for servers in holders.values())
-    pipelined, fell_back = repairs(live, "pipelined"), repairs(live, "fell_back")
+    chunks = (chunk for path in files for chunk in live.settled_chunks(path))
+    lost = {chunk.file_name.split(".")[1] for chunk in chunks if live.holder(chunk) == victim}
+    logs = [relay.log_from_now() for relay in live.relays]
+    fell_back = repairs(live, "fell_back")
 
     live.kill(victim)
 
     assert all(_stored(live, path) == originals[path] for path in files)
-    wait_for("our count", lambda: repairs(live, "pipelined") == pipelined + lost)
-    wait_for("QFS's count of copies", lambda: stock_counter(live, "Replication-count") >= lost)
+    for chunk in lost:
+        assert any(f"recovered chunk {chunk} " in log.text() for log in logs)
+    wait_for("QFS's count of copies", lambda: stock_counter(live, "Replication-count") >= len(lost))
     assert stock_counter(live, "Recovery-count") == 0
     assert repairs(live, "fell_back") == fell_back
     path = "/test/two-groups"

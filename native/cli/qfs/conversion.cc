@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kConversionSteps = {"created", "encoded", "verified",
                                                               "leased"};
+constexpr int kConversionAttempts = 3;
 constexpr Millis kEncoderPatience = std::chrono::seconds(30);
 constexpr uint64_t kAllPositions = INT64_MAX / kQfsChunkBytes;
 
@@ -94,7 +95,17 @@ QfsConverter::QfsConverter(qfs::Metaserver& metaserver, Plan plan, TlsPtr tls, C
       helpers_(std::move(tls), kEncoderPatience, kEncoderPatience),
       crash_(crash) {}
 
+// QFS may place a group poorly, or on a server that then fails.
 Status QfsConverter::Convert(const QfsSource& source) {
+  for (int attempt = 1;; ++attempt) {
+    Status outcome = ConvertOnce(source);
+    if (outcome.ok() || outcome.error().code != ErrorCode::kUnavailable ||
+        attempt == kConversionAttempts)
+      return outcome;
+  }
+}
+
+Status QfsConverter::ConvertOnce(const QfsSource& source) {
   // A name of its own, so that a job that was taken for dead cannot swap in another's draft.
   const std::string draft =
       qfs::PathIn(qfs::DirectoryOf(source.path),

@@ -38,6 +38,7 @@ class QfsConverter {
   Status Convert(const QfsSource& source);
 
  private:
+  Status ConvertOnce(const QfsSource& source);
   Status Fill(const QfsSource& source, const std::string& draft, int64_t id);
   Status EncodeGroup(const QfsSource& source, int64_t draft, uint64_t group);
   Status VerifyGroup(const QfsSource& source, int64_t draft, uint64_t group);

@@ -40,6 +40,9 @@ class Metaserver(Service):
             "rootDirMode": "0777",
             "bufferPool.partitionBuffers": 32768,
             "rebalancingEnabled": 0,
+            "dumpsterCleanupDelaySec": 1,
+            # To avoid a busy server, QFS would put two chunks of a group on another.
+            **{f"maxGood{kind}LoadRatio": 1_000_000 for kind in ("Candidate", "Master", "Slave")},
             "CSCountersUpdateInterval": 0,
             # So that recovery comes promptly.
             "chunkServer.heartbeatInterval": 3,
