@@ -47,6 +47,9 @@ def test_a_datanode_that_missed_a_commit_never_serves_old_bytes(
     assert stale.exists()
     cluster.start(absent)
     assert client.read(_PATH, stock=True) == new
+    # A NameNode passes over unknown blocks in a node's first report.
+    ipc_address = cluster.layout.node_address(absent.node, "ipc")
+    cluster.hdfs.tool("dfsadmin", "-triggerBlockReport", ipc_address)
     wait_for("the old block to be removed", lambda: not stale.exists())
 
     await_whole(cluster, _PATH)
