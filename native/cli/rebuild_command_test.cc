@@ -184,8 +184,9 @@ TEST_F(RebuildCommand, WrongUsageExitsWithTwo) {
   ExpectRefused(Run({0, 1, 2}), 2, "a group must have");
   options_["--code"] = "xor-3-2";
   ExpectRefused(Run({0, 1, 2}), 2, "xor-K-1");
-  options_["--format"] = "zfs";
-  ExpectRefused(Run({0, 1, 2}), 2, "ceph,hdfs,qfs");
+  options_["--format"] = "qfs";
+  options_["--code"] = "rs-3-2";
+  ExpectRefused(Run({0, 1, 2}), 2, "raid6-3-2");
 }
 
 TEST_F(RebuildCommand, UnusableInputsExitWithOne) {
