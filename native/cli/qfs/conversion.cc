@@ -17,6 +17,7 @@ namespace {
 constexpr std::array<std::string_view, 4> kConversionSteps = {"created", "encoded", "verified",
                                                               "leased"};
 constexpr int kConversionAttempts = 3;
+constexpr Millis kConversionPause = std::chrono::seconds(2);
 constexpr Millis kEncoderPatience = std::chrono::seconds(30);
 constexpr uint64_t kAllPositions = INT64_MAX / kQfsChunkBytes;
 
@@ -95,9 +96,9 @@ QfsConverter::QfsConverter(qfs::Metaserver& metaserver, Plan plan, TlsPtr tls, C
       helpers_(std::move(tls), kEncoderPatience, kEncoderPatience),
       crash_(crash) {}
 
-// QFS may place a group poorly, or on a server that then fails.
+// QFS may place a group poorly, or on a server that fails or that helpers have yet to hear of.
 Status QfsConverter::Convert(const QfsSource& source) {
-  for (int attempt = 1;; ++attempt) {
+  for (int attempt = 1;; ++attempt, std::this_thread::sleep_for(kConversionPause)) {
     Status outcome = ConvertOnce(source);
     if (outcome.ok() || outcome.error().code != ErrorCode::kUnavailable ||
         attempt == kConversionAttempts)
