@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import pytest
 
-from launcher.bench.testbed import one_rack
 from launcher.cluster.cluster import Cluster, running_cluster
 from launcher.cluster.plain_store import run_repairs
 from launcher.cluster.spec import Spec
+from launcher.hosts.testbed import one_rack
 from launcher.units import MIB
 from support.plain_groups import assert_exact, seeded_group
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from launcher.bench.direct import send_block
-from launcher.bench.network import private_network
 from launcher.cluster.block_files import BlockFiles
+from launcher.hosts.network import private_network
 from launcher.shell import capture
 from launcher.units import MIB
 

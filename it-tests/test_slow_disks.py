@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from launcher.bench.slow_disks import SlowDisks, slow_disks
+from launcher.hosts.slow_disks import SlowDisks, slow_disks
 from launcher.shell import capture
 from launcher.units import KIB, MIB
 

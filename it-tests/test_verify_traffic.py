@@ -7,9 +7,9 @@ import pytest
 
 from launcher.bench.hdfs_repair import ONE_GROUP_CLUSTER
 from launcher.bench.meter import Meter
-from launcher.bench.testbed import one_rack
 from launcher.cluster.cluster import running_cluster
 from launcher.cluster.hdfs_client import RS_6_3
+from launcher.hosts.testbed import one_rack
 from launcher.units import MIB
 from support.commands import ask
 from support.damage import zero_with_valid_checksums

@@ -10,11 +10,11 @@ from launcher import paths
 from launcher.bench.direct import send_block
 from launcher.bench.meter import Meter
 from launcher.bench.report import Report, Run, Variant, measure, settle
-from launcher.bench.testbed import one_rack
 from launcher.cluster.block_files import BlockFiles
 from launcher.cluster.cluster import Cluster, running_cluster
 from launcher.cluster.plain_store import PlainGroup
 from launcher.cluster.spec import Spec
+from launcher.hosts.testbed import one_rack
 from launcher.shell import capture
 from launcher.units import MIB
 

@@ -5,11 +5,11 @@ import subprocess
 
 from launcher import paths
 from launcher.bench.meter import Meter
-from launcher.bench.network import Network
 from launcher.bench.report import Run, settle
 from launcher.cluster.block_files import BlockFiles
 from launcher.cluster.spec import Host
 from launcher.errors import LauncherError
+from launcher.hosts.network import Network
 from launcher.shell import Command, capture
 
 _PORT = 9000  # Below those that clusters take.

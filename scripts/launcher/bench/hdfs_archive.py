@@ -18,13 +18,13 @@ from launcher.bench.direct import send_block
 from launcher.bench.hdfs_repair import ONE_GROUP_CLUSTER
 from launcher.bench.meter import Meter, Usage
 from launcher.bench.report import Report, Run, measure
-from launcher.bench.testbed import Testbed, one_rack
 from launcher.cluster.block_files import BlockFiles
 from launcher.cluster.cluster import Cluster, running_cluster
 from launcher.cluster.hdfs_client import RS_6_3, BlockGroup
 from launcher.cluster.scripted_client import ScriptedClient, running_program
 from launcher.cluster.spec import Host
 from launcher.errors import LauncherError
+from launcher.hosts.testbed import Testbed, one_rack
 from launcher.toolchain.hadoop import FULL_SPEED_JVM
 from launcher.units import MIB
 from launcher.waiting import wait_for

@@ -18,13 +18,13 @@ from launcher.bench.hdfs_recovery import HADOOP_TIMINGS, RAISED_THROTTLES
 from launcher.bench.meter import Meter
 from launcher.bench.node_loss import BLOCK_BYTES, link_or_copy
 from launcher.bench.report import Report, Run, Scenario, Variant, measure, settle
-from launcher.bench.testbed import Testbed, one_rack
 from launcher.cluster.block_files import finalized_files
 from launcher.cluster.cluster import Cluster, running_cluster, scratch_directory
 from launcher.cluster.hadoop_services import first_time_of
 from launcher.cluster.hdfs_client import RS_3_2, BlockGroup
 from launcher.cluster.spec import Settings, Spec
 from launcher.errors import LauncherError
+from launcher.hosts.testbed import Testbed, one_rack
 from launcher.shell import capture, say
 from launcher.toolchain.hadoop import DEFAULT_VERSION, FULL_SPEED_JVM
 from launcher.waiting import wait_for

@@ -16,11 +16,11 @@ from statistics import median, quantiles
 from launcher.bench.hdfs_repair import ONE_GROUP_CLUSTER
 from launcher.bench.meter import Meter
 from launcher.bench.report import Report, Run, Variant, measure, settle
-from launcher.bench.testbed import one_rack
 from launcher.cluster.cluster import Cluster, running_cluster
 from launcher.cluster.hdfs_client import RS_6_3
 from launcher.cluster.reader import Reader, running_reader
 from launcher.errors import LauncherError
+from launcher.hosts.testbed import one_rack
 from launcher.shell import say
 from launcher.toolchain.hadoop import FULL_SPEED_JVM
 from launcher.units import MIB

@@ -18,8 +18,6 @@ from launcher.bench.meter import Meter, Usage
 from launcher.bench.node_loss import BLOCK_BYTES, DEAD_NODE, LIVE_NODES, NODES, PATH, NodeLoss
 from launcher.bench.reading_client import READ_BYTES, READS_PER_SECOND, ReadingClient
 from launcher.bench.report import Report, Run, Scenario, Variant, measure
-from launcher.bench.slow_disks import READ_AHEAD_KIB, slow_disks
-from launcher.bench.testbed import Testbed, one_rack
 from launcher.cluster.cluster import Cluster, scratch_directory
 from launcher.cluster.hadoop_conf import JMX_CACHE_SECONDS
 from launcher.cluster.hadoop_services import first_command_time
@@ -27,6 +25,8 @@ from launcher.cluster.hdfs_client import RS_6_3
 from launcher.cluster.layout import Layout
 from launcher.cluster.spec import Settings, Spec
 from launcher.errors import LauncherError
+from launcher.hosts.slow_disks import READ_AHEAD_KIB, slow_disks
+from launcher.hosts.testbed import Testbed, one_rack
 from launcher.signals import uninterrupted
 from launcher.toolchain.hadoop import DEFAULT_VERSION, FULL_SPEED_JVM
 from launcher.waiting import wait_for

@@ -14,9 +14,7 @@ from functools import partial
 
 from launcher.bench.direct import send_block
 from launcher.bench.meter import Meter, Usage
-from launcher.bench.network import Network
 from launcher.bench.report import Report, Run, Variant, measure, settle
-from launcher.bench.testbed import Testbed, one_rack
 from launcher.cluster.block_files import NOTICE_LOST_FILES
 from launcher.cluster.cluster import Cluster, running_cluster
 from launcher.cluster.hadoop_services import first_command_time
@@ -24,6 +22,8 @@ from launcher.cluster.hdfs_client import RS_6_3
 from launcher.cluster.process import Log
 from launcher.cluster.spec import Spec
 from launcher.errors import LauncherError
+from launcher.hosts.network import Network
+from launcher.hosts.testbed import Testbed, one_rack
 from launcher.shell import say
 from launcher.toolchain.hadoop import FULL_SPEED_JVM
 from launcher.units import MIB

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from launcher.bench.network import Network
 from launcher.cluster.process import children_of
 from launcher.cluster.service import Service
+from launcher.hosts.network import Network
 
 _SECTOR_BYTES = 512
 

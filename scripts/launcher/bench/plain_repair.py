@@ -7,12 +7,12 @@ from functools import partial
 from launcher.bench.direct import send_block
 from launcher.bench.meter import Meter
 from launcher.bench.report import Report, Run, Variant, measure, settle
-from launcher.bench.testbed import Testbed
 from launcher.cluster.cluster import running_cluster
 from launcher.cluster.plain_store import PlainGroup, run_repairs
 from launcher.cluster.spec import Spec
 from launcher.cluster.stripeline_services import Helper
 from launcher.errors import LauncherError
+from launcher.hosts.testbed import Testbed
 from launcher.shell import say
 
 

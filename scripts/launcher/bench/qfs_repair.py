@@ -12,15 +12,15 @@ from pathlib import Path
 
 from launcher.bench.direct import send_block
 from launcher.bench.meter import Meter
-from launcher.bench.network import Network
 from launcher.bench.report import Report, Run, Variant, measure, settle
-from launcher.bench.testbed import one_rack
 from launcher.cluster.block_files import BlockFiles
 from launcher.cluster.process import Log
 from launcher.cluster.qfs_client import CHUNK_BYTES, QCRS_6_3
 from launcher.cluster.qfs_cluster import QfsCluster, running_qfs, stored_form
 from launcher.cluster.spec import Spec
 from launcher.errors import LauncherError
+from launcher.hosts.network import Network
+from launcher.hosts.testbed import one_rack
 from launcher.shell import say
 from launcher.toolchain.qfs import qfs_program
 from launcher.waiting import wait_for

@@ -4,7 +4,7 @@ from itertools import product
 
 from launcher.bench.plain_repair import Loss, measure_repair
 from launcher.bench.report import Report
-from launcher.bench.testbed import one_rack, several_racks
+from launcher.hosts.testbed import one_rack, several_racks
 from launcher.units import MIB
 
 # Mb/s from each row to each column, as measured by Li et al., "Repair Pipelining for Erasure-coded

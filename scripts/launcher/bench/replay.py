@@ -12,11 +12,11 @@ from functools import partial
 from pathlib import Path
 
 from launcher.bench.report import Report, Run, measure
-from launcher.bench.testbed import Testbed, several_racks
 from launcher.bench.traces import Write, read_writes
 from launcher.bench.update_schemes import VolumeShape, running_scheme
 from launcher.cluster.volumes import Volume
 from launcher.errors import LauncherError
+from launcher.hosts.testbed import Testbed, several_racks
 from launcher.units import MIB
 
 _VARIANTS = ("in-place", "parix", "selective", "stripeline", "stripeline-default")

@@ -16,7 +16,6 @@ from typing import Any
 
 from launcher.bench.meter import Meter
 from launcher.bench.report import Report, Run, measure
-from launcher.bench.testbed import Testbed, several_racks
 from launcher.bench.update_schemes import (
     BASELINES,
     DEFAULT_BUDGET_SHARE,
@@ -28,6 +27,7 @@ from launcher.cluster.cluster import running_cluster, scratch_directory
 from launcher.cluster.spec import Spec
 from launcher.cluster.volumes import Volume, await_health, create_volume, describe_volume, mounted
 from launcher.errors import LauncherError
+from launcher.hosts.testbed import Testbed, several_racks
 from launcher.shell import capture, say
 from launcher.units import KIB, MIB
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from launcher import paths
 from launcher.bench.meter import Meter
-from launcher.bench.testbed import Testbed
 from launcher.cluster.cluster import Cluster, running_cluster, scratch_directory
 from launcher.cluster.layout import Layout
 from launcher.cluster.process import stop_all
@@ -16,6 +15,7 @@ from launcher.cluster.service import Service
 from launcher.cluster.spec import Settings, Spec
 from launcher.cluster.stripeline_services import Helper
 from launcher.cluster.volumes import Volume, create_volume
+from launcher.hosts.testbed import Testbed
 from launcher.shell import Command, capture
 from launcher.waiting import wait_for
 

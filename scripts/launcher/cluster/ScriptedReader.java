@@ -1,6 +1,8 @@
 import java.io.BufferedReader;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.StringJoiner;
@@ -11,6 +13,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
+import org.apache.hadoop.hdfs.tools.DebugAdmin;
 import org.apache.hadoop.io.WritableUtils;
 
 /** An ordinary HDFS program that answers each line of its input with one. See reader.py. */
@@ -40,6 +43,7 @@ final class ScriptedReader {
       case "read" -> read(Long.parseLong(words[1]), Integer.parseInt(words[2]));
       case "scan" -> scan(new Path(words[1]));
       case "blocks" -> blocks();
+      case "verify-ec" -> verifyEc(words[1]);
       case "count" -> count(words[1]);
       case "collect" -> collect();
       default -> throw new IllegalArgumentException(words[0]);
@@ -49,6 +53,7 @@ final class ScriptedReader {
   private String open(Path path) throws IOException {
     if (file != null) {
       file.close();
+      file = null;
     }
     file = hdfs.open(path);
     return "";
@@ -87,6 +92,27 @@ final class ScriptedReader {
       blocks.add(group.getBlockIndices()[i] + "," + node + "," + token);
     }
     return blocks.toString();
+  }
+
+  private String verifyEc(String path) throws IOException {
+    PrintStream out = System.out;
+    PrintStream err = System.err;
+    var said = new ByteArrayOutputStream();
+    System.setOut(new PrintStream(said, true, StandardCharsets.UTF_8));
+    System.setErr(System.out);
+    try {
+      if (new DebugAdmin(hdfs.getConf()).run(new String[] {"verifyEC", "-file", path}) == 0) {
+        return "true";
+      }
+    } finally {
+      System.setOut(out);
+      System.setErr(err);
+    }
+    String words = said.toString(StandardCharsets.UTF_8);
+    if (words.contains("EC compute result not match")) {
+      return "false";
+    }
+    throw new IOException(words);
   }
 
   private static String count(String key) {

@@ -91,6 +91,7 @@ final class ScriptedWriter {
                 : ours.createFile(new Path(path)))
             .blockSize(blockBytes)
             .overwrite(true)
+            .recursive()
             .build();
   }
 

@@ -70,7 +70,7 @@ class Process:
 
     def is_awake(self) -> bool:
         """Running, and not frozen by SIGSTOP."""
-        return self.is_running() and _stat_field(self.pid, _STATE_FIELD) != "T"
+        return self.is_running() and not is_frozen(self.pid)
 
     def exit_code(self) -> int | None:
         """Known only to the object that started the process, once that has ended."""
@@ -116,6 +116,10 @@ def stop_all(processes: list[Process]) -> None:
     for process in processes:
         if not process.wait(_STOP_SECONDS):
             process.kill()
+
+
+def is_frozen(pid: int) -> bool:
+    return _stat_field(pid, _STATE_FIELD) == "T"
 
 
 def children_of(parent: int) -> list[int]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.scripted_client import ScriptedClient, running_program
@@ -42,6 +43,10 @@ class Reader(ScriptedClient):
         fields = (block.split(",") for block in self._ask("blocks").split())
         return {int(i): LocatedBlock(node, bytes.fromhex(token)) for i, node, token in fields}
 
+    def has_right_parity(self, path: str) -> bool:
+        """By Hadoop's encoder, as `hdfs debug verifyEC`. It fails if a block cannot be read."""
+        return self._ask("verify-ec", path) == "true"
+
     def count(self, key: str) -> int:
         """One of our client's storage statistics."""
         return int(self._ask("count", key))
@@ -52,11 +57,14 @@ class Reader(ScriptedClient):
 
 @contextmanager
 def running_reader(
-    cluster: Cluster, classpath: str, jvm_options: Sequence[str] = QUICK_JVM
+    cluster: Cluster,
+    classpath: str,
+    jvm_options: Sequence[str] = QUICK_JVM,
+    log: IO[bytes] | None = None,
 ) -> Iterator[Reader]:
     """It runs on the master's host."""
     with running_program(
-        cluster, cluster.layout.master, _PROGRAM, classpath, jvm_options
+        cluster, cluster.layout.master, _PROGRAM, classpath, jvm_options, log
     ) as process:
         yield Reader(process)
 

@@ -4,12 +4,15 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
+from launcher import paths
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hadoop_conf import jvm_properties
 from launcher.cluster.spec import Host
 from launcher.errors import LauncherError
-from launcher.toolchain.hadoop import java_program
+from launcher.shell import capture, exclusive
+from launcher.toolchain.hadoop import Hadoop, java_program
 
 
 class ScriptedClient:
@@ -29,15 +32,40 @@ class ScriptedClient:
 
 @contextmanager
 def running_program(
-    cluster: Cluster, host: Host, source: Path, classpath: str, jvm_options: Sequence[str]
+    cluster: Cluster,
+    host: Host,
+    source: Path,
+    classpath: str,
+    jvm_options: Sequence[str],
+    log: IO[bytes] | None = None,
 ) -> Iterator["subprocess.Popen[str]"]:
-    """It logs to standard error."""
+    """Without `log`, it logs to standard error."""
     properties = jvm_properties(cluster.layout.client_conf)
     java = [java_program(), "-Xlog:disable", *jvm_options, *properties]
-    command = [*host.command_prefix(), *java, "-cp", classpath, str(source)]
+    command = [
+        *host.command_prefix(),
+        *java,
+        "-cp",
+        f"{classpath}:{_compiled(cluster, source)}",
+        source.stem,
+    ]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True) as process:
         try:
             yield process
         finally:
             process.kill()
+
+
+def _compiled(cluster: Cluster, source: Path) -> Path:
+    """The folder of its classes. They are kept, since compiling takes longer than most runs."""
+    classes = Hadoop(cluster.layout.spec.hadoop).cache / source.stem
+    stamp = classes / "inputs"
+    inputs = " ".join(str(f.stat().st_mtime_ns) for f in (source, paths.PLUGIN_JAR) if f.exists())
+    with exclusive(classes / "lock"):
+        if not (stamp.exists() and stamp.read_text() == inputs):
+            options = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", str(classes)]
+            classpath = cluster.hdfs.classpath(stock=False)
+            capture([java_program("javac"), *options, "-cp", classpath, source])
+            stamp.write_text(inputs)
+    return classes

@@ -22,7 +22,9 @@ class Redis(Service):
     def configure(self, overrides: Settings) -> Command:
         host, _, port = self.layout.master_address("redis").partition(":")
         listener = self._tls_listener(port) if self.layout.spec.has_tls else {"port": port}
-        settings = {"bind": host, **listener, "appendonly": "yes", "save": '""', **overrides}
+        # Protected mode admits only loopback's own address, which a namespace's host does not use.
+        access = {"bind": host, "protected-mode": "no", **listener}
+        settings = {**access, "appendonly": "yes", "save": '""', **overrides}
         file = self.directory / "redis.conf"
         file.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
         return ["redis-server", file]
@@ -36,7 +38,7 @@ class Redis(Service):
             "tls-key-file": "tls_key",
         }
         quoted = {key: json.dumps(files[ours], ensure_ascii=False) for key, ours in keys.items()}
-        return {"port": "0", "tls-port": port, "protected-mode": "no", **quoted}
+        return {"port": "0", "tls-port": port, **quoted}
 
 
 class Coordinator(Service):

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from launcher import paths
 from launcher.cluster.cluster import Cluster
@@ -53,12 +53,16 @@ class Writer(ScriptedClient):
 
 
 @contextmanager
-def running_writer(cluster: Cluster, jvm_options: Sequence[str] = QUICK_JVM) -> Iterator[Writer]:
+def running_writer(
+    cluster: Cluster, jvm_options: Sequence[str] = QUICK_JVM, log: IO[bytes] | None = None
+) -> Iterator[Writer]:
     """It runs on the master's host."""
     classpath = cluster.hdfs.classpath(stock=False)
     with (
         tempfile.NamedTemporaryFile() as scratch,
-        running_program(cluster, cluster.layout.master, _PROGRAM, classpath, jvm_options) as java,
+        running_program(
+            cluster, cluster.layout.master, _PROGRAM, classpath, jvm_options, log
+        ) as java,
     ):
         yield Writer(java, Path(scratch.name))
 

@@ -16,7 +16,7 @@ _TO_BUILD = """
     prometheus-cpp-dev libcivetweb-dev zlib1g-dev libgtest-dev libgmock-dev
     libssl-dev libprotozero-dev libfuse3-dev fuse3 libnghttp2-dev
 """
-_TO_TEST = "python3-venv clang-format shellcheck fio groff-base"
+_TO_TEST = "python3-venv clang-format shellcheck fio groff-base nftables"
 # Each is a package and its program. The first skips system headers, which halves its time.
 _CLANG_TIDIES = ("clang-tidy-22", "clang-tidy")
 _OLDEST_JDK = 17

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from launcher.bench.network import SHAPER, Network, inside, private_network
 from launcher.cluster.cluster import scratch_directory
 from launcher.cluster.spec import Hosts
+from launcher.hosts.network import SHAPER, Network, inside, private_network
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def several_racks(
     racks: int, nodes: int, mbit: float | None, uplink_mbit: float | None = None
 ) -> Iterator[Testbed]:
     """The block runs on the master's host, in rack 0, from where it reaches every daemon."""
-    with private_network() as network, scratch_directory("bench") as directory:
+    with private_network() as network, scratch_directory("hosts") as directory:
         bridges = [network.add_rack(uplink_mbit) for _ in range(racks)]
         master = network.add_host(bridges[0], mbit)
         others = [network.add_host(bridges[node % racks], mbit) for node in range(nodes)]

@@ -1,22 +1,18 @@
-"""File systems on loop devices, with the kernel's limits on bytes and on requests."""
+"""Disks with the kernel's limits on bytes and on requests."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from launcher.errors import LauncherError
-from launcher.shell import capture
+from launcher.hosts.loop_disks import mount_new_disk, unmount
 from launcher.signals import uninterrupted
 
 READ_AHEAD_KIB = 128  # The kernel's usual value. It sets the size of a plain reader's requests.
 
 _CGROUP_V1 = Path("/sys/fs/cgroup/blkio")
 _CGROUP_V2 = Path("/sys/fs/cgroup")
-_IMAGE_SIZE = "2g"  # Sparse.
-# Nothing is left for the kernel to initialise in the background.
-_MKFS = ("mkfs.ext4", "-q", "-b4096", "-N4096", "-Elazy_itable_init=0,lazy_journal_init=0")
 
 
 class SlowDisks:
@@ -30,12 +26,8 @@ class SlowDisks:
 
     def add(self, mount_point: Path, content: Path) -> None:
         """Mounts a new disk that holds a copy of the folder `content`, with none of it cached."""
-        mount_point.mkdir(parents=True)
-        image = mount_point.with_suffix(".image")
-        capture([*_MKFS, "-d", content, image, _IMAGE_SIZE])
         self._mount_points.append(mount_point)
-        # The kernel frees a loop device that `mount` made as soon as it is unmounted.
-        capture(["mount", "-o", "loop,noatime", image, mount_point])
+        mount_new_disk(mount_point, content)
         number = mount_point.stat().st_dev
         device = f"{os.major(number)}:{os.minor(number)}"
         Path(f"/sys/dev/block/{device}/queue/read_ahead_kb").write_text(str(READ_AHEAD_KIB))
@@ -51,8 +43,8 @@ class SlowDisks:
     def remove(self) -> None:
         """Only once those processes have ended."""
         with uninterrupted():
-            for mount_point in filter(os.path.ismount, self._mount_points):
-                subprocess.run(["umount", "--lazy", mount_point], check=False)
+            for mount_point in self._mount_points:
+                unmount(mount_point)
             if self._cgroup.exists():
                 self._cgroup.rmdir()
 

@@ -1,0 +1,103 @@
+"""A short campaign of scripts/chaos, and proof that its judges can say no."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from itertools import islice
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from launcher import paths
+from launcher.chaos import schedule
+from launcher.chaos.journal import BrokenPromiseError
+from launcher.chaos.resources import Resources
+from launcher.chaos.stripes import Stripe, Stripes
+from launcher.chaos.workloads.writes import WrittenFile
+
+_FAULTS = 20
+_LEAKER = """
+import sys, threading
+kept = []
+for line in sys.stdin:
+    kept += [open(sys.executable, "rb") for _ in range(15)] + [b"x" * 5_000_000]
+    for _ in range(8):
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+    print(flush=True)
+"""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+def test_a_short_campaign_breaks_no_promise(hadoop: str) -> None:
+    command = [paths.ROOT / "scripts/chaos", f"--faults={_FAULTS}", f"--hadoop={hadoop}", "--json"]
+    environment = {**os.environ, "STRIPELINE_SKIP_BUILD": "1"}
+    ended = subprocess.run(command, env=environment, stdout=subprocess.PIPE, timeout=1500)
+    report = json.loads(ended.stdout)
+
+    assert (report["violations"], ended.returncode) == ([], 0)
+    assert sum(report["faults"].values()) == _FAULTS
+    assert report["repairs"]["pipelined"] > 0
+    assert report["work"]["acknowledged_hdfs_writes"] > 0
+    assert report["work"]["acknowledged_volume_writes"] > 1
+    assert report["work"].keys() & {"files_striped", "files_thinned"}
+    assert report["steps"]["reads"] > 0
+
+
+def test_a_seed_gives_the_same_faults_and_late_rounds_spare_the_witnesses() -> None:
+    def faults(seed: int) -> list[schedule.Fault]:
+        return list(islice(schedule.round_of_faults(seed, 1, spares_witnesses=True), 500))
+
+    assert faults(1) == faults(1) != faults(2)
+    assert {fault.kind for fault in faults(1)[: len(schedule.KINDS)]} == set(schedule.KINDS)
+    killed = {name for fault in faults(1) if fault.kind == "kill" for name in fault.services}
+    assert killed
+    assert killed.isdisjoint(schedule.WITNESSES)
+
+
+def test_a_leak_of_each_kind_is_seen() -> None:
+    steady, leaking = Resources(), Resources()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", _LEAKER], text=True, **pipes) as process:
+        for _ in range(6):
+            print(file=process.stdin, flush=True)
+            process.stdout.readline()
+            leaking.sample("it", process.pid)
+        for _ in range(6):
+            steady.sample("it", process.pid)
+    assert [leak.split()[1] for leak in leaking.leaks()] == ["memory", "descriptors", "threads"]
+    assert list(steady.leaks()) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "is_allowed"),
+    [(b"abc", True), (b"abcd", True), (b"ab", False), (b"aXc", False), (b"abcdef", False)],
+)
+def test_a_written_file_must_have_what_was_acknowledged(content: bytes, is_allowed: bool) -> None:
+    file = WrittenFile("/file", acknowledged=b"abc", attempted=b"abcde")
+    if is_allowed:
+        file.check(content)
+    else:
+        with pytest.raises(BrokenPromiseError, match="/file has"):
+            file.check(content)
+
+
+def test_a_wrongly_rebuilt_block_is_told_from_a_flipped_one(tmp_path: Path) -> None:
+    folder = tmp_path / "current/pool/current/finalized"
+    folder.mkdir(parents=True)
+    for block in range(3):
+        (folder / f"blk_{block}").write_bytes(bytes([block]) * 100)
+        (folder / f"blk_{block}_1.meta").write_bytes(bytes(11))
+    cluster = SimpleNamespace(datanodes=[SimpleNamespace(data_dir=tmp_path)])
+    stripes = Stripes(cluster, [Stripe("/file", (0, 1, 2), 2)])
+    assert stripes.damaged_paths() == set()
+
+    assert stripes.flip(random.Random(1), 0)
+    assert stripes.damaged_paths() == {"/file"}
+    assert stripes.lose(random.Random(1)) is None
+
+    (folder / "blk_1").write_bytes(bytes(100))
+    with pytest.raises(BrokenPromiseError, match="blk_1 is not"):
+        stripes.damaged_paths()

@@ -1,0 +1,1 @@
+"""A seeded campaign of faults against real HDFS under load. See docs/chaos.md."""

@@ -1,0 +1,106 @@
+"""Blocks that stay for the whole campaign, judged on the disks against their first bytes."""
+
+import hashlib
+import os
+import random
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from launcher.chaos.journal import BrokenPromiseError
+from launcher.cluster.block_files import BlockFiles
+from launcher.cluster.cluster import Cluster
+
+_META_NAME = re.compile(r"(blk_(-?\d+))_\d+\.meta")
+_META_HEADER_BYTES = 7
+
+
+@dataclass(frozen=True)
+class Stripe:
+    path: str
+    blocks: tuple[int, ...]  # By id.
+    parities: int
+
+
+class Stripes:
+    """It damages only a whole stripe, and by one block less than the code bears."""
+
+    def __init__(self, cluster: Cluster, stripes: list[Stripe]) -> None:
+        self._cluster = cluster
+        self._stripes = stripes
+        self._lock = threading.Lock()
+        copies = self._copies()
+        self._originals = {b: _digest(copies[b][0]) for stripe in stripes for b in stripe.blocks}
+        self._spoilt: set[bytes] = set()
+
+    def lose(self, chance: random.Random) -> str | None:
+        """Deletes blocks of one stripe and says which, or None if that stripe is not whole."""
+        with self._lock:
+            stripe, copies = chance.choice(self._stripes), self._copies()
+            if not self._is_whole(stripe, copies):
+                return None
+            lost = chance.sample(stripe.blocks, chance.randint(1, stripe.parities - 1))
+            for files in (files for block in lost for files in copies[block]):
+                with suppress(FileNotFoundError):
+                    files.remove()
+            return f"{lost} of {stripe.path}"
+
+    def flip(self, chance: random.Random, node: int) -> str | None:
+        """Flips a bit of a block on that node, or of its checksums, and says where."""
+        with self._lock:
+            copies = self._copies()
+            for stripe in chance.sample(self._stripes, len(self._stripes)):
+                held = [f for block in stripe.blocks for f in copies.get(block, [])]
+                here = [f for f in held if self._cluster.datanodes[node].data_dir in f.data.parents]
+                if here and self._is_whole(stripe, copies):
+                    with suppress(FileNotFoundError):
+                        return self._flip(chance, chance.choice(here))
+            return None
+
+    def damaged_paths(self) -> set[str]:
+        """Also fails on any finished copy that is neither the original nor spoilt by `flip`."""
+        with self._lock:
+            copies = self._copies()
+            return {s.path for s in self._stripes if not self._is_whole(s, copies)}
+
+    def _flip(self, chance: random.Random, files: BlockFiles) -> str:
+        file, first = chance.choice([(files.data, 0)] * 3 + [(files.meta, _META_HEADER_BYTES)])
+        offset = chance.randrange(first, file.stat().st_size)
+        flip_bit(file, offset, chance)
+        self._spoilt.add(_digest(files))
+        return f"byte {offset} of {file}"
+
+    def _is_whole(self, stripe: Stripe, copies: dict[int, list[BlockFiles]]) -> bool:
+        states = [set(self._judge(block, copies.get(block, []))) for block in stripe.blocks]
+        return all(state == {True} for state in states)
+
+    def _judge(self, block: int, copies: list[BlockFiles]) -> Iterator[bool]:
+        for files in copies:
+            with suppress(FileNotFoundError):
+                digest = _digest(files)
+                if digest != self._originals[block] and digest not in self._spoilt:
+                    raise BrokenPromiseError(f"{files.data} is not the block that was lost")
+                yield digest == self._originals[block]
+
+    def _copies(self) -> dict[int, list[BlockFiles]]:
+        copies: dict[int, list[BlockFiles]] = {}
+        for datanode in self._cluster.datanodes:
+            for finalized in datanode.data_dir.glob("current/*/current/finalized"):
+                for folder, _, names in os.walk(finalized):
+                    for name in filter(None, map(_META_NAME.fullmatch, names)):
+                        files = BlockFiles(Path(folder, name[1]), Path(folder, name[0]))
+                        copies.setdefault(int(name[2]), []).append(files)
+        return copies
+
+
+def flip_bit(path: Path, offset: int, chance: random.Random) -> None:
+    with path.open("r+b", buffering=0) as file:
+        if old := os.pread(file.fileno(), 1, offset):
+            os.pwrite(file.fileno(), bytes([old[0] ^ 1 << chance.randrange(8)]), offset)
+
+
+def _digest(files: BlockFiles) -> bytes:
+    return hashlib.sha256(files.data.read_bytes() + files.meta.read_bytes()).digest()

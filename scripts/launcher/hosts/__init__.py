@@ -1,0 +1,1 @@
+"""Hosts on this machine: their namespaces, links and disks. Making them needs root."""
