@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(stripeline VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STRIPELINE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(STRIPELINE_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 set(STRIPELINE_OUTPUT_DIR "${CMAKE_BINARY_DIR}" CACHE PATH "Parent of bin/ and lib/")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -33,6 +34,10 @@ if(STRIPELINE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+elseif(STRIPELINE_SANITIZE_THREADS)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 include(CTest)
