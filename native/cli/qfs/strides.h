@@ -7,7 +7,7 @@
 
 namespace stripeline::cli {
 
-// The new content of consecutive strides of one QFS group. docs/qfs.md has the stored form.
+// The new content of consecutive strides of one QFS group. docs/formats.md has its bytes.
 struct Strides {
   int64_t first_chunk =
       0;                // The id of the group's, which tells it from a later group in its place.
