@@ -27,6 +27,8 @@ SAVINGS: dict[str, Callable[[str], bytes]] = {
     "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16 and tabs": lambda text: text.replace(",", "\t").encode("utf-16"),
     "comment and error cell": lambda text: ("# A comment\n#N/A" + text[text.index(",") :]).encode(),
+    "a space in a name": lambda text: text.replace("wdev", "web dev").encode(),
+    "spaces": lambda text: text.replace(",", "  ").encode(),
     "semicolons and case": lambda text: text.replace(",", "; ").swapcase().encode(),
 }
 
@@ -47,6 +49,9 @@ def test_each_format_reads_alike_however_it_is_saved(
         (b"104,W,0,512,1\n104,X,0,512,1\n", "line 2, read as Alibaba: 'X' is neither"),
         (b"104,W,0,512,1\n104,W,0\n", "line 2, read as Alibaba: it has 3 columns"),
         (b"1,2,3,4\n", "line 1: this is no MSR"),
+        (b"104,W,1,024,512,1\n", "5 or 7 columns .* '1', '024', .* as plain digits"),
+        (b"7.0,2.0,8.0,1.0,3.0\n7,2,8,1,3\n", "line 1: this is no MSR"),
+        (b"104,W,1024.0,512,1\n", "'1024.0' is not a whole number; .* as plain digits"),
         (b"104,R,0,512,1\n", "has no writes"),
         (lzma.compress(b"104,W,0,512,1\n" * 9)[:-20], "cannot read"),
     ],

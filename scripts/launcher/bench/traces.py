@@ -19,13 +19,16 @@ _MAX_WRITE_BYTES = 64 * MIB
 _MAX_END = 64 << 40
 _MAX_LINE = 4096
 _MAX_TITLE_ROWS = 3
+_MAX_SHOWN = 12
 _SECTOR_BYTES = 512
-_SEPARATOR = re.compile(r"\s*[,;|]\s*|\s+")
+# A line is split by the first of these that it has, so that a host's name may hold a space.
+_SEPARATORS = (re.compile("[,;|]"), re.compile("\t+"), re.compile(r"\s+"))
 _DECOMPRESSORS: dict[bytes, Callable[[Path], BufferedIOBase]] = {
     b"\xfd7zXZ": lzma.LZMAFile,
     b"\x1f\x8b": gzip.GzipFile,
     b"BZh": bz2.BZ2File,
 }
+_REMEDY = "save the trace's own columns and no others, with numbers as plain digits"
 _OTHER_ARCHIVES = (b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xd0\xcf\x11\xe0")
 
 
@@ -82,16 +85,19 @@ def read_writes(path: Path) -> list[Write]:
         known = known or next((each for each in _FORMATS if each.fits(fields)), None)
         if known is None:
             titles += 1
-            if titles > _MAX_TITLE_ROWS or sum(field.isdigit() for field in fields) > 2:
+            if titles > _MAX_TITLE_ROWS or sum(field[:1].isdigit() for field in fields) > 2:
                 raise LauncherError(
-                    f"{path}, line {number}: this is no MSR, Alibaba or Tencent row"
+                    f"{path}, line {number}: this is no MSR, Alibaba or Tencent row, which has 5 or"
+                    f" 7 columns and a mark of read or write, but {fields[:_MAX_SHOWN]}; {_REMEDY}"
                 )
             continue
         try:
             if write := known.parse(fields):
                 writes.append(write)
         except ValueError as error:
-            raise LauncherError(f"{path}, line {number}, read as {known.name}: {error}") from None
+            raise LauncherError(
+                f"{path}, line {number}, read as {known.name}: {error}; {_REMEDY}"
+            ) from None
         if len(writes) > MAX_WRITES:
             raise LauncherError(f"{path} has over {MAX_WRITES} writes; replay a part of it")
     if not writes:
@@ -106,15 +112,21 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
             for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE), ""), start=1):
                 if len(line) == _MAX_LINE:
                     raise LauncherError(f"{path}, line {number}: it is too long for a trace")
-                fields = [field.strip("\"'") for field in _SEPARATOR.split(line.strip(" \t\n\x1a"))]
-                while fields and not fields[-1]:
-                    fields.pop()
+                fields = _fields(line.strip(" \t\n\x1a"))
                 # A spreadsheet's errors begin as comments do.
                 is_comment = line.startswith("#") and not any(f.fits(fields) for f in _FORMATS)
                 if fields and not is_comment:
                     yield number, fields
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise LauncherError(f"cannot read {path} past line {number}: {error}") from None
+
+
+def _fields(line: str) -> list[str]:
+    separator = next((each for each in _SEPARATORS if each.search(line)), _SEPARATORS[0])
+    fields = [field.strip().strip("\"'") for field in separator.split(line)]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
 
 
 def _open_text(path: Path) -> TextIOWrapper:
