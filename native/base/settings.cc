@@ -114,6 +114,10 @@ struct SettingsFile::State {
   T Get(std::string_view key, T fallback, std::string_view allowed, const Parser& parse) {
     const TomlValue* value = Find(key);
     if (value == nullptr) return fallback;
+    if (HasInvisibleSpace(value->text)) {
+      Reject(key, "typed again, since it has a non-breaking or invisible space");
+      return fallback;
+    }
     if (value->kind != Kind::kOther) {
       if (std::optional<T> parsed = parse(*value)) return *std::move(parsed);
     }

@@ -68,7 +68,7 @@ std::string Remedy(std::string_view cause, std::string_view line) {
   if (has("\u201c") || has("\u201d") || has("\u2018") || has("\u2019")) {
     return "replace the curly quotes with straight ones";
   }
-  if (has("\u00a0") || has("\u200b") || has("\ufeff")) {
+  if (HasInvisibleSpace(line)) {
     return "the line has a non-breaking or invisible space, so type it again";
   }
   if (!has("=")) return "write each setting as key = value, and start a comment with #";
@@ -79,6 +79,11 @@ std::string Remedy(std::string_view cause, std::string_view line) {
 }
 
 }  // namespace
+
+bool HasInvisibleSpace(std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  return has("\u00a0") || has("\u200b") || has("\ufeff");
+}
 
 Result<std::vector<TomlValue>> ParseTomlValues(std::string_view document) {
   const std::vector<std::string_view> lines = LinesOf(document);

@@ -22,4 +22,7 @@ struct TomlValue {
 // Every value, in the order of their lines. An error reads "line N: cause; remedy".
 Result<std::vector<TomlValue>> ParseTomlValues(std::string_view document);
 
+// Whether it has a non-breaking or zero-width space, as text that was copied from a page may.
+bool HasInvisibleSpace(std::string_view text);
+
 }  // namespace stripeline

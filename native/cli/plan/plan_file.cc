@@ -27,26 +27,37 @@ constexpr std::array<std::string_view, 10> kKeys = {
 
 Error Mistake(std::string_view where, std::string_view allowed, const Json& found) {
   const std::string shown = found.is_structured() ? found.type_name() : found.dump();
-  return MakeError(ErrorCode::kInvalidArgument, "{} must be {}, not {}", where, allowed,
-                   Clipped(shown, 80));
+  return MakeError(ErrorCode::kInvalidArgument, "{} must be {}, not {}{}", where, allowed,
+                   found.is_string() ? "the text " : "", Clipped(shown, 80));
 }
 
 Result<Json> ParseJson(const std::string& text) {
-  bool too_deep = false;
-  const auto limit_depth = [&too_deep](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    too_deep |= depth > kMaxDepth;
-    return !too_deep;
+  std::string flaw;
+  // The parser would keep the last of two equal keys. A key is one deeper than its object.
+  std::array<std::set<std::string>, kMaxDepth + 2> keys_at_depth;
+  const auto inspect = [&](int depth, Json::parse_event_t event, Json& value) {
+    if (!flaw.empty()) return false;
+    if (depth > kMaxDepth) {
+      flaw = fmt::format("it nests deeper than {} levels", kMaxDepth);
+    } else if (event == Json::parse_event_t::object_start) {
+      keys_at_depth.at(depth + 1).clear();
+    } else if (event == Json::parse_event_t::key &&
+               !keys_at_depth.at(depth).insert(value.get<std::string>()).second) {
+      flaw = fmt::format("the key {} is repeated; keep one of the two", Clipped(value.dump(), 80));
+    }
+    return flaw.empty();
   };
   try {
-    Json parsed =
-        Json::parse(text, limit_depth, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-    if (!too_deep) return parsed;
+    Json parsed = Json::parse(text, inspect, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    if (flaw.empty()) return parsed;
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
-    return MakeError(ErrorCode::kInvalidArgument, "it is not valid JSON:{}",
+    return MakeError(ErrorCode::kInvalidArgument,
+                     "it is not valid JSON:{}; write one object, with straight double quotes, and "
+                     "commas only between entries",
                      Clipped(what.substr(what.find(']') + 1), 300));
   }
-  return MakeError(ErrorCode::kInvalidArgument, "it nests deeper than {} levels", kMaxDepth);
+  return Error{ErrorCode::kInvalidArgument, flaw};
 }
 
 // Has every known key, in lower case; null for those that the file leaves out.

@@ -62,6 +62,8 @@ void FreeChain(Stack* chain) { sk_X509_pop_free(chain, X509_free); }
 
 Result<std::string> ReadPem(const std::string& path) {
   SL_ASSIGN(const std::string bytes, ReadWholeFile(path, kMaxPemBytes));
+  if (bytes.empty())
+    return MakeError(ErrorCode::kInvalidArgument, "{} is empty; copy it again", path);
   Result<std::string> text = DecodeTextFile(bytes);
   if (text.ok() && text->find("-----BEGIN ") != std::string::npos) return text;
   return MakeError(ErrorCode::kInvalidArgument,

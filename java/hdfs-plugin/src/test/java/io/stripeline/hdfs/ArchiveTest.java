@@ -292,6 +292,24 @@ class ArchiveTest extends ArchiveFixture {
   }
 
   @Test
+  void aRowOfATableIsNamedAsSuchUnlessAFileHasThatName(@TempDir java.nio.file.Path local)
+      throws Exception {
+    Path odd = new Path(folder, "a,b");
+    write(file, STRIPE);
+    write(odd, STRIPE);
+    Set<String> rows = Set.of(file + ",", file + ";cold", file + "\t7", file + " /other");
+    var list = Files.writeString(local.resolve("list"), odd + "\n" + String.join("\n", rows));
+    Jobs.Outcome outcome = archive("--files-from", list);
+    assertEquals(1, outcome.status());
+    assertEquals(rows, outcome.list("failed", "reason").keySet());
+    for (String reason : outcome.list("failed", "reason").values()) {
+      assertTrue(reason.contains("one path on each line"), reason);
+    }
+    assertTrue(fs.getFileStatus(odd).isErasureCoded());
+    assertFalse(fs.getFileStatus(file).isErasureCoded());
+  }
+
+  @Test
   void oneBadPathFailsTheJobButNotTheOthers() throws Exception {
     write(file, STRIPE);
     Jobs.Outcome outcome = archive(file, folder + "/absent", folder + "/no*match");

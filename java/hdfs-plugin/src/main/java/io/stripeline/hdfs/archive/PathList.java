@@ -19,10 +19,20 @@ final class PathList {
     void take(String path) throws IOException;
   }
 
+  static final String FORM =
+      "write one path on each line, with no title, separator or other column";
+
   private static final int MAX_LINE_CHARS = 16_000;
   private static final Pattern PATH = Pattern.compile("(?is)(hdfs://[^/]*)?/.*");
 
+  private static final Pattern SEPARATOR = Pattern.compile("[,;|\t]| /");
+
   private PathList() {}
+
+  /** Whether it may be a row of a table. Only HDFS can tell, since a name may hold any of these. */
+  static boolean mayHaveColumns(String line) {
+    return SEPARATOR.matcher(line).find();
+  }
 
   /**
    * Blank lines and those that start with # are passed over. Any other that is no path stops it.
@@ -40,10 +50,7 @@ final class PathList {
           reader.take(path);
         } else if (!path.isEmpty() && !path.startsWith("#")) {
           throw new IOException(
-              file
-                  + ": line "
-                  + number
-                  + " is not an absolute path; write one on each line, with no title or other column");
+              file + ": line " + number + " is not an absolute path in UTF-8; " + FORM);
         }
       }
     } catch (NoSuchFileException e) {

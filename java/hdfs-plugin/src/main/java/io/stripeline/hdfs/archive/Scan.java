@@ -98,6 +98,11 @@ final class Scan {
         given,
         () -> {
           String path = normal(given);
+          if (!mayBeGlob
+              && PathList.mayHaveColumns(given)
+              && Hdfs.status(hdfs.paced, path) == null) {
+            throw new FileNotFoundException("there is no such file; in a list, " + PathList.FORM);
+          }
           boolean isGlob =
               mayBeGlob
                   && path.matches("(?s).*[*?\\[{\\\\].*")
