@@ -12,7 +12,7 @@ find_path(JNI_INCLUDE_DIR jni.h HINTS "${jdk_bin}/../include" REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc index/*.cc reads/*.cc volumes/*.cc)
 list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
-set(borrowed base/address.cc base/file.cc base/result.cc base/text.cc base/wait.cc
+set(borrowed base/address.cc base/file.cc base/result.cc base/text.cc base/utf8.cc base/wait.cc
   wire/connection_pool.cc wire/frame.cc wire/frame_reader.cc wire/socket.cc
   wire/tls/credentials.cc wire/tls/principal.cc wire/tls/tls.cc wire/tls/tls_session.cc wire/tls/x509.cc)
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/native/")

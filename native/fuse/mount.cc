@@ -25,13 +25,14 @@ class Folder {
   explicit Folder(std::shared_ptr<client::VolumeCluster> cluster) : cluster_(std::move(cluster)) {}
 
   Result<VolumePtr> Find(const std::string& name) {
-    VolumePtr known;
-    if (const std::lock_guard lock(mutex_); volumes_.contains(name)) {
-      known = volumes_.at(name).volume;
-      if (Clock::now() < volumes_.at(name).checked + kNameLifetime) return known;
+    if (const std::lock_guard lock(mutex_);
+        volumes_.contains(name) && Clock::now() < volumes_.at(name).checked + kNameLifetime) {
+      return volumes_.at(name).volume;
     }
     Result<VolumePtr> found = Volume::Open(cluster_, name);
     const std::lock_guard lock(mutex_);
+    // Only now, since another thread may have opened it meanwhile.
+    VolumePtr known = volumes_.contains(name) ? volumes_.at(name).volume : nullptr;
     if (!found.ok() && (!known || found.error().code == ErrorCode::kNotFound)) {
       volumes_.erase(name);
       return found;
@@ -189,6 +190,7 @@ Status Mount(const std::string& folder, std::shared_ptr<client::VolumeCluster> c
   }
   fuse_set_signal_handlers(fuse_get_session(session.get()));
   Log(LogLevel::kInfo, "volumes are mounted on {}", folder);
+  // From 3.12 on, libfuse also serves only ten calls at once, for all volumes together.
   fuse_loop_config loop{.clone_fd = 0, .max_idle_threads = 10};
   const int outcome = fuse_loop_mt(session.get(), &loop);
   fuse_remove_signal_handlers(fuse_get_session(session.get()));

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <list>
-#include <mutex>
+#include <atomic>
 #include <string>
 
-#include "base/clock.h"
-#include "wire/socket.h"
+#include "wire/idle_connections.h"
 
 namespace stripeline {
 
-// Outgoing connections between uses. Safe on any thread.
+// Dials connections, and keeps them between uses. Safe on any thread.
 class ConnectionPool {
  public:
   static constexpr size_t kMaxIdle = 512;
@@ -22,23 +20,19 @@ class ConnectionPool {
   // An idle connection to "host:port" that is still open, or else a new one.
   Result<Socket> Take(const std::string& address);
   // Only for a connection whose last use ended cleanly: any other could deliver late frames.
-  void Give(Socket socket);
+  void Give(Socket socket) { idle_.Give({std::move(socket)}); }
 
   // How many connections were ever dialled.
-  uint64_t dialled() const;
+  uint64_t dialled() const { return dialled_; }
 
  private:
-  struct Idle {
+  struct Connection {
     Socket socket;
-    TimePoint since;
   };
 
-  std::optional<Socket> TakeIdle(const std::string& peer);
-
   const TlsPtr tls_;
-  mutable std::mutex mutex_;
-  std::list<Idle> idle_;  // The newest first.
-  uint64_t dialled_ = 0;
+  IdleConnections<Connection> idle_{kMaxIdle, kIdleLifetime};
+  std::atomic<uint64_t> dialled_ = 0;
 };
 
 }  // namespace stripeline

@@ -2,6 +2,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <thread>
+
 #include "base/testing/support.h"
 #include "wire/connection_pool.h"
 #include "wire/control_channel.h"
@@ -110,6 +112,19 @@ TEST_F(TcpTest, ThePoolReusesOnlyConnectionsThatAreOpenAndQuiet) {
   pool_.Give(std::move(socket));
   EXPECT_TRUE(IsOk(pool_.Take(address_)));
   EXPECT_EQ(pool_.dialled(), 3);
+}
+
+TEST_F(TcpTest, AnIdleConnectionIsClosedForItsAgeWhicheverPeerIsAskedFor) {
+  struct Connection {
+    Socket socket;
+  };
+  IdleConnections<Connection> idle(/*limit=*/1, /*lifetime=*/Millis(0));
+  idle.Give({*pool_.Take(address_)});
+  const Socket accepted = Accept();
+  std::this_thread::sleep_for(Millis(1));
+  EXPECT_FALSE(idle.Take({"127.0.0.2", listener_.port()}));
+  std::array<uint8_t, 1> room{};
+  EXPECT_TRUE(FailsWith(ReadSome(accepted, room, Soon()), ErrorCode::kUnavailable, "hung up"));
 }
 
 TEST(LocalChannelTest, CarriesMessagesAndDescriptorsWithinDeadlines) {

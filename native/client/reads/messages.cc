@@ -60,7 +60,7 @@ Error DecodeError(std::string_view bytes) {
   while (message.next()) {
     if (message.tag_and_type() == tag_and_type(kErrorCode, pbf_wire_type::varint)) {
       const uint32_t code = message.get_uint32();
-      if (code > STRIPELINE_OK && code <= STRIPELINE_SWITCHED_OFF)
+      if (code > 0 && code <= static_cast<uint32_t>(kLastErrorCode))
         error.code = static_cast<ErrorCode>(code);
     } else if (message.tag_and_type() ==
                tag_and_type(kErrorMessage, pbf_wire_type::length_delimited)) {

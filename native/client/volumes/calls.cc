@@ -1,7 +1,6 @@
 #include "client/volumes/calls.h"
 
 #include "client/volumes/messages.h"
-#include "wire/connection_pool.h"
 
 namespace stripeline::client {
 namespace {
@@ -40,15 +39,20 @@ Result<std::optional<std::string>> VolumeCalls::Call::Await(TimePoint until) {
     socket.AwaitRead(waits);
     if (sent_bytes_ < frame_.size()) socket.AwaitWrite(waits);
     waits.Wait();
-    SL_ASSIGN(const std::optional<Frame> frame, connection_.reader.Next(socket));
+    const Result<std::optional<Frame>> next = connection_.reader.Next(socket);
+    // A damaged frame spoils only its connection, so the caller may try again on another.
+    if (!next.ok() && next.error().code == ErrorCode::kProtocol) {
+      return Error{ErrorCode::kUnavailable, next.error().message};
+    }
+    SL_ASSIGN(const std::optional<Frame> frame, next);
     if (!frame && Clock::now() >= until) return std::optional<std::string>();
     if (!frame) continue;
     if (connection_.greeted) {
       std::string reply(frame->payload.begin(), frame->payload.end());
-      connection_.idle_since = Clock::now();
-      const std::lock_guard lock(calls_.mutex_);
-      calls_.idle_.push_front(std::move(connection_));
-      if (calls_.idle_.size() > kMaxIdle) calls_.idle_.pop_back();
+      // A reply can overtake TLS's report of the last bytes sent, which the next call would get.
+      if (sent_bytes_ == frame_.size() && !connection_.reader.holds_bytes()) {
+        calls_.idle_.Give(std::move(connection_));
+      }
       return std::optional(std::move(reply));
     }
     if (const Status greeted = DecodeVolumeGreeting(frame->payload); !greeted.ok()) {
@@ -61,21 +65,8 @@ Result<std::optional<std::string>> VolumeCalls::Call::Await(TimePoint until) {
 
 Result<VolumeCalls::Call> VolumeCalls::Start(const std::string& address, std::string request) {
   SL_ASSIGN(const Address parsed, Address::Parse(address));
-  {
-    const std::string peer = parsed.ToString();
-    const std::lock_guard lock(mutex_);
-    for (auto each = idle_.begin(); each != idle_.end();) {
-      if (each->socket.peer() != peer) {
-        ++each;
-        continue;
-      }
-      Connection connection = std::move(*each);
-      each = idle_.erase(each);
-      if (Clock::now() < connection.idle_since + ConnectionPool::kIdleLifetime &&
-          connection.socket.IsQuiet() && !connection.socket.IsOutdated()) {
-        return Call(*this, std::move(connection), std::move(request));
-      }
-    }
+  if (std::optional<Connection> idle = idle_.Take(parsed)) {
+    return Call(*this, *std::move(idle), std::move(request));
   }
   SL_ASSIGN(Socket socket, Socket::Dial(parsed, tls_));
   return Call(*this, {std::move(socket), FrameReader(kReadBytes, kMaxReplyBytes)},

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <list>
-#include <mutex>
-
+#include "wire/connection_pool.h"
 #include "wire/frame_reader.h"
 
 namespace stripeline::client {
@@ -13,7 +11,6 @@ class VolumeCalls {
     Socket socket;
     FrameReader reader;
     bool greeted = false;
-    TimePoint idle_since;
   };
 
  public:
@@ -21,7 +18,7 @@ class VolumeCalls {
    public:
     // Sends what the connection takes without waiting.
     Status Push();
-    // The reply, or nothing yet. It may be called again.
+    // The reply, or nothing yet. Only after nothing may it be called again.
     Result<std::optional<std::string>> Await(TimePoint until);
     // Whether the helper may have got the request.
     bool was_sent() const { return connection_.greeted; }
@@ -47,8 +44,7 @@ class VolumeCalls {
   static constexpr size_t kMaxIdle = 256;
 
   const TlsPtr tls_;
-  std::mutex mutex_;
-  std::list<Connection> idle_;  // The newest first.
+  IdleConnections<Connection> idle_{kMaxIdle, ConnectionPool::kIdleLifetime};
 };
 
 }  // namespace stripeline::client

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/contains.h"
+#include "base/utf8.h"
 
 namespace stripeline::client {
 namespace {
@@ -62,6 +63,9 @@ Result<std::vector<VolumeRoutes>> VolumeCluster::Locate(const std::string& name,
 Result<std::shared_ptr<Volume>> Volume::Open(std::shared_ptr<VolumeCluster> cluster,
                                              const std::string& name) {
   if (name.empty()) return MakeError(ErrorCode::kInvalidArgument, "the volume's name is empty");
+  // A helper could not parse the request, and would only hang up.
+  if (!IsUtf8(name))
+    return MakeError(ErrorCode::kInvalidArgument, "the volume's name is not UTF-8");
   SL_ASSIGN(std::vector<VolumeRoutes> found, cluster->Locate(name, 0));
   if (found.size() == 1) return std::make_shared<Volume>(std::move(cluster), std::move(found[0]));
   if (found.empty()) {
