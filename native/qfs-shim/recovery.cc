@@ -43,6 +43,7 @@ std::optional<Recovery::Conclusion> Recovery::Run() {
   if (result.outcome() != wire::RepairResult::OUTCOME_FAILED)
     return Postpone(result.reason(), result.detail());
   if (IsHeld()) return Postpone("held", "its group has failed a cross-check");
+  // Repair does not look if there is no helper, and otherwise its look may be minutes old.
   if (const Status free = CheckNoWriteIsPending(); !free.ok()) {
     return Postpone("write_pending", free.error().message);
   }

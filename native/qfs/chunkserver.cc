@@ -19,6 +19,7 @@ void AddRange(Message& request, uint64_t offset, uint64_t bytes) {
 }
 
 Status ReadReplica(Connection& server, const Chunk& chunk, uint64_t offset, MutableByteView out) {
+  if (out.empty()) SL_TRY(server.Call(AboutChunk("SIZE", chunk)));
   for (size_t done = 0; done < out.size(); done += kMaxCallBytes) {
     const size_t bytes = std::min(kMaxCallBytes, out.size() - done);
     Message request = AboutChunk("READ", chunk);

@@ -18,7 +18,7 @@ Result<uint64_t> ChunkBytes(const Chunk& chunk, Millis patience);
 // in a sparse file. Those that are lost, or whose server gives no answer, are passed over.
 Status CheckLengths(const ChunkGroup& group, Millis patience);
 
-// Fills `out`, from the first replica that can.
+// Fills `out`, from the first replica that can. Even for no bytes, one must have the chunk.
 Status ReadChunk(const Chunk& chunk, uint64_t offset, MutableByteView out, Millis patience);
 
 // The stored checksums, one for each 64 KiB of the chunk. With `scrub`, the server first reads all
