@@ -1,4 +1,6 @@
+#include "base/crc.h"
 #include "base/testing/support.h"
+#include "volume/disk/batch_file.h"
 #include "volume/disk/log_format.h"
 #include "volume/disk/sealed_record.h"
 #include "volume/placement.h"
@@ -102,6 +104,47 @@ TEST(SealedRecordTest, SurvivesOneRottenPlaceAndATornWrite) {
     ASSERT_TRUE(IsOk(SealedRecord(*file).Load(member)));
     EXPECT_EQ(member.name(), std::string(5000, 'b'));
   }
+}
+
+class LaterFormatTest : public testing::Test {
+ protected:
+  LaterFormatTest() {
+    medium_.files["file"] = std::make_shared<SimMedium::Contents>();
+    file_ = medium_.Open("file", [] { return true; });
+  }
+
+  template <typename Outcome>
+  static void ExpectRefused(const Outcome& outcome) {
+    EXPECT_TRUE(FailsWith(outcome, ErrorCode::kProtocol, "format 2; run the later release"));
+  }
+
+  SimMedium medium_;
+  std::unique_ptr<File> file_;
+};
+
+TEST_F(LaterFormatTest, OfAUnitOfTheLogIsRefused) {
+  std::vector<uint8_t> unit(kFirstRecordAt);
+  unit[0] = 2;
+  StoreBigEndian(&unit[4], Crc32c(ByteView(unit).subspan(8, 8), 2));
+  ExpectRefused(ScanUnit(unit));
+}
+
+TEST_F(LaterFormatTest, OfASealedRecordIsRefusedThoughAnOlderOneIsSound) {
+  ASSERT_TRUE(IsOk(file_->Resize(SealedRecord::kFileBytes)));
+  ASSERT_TRUE(IsOk(SealedRecord(*file_).Save("")));
+  std::array<uint8_t, 20> place{2};
+  StoreBigEndian<uint64_t>(&place[8], 2);
+  StoreBigEndian(&place[16], Crc32c(ByteView(place).first(16)));
+  ASSERT_TRUE(IsOk(file_->Write(SealedRecord::kPlaceBytes, place)));
+  Member member;
+  ExpectRefused(SealedRecord(*file_).Load(member));
+}
+
+TEST_F(LaterFormatTest, OfAStagedBatchIsRefused) {
+  ASSERT_TRUE(IsOk(SaveBatch(*file_, {})));
+  ASSERT_TRUE(IsOk(LoadBatch(*file_)));
+  ASSERT_TRUE(IsOk(file_->Write(0, std::array<uint8_t, 1>{2})));
+  ExpectRefused(LoadBatch(*file_));
 }
 
 Members HelpersIn(int racks, int per_rack) {

@@ -17,7 +17,7 @@ struct StagedBatch {
 };
 
 Status SaveBatch(File& file, const StagedBatch& staged);
-// kCorrupt if it is torn or empty.
+// kCorrupt if it is torn or empty; kProtocol if a later release wrote it.
 Result<StagedBatch> LoadBatch(File& file);
 
 }  // namespace stripeline::volume

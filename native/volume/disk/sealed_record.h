@@ -24,7 +24,8 @@ class SealedRecord {
   uint64_t serial_ = 0;
 };
 
-// kProtocol, naming `what`.
+// kProtocol, naming `what`. Only a sound CRC tells a later version from rot, so every version of a
+// format in this folder must keep the fields up to its first CRC, and what that covers.
 Error FromLaterRelease(std::string_view what, int version);
 
 }  // namespace stripeline::volume

@@ -48,7 +48,9 @@ Status WriteLog::OpenIdentity() {
     SL_ASSIGN(identity_file_, host_.disk.Open(kIdentityName));
     SL_TRY(identity_file_->Sync());
     const Status loaded = identity_.emplace(*identity_file_).Load(identity);
-    if (!loaded.ok() && loaded.error().code != ErrorCode::kNotFound) return loaded;
+    if (!loaded.ok() && loaded.error().code != ErrorCode::kNotFound) {
+      return loaded.error().Within(kIdentityName);
+    }
   }
   host_.self.set_node(identity.node());
   units_.resize(identity.log_units());
