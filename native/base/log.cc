@@ -5,6 +5,8 @@
 
 #include <string>
 
+#include "base/text.h"
+
 namespace stripeline {
 namespace {
 
@@ -38,15 +40,7 @@ void SetLogLevel(LogLevel level) { Logger().set_level(ToSpdlog(level)); }
 
 void LogLine(LogLevel level, std::string_view text) {
   if (!Logger().should_log(ToSpdlog(level))) return;
-  std::string line;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte < 0x20 || byte == 0x7f) {
-      line += fmt::format("\\x{:02x}", byte);
-    } else {
-      line += letter;
-    }
-  }
+  const std::string line = Printable(text);
   Logger().log(ToSpdlog(level), spdlog::string_view_t(line));
 }
 

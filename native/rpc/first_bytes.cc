@@ -11,22 +11,10 @@ constexpr uint8_t kHttp2FirstByte = 0;
 
 Result<uint8_t> FirstByteOfAnswer(const Address& server, TimePoint deadline) {
   SL_ASSIGN(const Socket socket, Socket::Dial(server));
-  ByteView unsent = AsBytes(kHttp2Preface);
-  while (Clock::now() < deadline) {
-    WaitSet waits(deadline);
-    if (unsent.empty()) {
-      uint8_t first = 0;
-      SL_ASSIGN(const size_t count, socket.Read({&first, 1}));
-      if (count > 0) return first;
-      socket.AwaitRead(waits);
-    } else {
-      SL_ASSIGN(const size_t count, socket.Write(unsent));
-      unsent = unsent.subspan(count);
-      socket.AwaitWrite(waits);
-    }
-    waits.Wait();
-  }
-  return Error{ErrorCode::kTimedOut, "it does not answer"};
+  SL_TRY(WriteAll(socket, AsBytes(kHttp2Preface), deadline));
+  uint8_t first = 0;
+  SL_TRY(ReadSome(socket, {&first, 1}, deadline));
+  return first;
 }
 
 }  // namespace
