@@ -63,6 +63,31 @@ TEST_F(CommandLineTest, WrongUsageExitsWithTwoAndStillPrintsJson) {
   EXPECT_EQ(Stripeline("").exit_status, 2);
 }
 
+TEST_F(CommandLineTest, OutputThatCannotBeWrittenExitsWithOne) {
+  const TempDir dir;
+  ASSERT_TRUE(IsOk(ReplaceFile(dir / "block", "x")));
+  ASSERT_TRUE(IsOk(ReplaceFile(
+      dir / "plan",
+      R"({"code": "xor-1-1", "block_bytes": 1, "blocks": ["a", null], "targets": ["b"]})")));
+  const std::vector<std::string> commands = {
+      "--help",
+      "--version",
+      "manual",
+      "completion",
+      "hadoop-settings",
+      "plan plan",
+      "plan plan --json",
+      "certs --dir certs",
+      "rebuild --format hdfs --code xor-1-1 --group-bytes 1 --out out 0=block"};
+  for (const std::string& command : commands) {
+    const ShellResult result =
+        RunInShell(fmt::format("cd '{}' && STRIPELINE_JAR=block '{}' {} >/dev/full", dir / ".",
+                               STRIPELINE_CLI_PATH, command));
+    EXPECT_EQ(result.exit_status, 1) << command;
+    EXPECT_EQ(result.err, "stripeline: cannot write to standard output\n") << command;
+  }
+}
+
 TEST_F(CommandLineTest, AnUnreachableCoordinatorExitsWithOne) {
   for (const std::string command : {"status", "status --watch", "trust blk_1 0", "release blk_1"}) {
     const ShellResult result = Stripeline(command + " --json");

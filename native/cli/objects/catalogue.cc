@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "base/contains.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "cli/parallel.h"
+#include "cli/common/output.h"
+#include "cli/common/parallel.h"
 
 namespace stripeline::cli {
 namespace {
@@ -14,10 +16,6 @@ namespace {
 constexpr size_t kMaxNameBytes = 255;
 
 using Entry = Catalogue::Entry;
-
-bool Contains(const Helpers& helpers, const Helper& helper) {
-  return std::find(helpers.begin(), helpers.end(), helper) != helpers.end();
-}
 
 wire::Manifest RemovalOf(const wire::Manifest& manifest) {
   wire::Manifest removal;

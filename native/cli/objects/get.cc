@@ -7,7 +7,8 @@
 #include <set>
 
 #include "base/crc.h"
-#include "cli/parallel.h"
+#include "cli/common/output.h"
+#include "cli/common/parallel.h"
 
 namespace stripeline::cli {
 namespace {

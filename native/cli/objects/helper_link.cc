@@ -1,12 +1,9 @@
 #include "cli/objects/helper_link.h"
 
-#include <atomic>
-#include <iostream>
+#include <algorithm>
 
-#include "base/text.h"
-#include "base/thread_group.h"
 #include "base/version.h"
-#include "cli/coordinator_client.h"
+#include "cli/common/coordinator_client.h"
 #include "wire/convert.h"
 #include "wire/exchange.h"
 #include "wire/peer.pb.h"
@@ -81,10 +78,6 @@ Result<Helpers> LiveHelpers(const rpc::CoordinatorAddress& coordinator) {
 
 void DropBroken(Helpers& helpers) {
   std::erase_if(helpers, [](const Helper& helper) { return helper->broken(); });
-}
-
-void Warn(std::string_view message) {
-  std::cerr << fmt::format("stripeline: warning: {}\n", Printable(message));
 }
 
 }  // namespace stripeline::cli

@@ -53,7 +53,4 @@ Result<Helpers> LiveHelpers(const rpc::CoordinatorAddress& coordinator);
 
 void DropBroken(Helpers& helpers);
 
-// Tells the user of trouble that the command works around.
-void Warn(std::string_view message);
-
 }  // namespace stripeline::cli

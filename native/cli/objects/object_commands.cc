@@ -12,7 +12,7 @@ void AddObjectCommands(CLI::App& app, ClusterArguments& arguments, int& exit_sta
   const auto add = [&](const char* name, const char* summary, auto run) {
     CLI::App* command = app.add_subcommand(name, summary);
     command->add_flag("--json", arguments.json, "Print one JSON object");
-    command->footer("--coordinator HOST:PORT, or STRIPELINE_COORDINATOR, says whom to ask.");
+    command->footer(kCoordinatorFooter);
     command->callback([&, typed, run] { exit_status = run(arguments, *typed); });
     return command;
   };

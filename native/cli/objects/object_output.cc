@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
 
 namespace stripeline::cli {
 namespace {

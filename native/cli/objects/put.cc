@@ -6,8 +6,8 @@
 #include "base/crc.h"
 #include "base/random.h"
 #include "base/units.h"
+#include "cli/common/parallel.h"
 #include "cli/objects/spread.h"
-#include "cli/parallel.h"
 
 namespace stripeline::cli {
 namespace {

@@ -6,9 +6,10 @@
 #include <set>
 
 #include "base/random.h"
+#include "cli/common/output.h"
+#include "cli/common/parallel.h"
 #include "cli/objects/get.h"
 #include "cli/objects/spread.h"
-#include "cli/parallel.h"
 
 namespace stripeline::cli {
 namespace {

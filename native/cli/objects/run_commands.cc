@@ -10,8 +10,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/exit_status.h"
-#include "cli/hadoop_tool.h"
+#include "cli/common/output.h"
+#include "cli/hadoop/hadoop_tool.h"
 #include "cli/objects/cat.h"
 #include "cli/objects/get.h"
 #include "cli/objects/object_output.h"

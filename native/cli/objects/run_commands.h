@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/cluster_commands.h"
+#include "cli/common/cluster.h"
 
 namespace stripeline::cli {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/version.h"
-#include "cli/coordinator_client.h"
-#include "cli/parallel.h"
+#include "cli/common/coordinator_client.h"
+#include "cli/common/parallel.h"
 #include "wire/control_call.h"
 #include "wire/exchange.h"
 #include "wire/outcomes.h"

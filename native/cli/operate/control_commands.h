@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "cli/cluster_commands.h"
+#include "cli/common/cluster.h"
 
 namespace stripeline::cli {
 

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/exit_status.h"
-#include "cli/hadoop_tool.h"
+#include "cli/common/output.h"
+#include "cli/hadoop/hadoop_tool.h"
 #include "cli/operate/cluster_checks.h"
 #include "wire/tls/daemon_tls.h"
 

@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/coordinator_client.h"
-#include "cli/exit_status.h"
-#include "cli/json_text.h"
+#include "cli/common/coordinator_client.h"
+#include "cli/common/json_text.h"
+#include "cli/common/output.h"
 #include "wire/outcomes.h"
 
 namespace stripeline::cli {

@@ -7,7 +7,7 @@
 
 #include "base/contains.h"
 #include "base/text.h"
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
 
 namespace stripeline::cli {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/hadoop/tool_command.h"
 #include "cli/operate/control_commands.h"
 #include "cli/operate/doctor_command.h"
 #include "cli/operate/explain_command.h"
-#include "cli/tool_command.h"
 
 namespace stripeline::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "cli/coordinator_client.h"
-#include "cli/parallel.h"
+#include "cli/common/coordinator_client.h"
+#include "cli/common/parallel.h"
 #include "wire/control_call.h"
 
 namespace stripeline::cli {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cli/cluster_commands.h"
+#include "cli/common/cluster.h"
 #include "rpc/coordinator_channel.h"
 #include "wire/controls.h"
 

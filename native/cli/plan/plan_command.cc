@@ -1,14 +1,13 @@
 #include "cli/plan/plan_command.h"
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
-#include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/cluster_commands.h"
-#include "cli/exit_status.h"
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
+#include "cli/common/output.h"
 #include "cli/plan/plan_file.h"
 #include "plan/choice.h"
 
@@ -53,7 +52,7 @@ nlohmann::json Summary(const Candidate& candidate) {
           {"bottleneck", candidate.cost.bottleneck}};
 }
 
-void PrintJson(const Answer& answer) {
+std::string AnswerJson(const Answer& answer) {
   nlohmann::json object = Summary(answer.chosen);
   object["reason"] = answer.reason;
   object["transfers"] = nlohmann::json::array();
@@ -61,7 +60,7 @@ void PrintJson(const Answer& answer) {
     object["transfers"].push_back({{"from", each.from}, {"to", each.to}, {"bytes", each.bytes}});
   }
   for (const Candidate& each : answer.compared) object["compared"].push_back(Summary(each));
-  std::cout << JsonText(object);
+  return JsonText(object);
 }
 
 std::string Mebibytes(uint64_t bytes) {
@@ -69,7 +68,7 @@ std::string Mebibytes(uint64_t bytes) {
 }
 
 // Senders in the order of their steps, so that a chain reads from top to bottom.
-void PrintDiagram(const Candidate& chosen, const Topology& topology) {
+std::string Diagram(const Candidate& chosen, const Topology& topology) {
   std::map<std::string, size_t> order;
   size_t width = 0;
   for (const Step& step : chosen.plan.steps) {
@@ -80,6 +79,7 @@ void PrintDiagram(const Candidate& chosen, const Topology& topology) {
   std::stable_sort(transfers.begin(), transfers.end(), [&](const Transfer& a, const Transfer& b) {
     return order.at(a.from) < order.at(b.from);
   });
+  std::string text;
   for (const Transfer& each : transfers) {
     const std::string& from_rack = topology.HostOf(each.from).rack;
     const std::string& to_rack = topology.HostOf(each.to).rack;
@@ -88,34 +88,44 @@ void PrintDiagram(const Candidate& chosen, const Topology& topology) {
         from_rack == to_rack ? fmt::format("  {:>{}} {:-^18}> {}", each.from, width, arrow, each.to)
                              : fmt::format("  {:>{}} {:=^18}> {:<{}}  {} to {}", each.from, width,
                                            arrow, each.to, width, from_rack, to_rack);
-    std::cout << Printable(line) << '\n';
+    text += Printable(line) + '\n';
   }
+  return text;
 }
 
-void PrintText(const Answer& answer, const Topology& topology) {
+std::string AnswerText(const Answer& answer, const Topology& topology) {
   const Candidate& chosen = answer.chosen;
-  std::cout << fmt::format("{} takes {:.3f} s. It was chosen because {}.\n\n", chosen.plan.scheme,
-                           chosen.cost.seconds, answer.reason);
-  PrintDiagram(chosen, topology);
+  std::string text =
+      fmt::format("{} takes {:.3f} s. It was chosen because {}.\n\n{}\n", chosen.plan.scheme,
+                  chosen.cost.seconds, answer.reason, Diagram(chosen, topology));
   constexpr std::string_view kRow = "{} {:<15}{:>10}{:>14}{:>15}  {}\n";
-  std::cout << '\n'
-            << fmt::format(kRow, ' ', "scheme", "seconds", "traffic", "between racks", "limit");
+  text += fmt::format(kRow, ' ', "scheme", "seconds", "traffic", "between racks", "limit");
   for (const auto& [plan, cost] : answer.compared) {
-    std::cout << fmt::format(kRow, plan.scheme == chosen.plan.scheme ? '*' : ' ', plan.scheme,
-                             fmt::format("{:.3f}", cost.seconds), Mebibytes(cost.network_bytes),
-                             Mebibytes(cost.cross_rack_bytes), Printable(cost.bottleneck));
+    text += fmt::format(kRow, plan.scheme == chosen.plan.scheme ? '*' : ' ', plan.scheme,
+                        fmt::format("{:.3f}", cost.seconds), Mebibytes(cost.network_bytes),
+                        Mebibytes(cost.cross_rack_bytes), Printable(cost.bottleneck));
   }
+  return text;
 }
-
-}  // namespace
 
 int RunPlan(const std::string& path, bool json) {
   const Result<PlanQuestion> question = ReadPlanFile(path);
   if (!question.ok()) return Fail(kExitFailure, question.error().message, json);
   const Result<Answer> answer = Solve(*question);
   if (!answer.ok()) return Fail(kExitFailure, answer.error().Within(path).message, json);
-  json ? PrintJson(*answer) : PrintText(*answer, question->topology);
-  return kExitSuccess;
+  return Print(json ? AnswerJson(*answer) : AnswerText(*answer, question->topology), kExitSuccess);
+}
+
+}  // namespace
+
+void AddPlanCommand(CLI::App& app, int& exit_status) {
+  CLI::App* command = app.add_subcommand("plan", "Plan one repair with no cluster, and say why");
+  const CLI::Option* file =
+      command->add_option("FILE", "The code, hosts and link rates, as JSON")->required();
+  const CLI::Option* json = command->add_flag("--json")->description("Print one JSON object");
+  command->callback([file, json, &exit_status] {
+    exit_status = RunPlan(file->as<std::string>(), json->as<bool>());
+  });
 }
 
 }  // namespace stripeline::cli

@@ -2,8 +2,8 @@
 #include <iostream>
 
 #include "base/text.h"
-#include "cli/coordinator_client.h"
-#include "cli/exit_status.h"
+#include "cli/common/coordinator_client.h"
+#include "cli/common/output.h"
 #include "cli/qfs/archive_scan.h"
 #include "cli/qfs/heartbeat.h"
 

@@ -3,12 +3,13 @@
 #include <iostream>
 
 #include "base/text.h"
-#include "cli/exit_status.h"
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
+#include "cli/common/output.h"
 
 namespace stripeline::cli {
 namespace {
 
+// Finish finds out whether it was written.
 void SayLine(const std::string& line) { std::cout << Printable(line) << '\n' << std::flush; }
 
 }  // namespace
@@ -57,6 +58,7 @@ void QfsArchiveReport::Failed(const std::string& path, const Error& error) {
 }
 
 int QfsArchiveReport::Finish(const Status& outcome) const {
+  std::string last;
   if (options_.json) {
     nlohmann::json report = {{"dry_run", options_.dry_run},
                              {"archived", archived_},
@@ -70,13 +72,13 @@ int QfsArchiveReport::Finish(const Status& outcome) const {
                          {"blocks_before", totals_.chunks_before},
                          {"blocks_after", totals_.chunks_after}};
     if (!outcome.ok()) report["error"] = outcome.error().message;
-    std::cout << JsonText(report);
+    last = JsonText(report);
   } else if (outcome.ok()) {
-    SayLine(fmt::format("In all, {} {} Skipped {}, failed {}.", verb(), totals_.Describe(),
-                        skipped_.size(), failed_.size()));
+    last = fmt::format("In all, {} {} Skipped {}, failed {}.\n", verb(), totals_.Describe(),
+                       skipped_.size(), failed_.size());
   }
-  if (!outcome.ok()) return Fail(kExitFailure, outcome.error().message, /*json=*/false);
-  return failed_.empty() ? kExitSuccess : kExitFailure;
+  const int exit_status = Print(last, failed_.empty() ? kExitSuccess : kExitFailure);
+  return outcome.ok() ? exit_status : Fail(kExitFailure, outcome.error().message, /*json=*/false);
 }
 
 }  // namespace stripeline::cli

@@ -1,7 +1,7 @@
 // What `archive`, `write` and `commit` do on qfs:// paths. Each returns the exit status.
 #pragma once
 
-#include "cli/cluster_commands.h"
+#include "cli/common/cluster.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;

@@ -55,7 +55,7 @@ Result<std::vector<uint32_t>> ChecksumsOf(const qfs::Chunk& chunk) {
   return qfs::StoredChecksums(server, chunk.id, /*scrub=*/false);
 }
 
-auto StateOf(const qfs::Attributes& file) {
+auto TraitsOf(const qfs::Attributes& file) {
   return std::tuple(file.id, file.bytes, file.modified_micros, file.user, file.group, file.mode);
 }
 
@@ -237,7 +237,7 @@ Status QfsConverter::Swap(const QfsSource& source, const std::string& draft, int
             metaserver_.Chunks(source.file.id, 0, kAllPositions));
   SL_ASSIGN(const std::optional<qfs::Attributes> file, metaserver_.Find(source.path));
   const auto name_of = [](const qfs::Chunk& chunk) { return std::pair(chunk.id, chunk.version); };
-  if (!file || StateOf(*file) != StateOf(source.file) ||
+  if (!file || TraitsOf(*file) != TraitsOf(source.file) ||
       !std::ranges::equal(chunks, source.chunks, {}, name_of, name_of)) {
     return SourceChanged();
   }

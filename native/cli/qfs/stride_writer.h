@@ -20,7 +20,7 @@ class StrideWriter {
   Status WriteOrGiveUp(int index);
   Status WriteOnce(int index);
   Status AwaitAbsentServers();
-  // Returns how many chunks have the new bytes.
+  // Returns how many chunks can be read, and have the new bytes.
   int ReadBack();
   Status DiscardMissed(int exact);
   bool IsLost(int index) const { return group_.chunks.at(index).servers.empty(); }

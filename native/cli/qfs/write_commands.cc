@@ -2,14 +2,13 @@
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/contains.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/exit_status.h"
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
+#include "cli/common/output.h"
 #include "cli/qfs/commands.h"
 #include "cli/qfs/heartbeat.h"
 #include "cli/qfs/location.h"
@@ -145,10 +144,10 @@ int RunQfsWrite(const CLI::App& command) {
   const Result<uint64_t> bytes = WriteFromInput(*location, *offset);
   if (!bytes.ok())
     return Fail(kExitFailure, bytes.error().Within(location->ToString()).message, json);
-  std::cout << (json ? JsonText(
-                           {{"path", location->ToString()}, {"offset", *offset}, {"bytes", *bytes}})
-                     : fmt::format("Wrote {}.\n", FormatBytes(*bytes)));
-  return kExitSuccess;
+  return Print(
+      json ? JsonText({{"path", location->ToString()}, {"offset", *offset}, {"bytes", *bytes}})
+           : fmt::format("Wrote {}.\n", FormatBytes(*bytes)),
+      kExitSuccess);
 }
 
 int RunQfsCommit(const CLI::App& command) {
@@ -161,11 +160,11 @@ int RunQfsCommit(const CLI::App& command) {
     Fail(kExitFailure, failure.value("path", "") + ": " + failure.value("reason", ""),
          /*json=*/false);
   }
-  std::cout << (json ? JsonText(*report)
-                     : fmt::format("In all, committed {}, failed {}, and removed {} orphans.\n",
-                                   report->at("committed").size(), report->at("failed").size(),
-                                   report->value("orphans_removed", 0)));
-  return report->at("failed").empty() ? kExitSuccess : kExitFailure;
+  return Print(json ? JsonText(*report)
+                    : fmt::format("In all, committed {}, failed {}, and removed {} orphans.\n",
+                                  report->at("committed").size(), report->at("failed").size(),
+                                  report->value("orphans_removed", 0)),
+               report->at("failed").empty() ? kExitSuccess : kExitFailure);
 }
 
 }  // namespace stripeline::cli

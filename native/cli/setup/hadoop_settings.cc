@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
 
 namespace stripeline::cli {
 namespace {

@@ -1,10 +1,9 @@
 #include "cli/setup/setup_commands.h"
 
 #include <filesystem>
-#include <iostream>
 
-#include "cli/exit_status.h"
-#include "cli/hadoop_tool.h"
+#include "cli/common/output.h"
+#include "cli/hadoop/hadoop_tool.h"
 #include "cli/setup/hadoop_settings.h"
 #include "cli/setup/self_description.h"
 
@@ -18,8 +17,7 @@ int PrintHadoopSettings(const std::string& socket, const std::string& tls_ca, bo
     return path.empty() ? path : std::filesystem::absolute(path).string();
   };
   const HadoopSetup setup{.jar = *jar, .socket = absolute(socket), .tls_ca = absolute(tls_ca)};
-  std::cout << (json ? HadoopSettingsJson(setup) : HadoopSettingsText(setup));
-  return kExitSuccess;
+  return Print(json ? HadoopSettingsJson(setup) : HadoopSettingsText(setup), kExitSuccess);
 }
 
 }  // namespace
@@ -36,11 +34,10 @@ void AddSetupCommands(CLI::App& app, const ClusterArguments& arguments, int& exi
     exit_status = PrintHadoopSettings(socket->empty() ? "" : socket->as<std::string>(),
                                       arguments.tls.ca, json->as<bool>());
   });
-  app.add_subcommand("manual", "Print the manual page, for `man -l -`")->callback([&app] {
-    std::cout << ManualPage(app);
-  });
+  app.add_subcommand("manual", "Print the manual page, for `man -l -`")
+      ->callback([&app, &exit_status] { exit_status = Print(ManualPage(app), kExitSuccess); });
   app.add_subcommand("completion", "Print the script that completes commands in bash")
-      ->callback([&app] { std::cout << BashCompletion(app); });
+      ->callback([&app, &exit_status] { exit_status = Print(BashCompletion(app), kExitSuccess); });
 }
 
 }  // namespace stripeline::cli

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/exit_status.h"
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
+#include "cli/common/output.h"
 #include "cli/objects/helper_link.h"
 #include "cli/volumes/volume_output.h"
 #include "fuse/mount.h"
@@ -124,13 +124,13 @@ Result<volume::Spec> SpecOf(const VolumeArguments& typed) {
   return spec;
 }
 
-struct Findings {
+struct ScrubFindings {
   uint64_t checked_bytes = 0;
   uint64_t healed_bytes = 0;
   nlohmann::json bad = nlohmann::json::array();  // The volume's ranges.
 };
 
-Status ScrubGroup(client::Volume& volume, uint32_t group, Findings& findings) {
+Status ScrubGroup(client::Volume& volume, uint32_t group, ScrubFindings& findings) {
   const update::VolumeLayout& layout = volume.layout();
   const uint64_t stripe_bytes = layout.block_bytes * layout.data_units;
   Request request;
@@ -206,7 +206,7 @@ int RunVolumeCommit(const ClusterArguments& cluster, const VolumeArguments& type
 }
 
 int RunVolumeScrub(const ClusterArguments& cluster, const VolumeArguments& typed) {
-  Findings findings;
+  ScrubFindings findings;
   const int status =
       RunOnVolumes(cluster, typed, [&](const ClusterPtr& helpers) -> Result<std::string> {
         SL_TRY(volume::CheckVolumeName(typed.name));

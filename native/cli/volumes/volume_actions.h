@@ -1,7 +1,7 @@
 // What the `volume` commands and `mount` do. Each prints its result and returns the exit status.
 #pragma once
 
-#include "cli/cluster_commands.h"
+#include "cli/common/cluster.h"
 
 namespace stripeline::cli {
 

@@ -15,7 +15,7 @@ void AddVolumeCommands(CLI::App& app, ClusterArguments& arguments, int& exit_sta
     command->add_option("--helper", typed->helpers, "Ask this helper, and not the coordinator")
         ->type_name("HOST:PORT")
         ->allow_extra_args(false);
-    command->footer("--coordinator HOST:PORT, or STRIPELINE_COORDINATOR, says whom to ask.");
+    command->footer(kCoordinatorFooter);
     command->callback([&, typed, run] { exit_status = run(arguments, *typed); });
     return command;
   };

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/table.h"
+#include "cli/common/table.h"
 
 namespace stripeline::cli {
 namespace {

@@ -1,8 +1,7 @@
-// What commands print with --json: one object and a line end. Scripts rely on these fields.
+// What `status`, `trust` and `release` print with --json. Scripts rely on these fields.
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "wire/coordinator.pb.h"
 
@@ -10,6 +9,5 @@ namespace stripeline::cli {
 
 std::string StatusJson(const wire::StatusReply& status);
 std::string ResolvedGroupJson(const wire::HeldGroup& group);
-std::string ErrorJson(std::string_view message);
 
 }  // namespace stripeline::cli

@@ -1,4 +1,4 @@
-#include "cli/certs_command.h"
+#include "cli/setup/certs_command.h"
 
 #include <sys/stat.h>
 
@@ -9,9 +9,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/cluster_commands.h"
-#include "cli/exit_status.h"
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
+#include "cli/common/output.h"
 #include "wire/tls/authority.h"
 #include "wire/tls/credentials.h"
 
@@ -117,13 +116,12 @@ int Run(const CertsArguments& arguments) {
   if (!applicants.ok()) return Fail(kExitUsage, applicants.error().message, arguments.json);
   const Result<std::vector<std::string>> written = IssueAll(arguments.folder, *applicants);
   if (!written.ok()) return Fail(kExitFailure, written.error().message, arguments.json);
-  if (arguments.json) {
-    std::cout << JsonText({{"written", *written}});
-  } else {
-    for (const std::string& path : *written) std::cout << "wrote " << Printable(path) << '\n';
-    std::cout << "Give each holder ca.pem and its own two files. Keep ca.key off the cluster.\n";
-  }
-  return kExitSuccess;
+  if (arguments.json) return Print(JsonText({{"written", *written}}), kExitSuccess);
+  std::string text;
+  for (const std::string& path : *written) text += fmt::format("wrote {}\n", Printable(path));
+  return Print(
+      text + "Give each holder ca.pem and its own two files. Keep ca.key off the cluster.\n",
+      kExitSuccess);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "cli/parallel.h"
+#include "cli/common/parallel.h"
 
 #include <atomic>
 

@@ -1,12 +1,12 @@
-#include "cli/links_command.h"
+#include "cli/status/links_command.h"
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/units.h"
-#include "cli/coordinator_client.h"
-#include "cli/json_text.h"
-#include "cli/table.h"
+#include "cli/common/coordinator_client.h"
+#include "cli/common/json_text.h"
+#include "cli/common/table.h"
 #include "wire/outcomes.h"
 
 namespace stripeline::cli {

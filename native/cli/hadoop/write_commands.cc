@@ -1,7 +1,7 @@
-#include "cli/write_commands.h"
+#include "cli/hadoop/write_commands.h"
 
+#include "cli/hadoop/tool_command.h"
 #include "cli/qfs/commands.h"
-#include "cli/tool_command.h"
 
 namespace stripeline::cli {
 

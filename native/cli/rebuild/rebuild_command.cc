@@ -1,28 +1,21 @@
-#include "cli/rebuild_command.h"
+#include "cli/rebuild/rebuild_command.h"
 
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
-#include <iostream>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/cluster_commands.h"
-#include "cli/exit_status.h"
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
+#include "cli/common/output.h"
 #include "cli/rebuild/rebuild.h"
 #include "qfs/striping.h"
 #include "store/checksum_file.h"
 
-namespace stripeline {
+namespace stripeline::cli {
 namespace {
-
-using cli::BlockFormat;
-using cli::RebuildReport;
-using cli::RebuildRequest;
-using cli::RebuiltBlock;
 
 struct Format {
   BlockFormat kind;
@@ -36,7 +29,7 @@ const std::map<std::string, Format>& Formats() {
   return formats;
 }
 
-struct Arguments {
+struct RebuildArguments {
   std::string format;
   std::string code;
   std::optional<uint64_t> cell_bytes;
@@ -81,7 +74,7 @@ Result<Stripe> CephStripe(Code code, uint64_t cell_bytes, uint64_t object_bytes)
   return Stripe::Make(std::move(code), cell_bytes, (object_bytes + width - 1) / width * width);
 }
 
-Result<Stripe> ParseStripe(const Arguments& arguments, const Format& format) {
+Result<Stripe> ParseStripe(const RebuildArguments& arguments, const Format& format) {
   SL_ASSIGN(Code code, Code::Parse(arguments.code));
   const uint64_t cell_bytes =
       arguments.cell_bytes.value_or(code.policy_cell_bytes().value_or(format.default_cell_bytes));
@@ -122,8 +115,8 @@ Result<std::map<int, std::string>> ParseInputs(const std::vector<std::string>& w
   return paths;
 }
 
-Result<std::map<int, cli::ChunkName>> ParseChunkNames(const std::vector<std::string>& words) {
-  std::map<int, cli::ChunkName> names;
+Result<std::map<int, ChunkName>> ParseChunkNames(const std::vector<std::string>& words) {
+  std::map<int, ChunkName> names;
   for (const std::string& word : words) {
     const size_t equals = word.find('=');
     const size_t dot = word.find('.', equals);
@@ -134,7 +127,7 @@ Result<std::map<int, cli::ChunkName>> ParseChunkNames(const std::vector<std::str
     const uint64_t id = number(equals + 1, dot);
     const uint64_t version = number(dot + 1, word.size());
     if (dot == std::string::npos || index > INT_MAX || std::max(id, version) > INT64_MAX ||
-        !names.emplace(index, cli::ChunkName{static_cast<int64_t>(id), version}).second) {
+        !names.emplace(index, ChunkName{static_cast<int64_t>(id), version}).second) {
       return MakeError(
           ErrorCode::kInvalidArgument,
           "--chunk {} must be INDEX=ID.VERSION, such as 2=131075.1, and once per index", word);
@@ -143,7 +136,7 @@ Result<std::map<int, cli::ChunkName>> ParseChunkNames(const std::vector<std::str
   return names;
 }
 
-Result<RebuildRequest> ParseRequest(const Arguments& arguments) {
+Result<RebuildRequest> ParseRequest(const RebuildArguments& arguments) {
   const Format& format = Formats().at(arguments.format);
   if (format.kind != BlockFormat::kHdfs && (!arguments.checksum.empty() || arguments.chunk_bytes)) {
     return MakeError(ErrorCode::kInvalidArgument,
@@ -178,41 +171,37 @@ nlohmann::json ToJson(const RebuildReport& report) {
           {"without_checksums", report.without_checksums}};
 }
 
-void PrintText(const RebuildReport& report) {
+std::string ToText(const RebuildReport& report) {
+  std::string text = report.rebuilt.empty() ? "No block is missing.\n" : "";
   for (const RebuiltBlock& block : report.rebuilt) {
-    std::cout << fmt::format("Rebuilt block {}: {} ({} bytes){}{}\n", block.index, block.path,
-                             block.bytes, block.companion_path.empty() ? "" : " and ",
-                             block.companion_path);
+    text +=
+        fmt::format("Rebuilt block {}: {} ({} bytes){}{}\n", block.index, block.path, block.bytes,
+                    block.companion_path.empty() ? "" : " and ", block.companion_path);
   }
-  if (report.rebuilt.empty()) std::cout << "No block is missing.\n";
   if (report.spares.empty()) {
-    std::cout << "There was no spare input to check the others against.\n";
+    text += "There was no spare input to check the others against.\n";
   } else {
-    std::cout << fmt::format("The spare inputs ({}) agree.\n", fmt::join(report.spares, ", "));
+    text += fmt::format("The spare inputs ({}) agree.\n", fmt::join(report.spares, ", "));
   }
   if (!report.without_checksums.empty()) {
-    std::cout << fmt::format("Inputs with no stored checksums: {}.\n",
-                             fmt::join(report.without_checksums, ", "));
+    text += fmt::format("Inputs with no stored checksums: {}.\n",
+                        fmt::join(report.without_checksums, ", "));
   }
+  return text;
 }
 
-int Run(const Arguments& arguments) {
+int Run(const RebuildArguments& arguments) {
   const Result<RebuildRequest> request = ParseRequest(arguments);
-  if (!request.ok()) return cli::Fail(cli::kExitUsage, request.error().message, arguments.json);
-  const Result<RebuildReport> report = cli::Rebuild(*request);
-  if (!report.ok()) return cli::Fail(cli::kExitFailure, report.error().message, arguments.json);
-  if (arguments.json) {
-    std::cout << cli::JsonText(ToJson(*report));
-  } else {
-    PrintText(*report);
-  }
-  return cli::kExitSuccess;
+  if (!request.ok()) return Fail(kExitUsage, request.error().message, arguments.json);
+  const Result<RebuildReport> report = Rebuild(*request);
+  if (!report.ok()) return Fail(kExitFailure, report.error().message, arguments.json);
+  return Print(arguments.json ? JsonText(ToJson(*report)) : ToText(*report), kExitSuccess);
 }
 
 }  // namespace
 
 void AddRebuildCommand(CLI::App& app, int& exit_status) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RebuildArguments>();
   const CLI::AsSizeValue size(/*kb_is_1000=*/false);
   CLI::App& command = *app.add_subcommand(
       "rebuild", "Rebuild a group's missing blocks from files, with no cluster");
@@ -249,4 +238,4 @@ void AddRebuildCommand(CLI::App& app, int& exit_status) {
   command.callback([arguments, &exit_status] { exit_status = Run(*arguments); });
 }
 
-}  // namespace stripeline
+}  // namespace stripeline::cli

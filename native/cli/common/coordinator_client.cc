@@ -1,4 +1,4 @@
-#include "cli/coordinator_client.h"
+#include "cli/common/coordinator_client.h"
 
 #include "base/version.h"
 

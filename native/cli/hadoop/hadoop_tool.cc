@@ -1,4 +1,4 @@
-#include "cli/hadoop_tool.h"
+#include "cli/hadoop/hadoop_tool.h"
 
 #include <spawn.h>
 #include <sys/mman.h>

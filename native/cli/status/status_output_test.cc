@@ -4,8 +4,9 @@
 
 #include "base/clock.h"
 #include "base/testing/support.h"
-#include "cli/json_output.h"
-#include "cli/text_output.h"
+#include "cli/common/json_text.h"
+#include "cli/status/json_output.h"
+#include "cli/status/text_output.h"
 #include "wire/outcomes.h"
 
 namespace stripeline::cli {

@@ -1,4 +1,4 @@
-#include "cli/rebuild_command.h"
+#include "cli/rebuild/rebuild_command.h"
 
 #include <sys/resource.h>
 
@@ -9,7 +9,7 @@
 #include "coding/testing/groups.h"
 #include "store/testing/files.h"
 
-namespace stripeline {
+namespace stripeline::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -222,4 +222,4 @@ TEST_F(RebuildCommand, RunningOutOfRoomLeavesNothing) {
 }
 
 }  // namespace
-}  // namespace stripeline
+}  // namespace stripeline::cli

@@ -1,9 +1,9 @@
-#include "cli/archive_command.h"
+#include "cli/hadoop/archive_commands.h"
 
 #include <CLI/CLI.hpp>
 
+#include "cli/hadoop/tool_command.h"
 #include "cli/qfs/commands.h"
-#include "cli/tool_command.h"
 
 namespace stripeline::cli {
 namespace {

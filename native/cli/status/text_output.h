@@ -1,4 +1,4 @@
-// What commands print for a person. Control characters in peers' words are escaped.
+// What `status`, `trust` and `release` print for a person. Peers' control characters are escaped.
 #pragma once
 
 #include <string>

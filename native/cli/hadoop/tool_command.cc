@@ -1,8 +1,7 @@
-#include "cli/tool_command.h"
+#include "cli/hadoop/tool_command.h"
 
-#include "cli/cluster_commands.h"
-#include "cli/exit_status.h"
-#include "cli/hadoop_tool.h"
+#include "cli/common/output.h"
+#include "cli/hadoop/hadoop_tool.h"
 #include "cli/qfs/location.h"
 
 namespace stripeline::cli {

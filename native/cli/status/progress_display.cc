@@ -1,4 +1,4 @@
-#include "cli/progress_display.h"
+#include "cli/status/progress_display.h"
 
 #include <fmt/chrono.h>
 #include <sys/ioctl.h>

@@ -1,14 +1,14 @@
-#include "cli/status_watch.h"
+#include "cli/status/status_watch.h"
 
 #include <unistd.h>
 
 #include <csignal>
 
 #include "base/clock.h"
-#include "cli/coordinator_client.h"
-#include "cli/json_output.h"
-#include "cli/progress_display.h"
-#include "cli/text_output.h"
+#include "cli/common/coordinator_client.h"
+#include "cli/status/json_output.h"
+#include "cli/status/progress_display.h"
+#include "cli/status/text_output.h"
 #include "wire/outcomes.h"
 
 namespace stripeline::cli {

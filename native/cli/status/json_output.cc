@@ -1,8 +1,8 @@
-#include "cli/json_output.h"
+#include "cli/status/json_output.h"
 
 #include <nlohmann/json.hpp>
 
-#include "cli/json_text.h"
+#include "cli/common/json_text.h"
 #include "wire/outcomes.h"
 
 namespace stripeline::cli {
@@ -104,10 +104,6 @@ std::string ResolvedGroupJson(const wire::HeldGroup& group) {
   Json object = Describe(group);
   object["released"] = group.released();
   return JsonText(object);
-}
-
-std::string ErrorJson(std::string_view message) {
-  return JsonText({{"error", std::string(message)}});
 }
 
 }  // namespace stripeline::cli

@@ -1,4 +1,4 @@
-#include "cli/text_output.h"
+#include "cli/status/text_output.h"
 
 #include <fmt/format.h>
 
@@ -8,13 +8,11 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "cli/table.h"
+#include "cli/common/table.h"
 #include "wire/outcomes.h"
 
 namespace stripeline::cli {
 namespace {
-
-using Row = TableRow;
 
 constexpr std::string_view kHeldRemedy = R"(
 The surviving blocks of a held group disagree, so a repair from all of them
@@ -32,7 +30,7 @@ std::string DataNodeOf(const wire::HelperInfo& helper) {
 
 std::string HelpersSection(const wire::StatusReply& status) {
   if (status.helpers().empty()) return "\nNo helper has registered yet.\n";
-  std::vector<Row> rows = {
+  std::vector<TableRow> rows = {
       {"NAME", "STATE", "RACK", "ADDRESS", "TLS", "SLOTS", "VERSION", "DATANODE"}};
   int alive = 0;
   std::string_view remedy;
@@ -53,7 +51,7 @@ std::string HelpersSection(const wire::StatusReply& status) {
 }
 
 std::string CertificatesSection(const wire::StatusReply& status) {
-  std::vector<Row> rows = {{"HELPER", "EXPIRES"}};
+  std::vector<TableRow> rows = {{"HELPER", "EXPIRES"}};
   for (const wire::HelperStatus& each : status.helpers()) {
     if (!CertificateExpiresSoon(each.helper())) continue;
     const int64_t days = CertificateDaysLeft(each.helper()).value_or(0);
@@ -78,7 +76,7 @@ std::string WithReasons(const Outcomes::ByReason& group) {
 }
 
 std::string OutcomesSection(const wire::StatusReply& status) {
-  std::vector<Row> rows = {{"WORK", "PIPELINED", "NO SPARE", "FELL BACK", "FAILED"}};
+  std::vector<TableRow> rows = {{"WORK", "PIPELINED", "NO SPARE", "FELL BACK", "FAILED"}};
   for (const char* work : {"repairs", "reads"}) {
     const Outcomes outcomes = OutcomesOf(status, work);
     rows.push_back({work, std::to_string(outcomes.pipelined), std::to_string(outcomes.no_spare),
@@ -89,7 +87,7 @@ std::string OutcomesSection(const wire::StatusReply& status) {
 
 std::string RunningSection(const wire::StatusReply& status) {
   if (status.running().empty()) return "";
-  std::vector<Row> rows = {{"GROUP", "HELPER", "DONE"}};
+  std::vector<TableRow> rows = {{"GROUP", "HELPER", "DONE"}};
   for (const wire::RunningRepair& repair : status.running()) {
     const auto total = static_cast<double>(repair.total_bytes());
     const double done = std::min(static_cast<double>(repair.done_bytes()), total);
@@ -102,7 +100,7 @@ std::string RunningSection(const wire::StatusReply& status) {
 
 std::string HeldSection(const wire::StatusReply& status) {
   if (status.held().empty()) return "";
-  std::vector<Row> rows = {{"GROUP", "TRUSTED", "WRONG", "REASON"}};
+  std::vector<TableRow> rows = {{"GROUP", "TRUSTED", "WRONG", "REASON"}};
   for (const wire::HeldGroup& group : status.held()) {
     rows.push_back({group.name(), fmt::to_string(fmt::join(group.trusted(), ",")),
                     fmt::to_string(fmt::join(group.wrong(), ",")), group.reason()});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/cluster_commands.h"
+#include "cli/common/cluster.h"
 
 #include <CLI/App.hpp>
 
