@@ -1,9 +1,10 @@
 set(generated_dir "${CMAKE_BINARY_DIR}/generated")
-set(stored "${generated_dir}/coordinator/stored.pb.cc" "${generated_dir}/coordinator/stored.pb.h")
+set(stem "${generated_dir}/coordinator/cluster/stored")
+set(stored "${stem}.pb.cc" "${stem}.pb.h")
 add_custom_command(OUTPUT ${stored}
   COMMAND protobuf::protoc -I "${PROJECT_SOURCE_DIR}/native" -I "${PROJECT_SOURCE_DIR}"
-          --cpp_out "${generated_dir}" "${CMAKE_CURRENT_SOURCE_DIR}/stored.proto"
-  DEPENDS stored.proto)
+          --cpp_out "${generated_dir}" "${CMAKE_CURRENT_SOURCE_DIR}/cluster/stored.proto"
+  DEPENDS cluster/stored.proto)
 
 stripeline_library(stripeline_coordinator
   PUBLIC stripeline_wire PRIVATE stripeline_rpc PkgConfig::HIREDIS GENERATED ${stored})

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "coordinator/page/status_page.h"
+#include "wire/tls/daemon_tls.h"
 
 namespace stripeline::coordinator {
 namespace {
@@ -98,20 +99,16 @@ Result<wire::StatusReply> Coordinator::Describe(const wire::StatusRequest& reque
   reply.set_redis_connected(write_behind_->connected());
   reply.set_version(std::string(ProductVersion()));
   reply.set_coordinator(name_);
-  reply.set_certificate_expiry_unix_ms(CertificateExpiry());
+  reply.set_certificate_expiry_unix_ms(CertificateExpiry(tls_));
   reply.set_lease_lapsed(Clock::now() > tenure.lease_end);
   return reply;
-}
-
-int64_t Coordinator::CertificateExpiry() const {
-  return tls_ ? tls_->Current()->own().value_or(Principal()).expiry_unix_ms : 0;
 }
 
 void Coordinator::KeepHouse() {
   const std::shared_ptr<Office> office = seat_.tenure().office;
   if (office) office->KeepHouse();
   cluster_metrics_.Publish(office ? std::optional(office->cluster().TakeCensus()) : std::nullopt,
-                           write_behind_->connected(), CertificateExpiry());
+                           write_behind_->connected(), CertificateExpiry(tls_));
 }
 
 }  // namespace stripeline::coordinator

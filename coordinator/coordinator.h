@@ -5,14 +5,14 @@
 
 #include "base/daemon.h"
 #include "base/metrics.h"
-#include "coordinator/cluster_metrics.h"
+#include "coordinator/cluster/cluster_metrics.h"
 #include "coordinator/page/page_server.h"
-#include "coordinator/private_redis.h"
-#include "coordinator/rpc_server.h"
+#include "coordinator/redis/private_redis.h"
+#include "coordinator/redis/write_behind.h"
 #include "coordinator/seat.h"
+#include "coordinator/serving/rpc_server.h"
 #include "coordinator/settings.h"
 #include "coordinator/ticker.h"
-#include "coordinator/write_behind.h"
 
 namespace stripeline::coordinator {
 
@@ -33,7 +33,6 @@ class Coordinator : public Service {
   RpcHandlers Handlers();
   Result<wire::HeartbeatReply> Hear(const wire::HeartbeatRequest& heartbeat);
   Result<wire::StatusReply> Describe(const wire::StatusRequest& request) const;
-  int64_t CertificateExpiry() const;  // In Unix milliseconds; 0 without TLS.
   void KeepHouse();
 
   // Parts stop from the bottom up: calls end, then the last changes are saved, then Redis stops.

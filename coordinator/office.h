@@ -1,10 +1,10 @@
 #pragma once
 
-#include "coordinator/cluster.h"
-#include "coordinator/history.h"
+#include "coordinator/cluster/cluster.h"
+#include "coordinator/cluster/history.h"
+#include "coordinator/cluster/recovery_watch.h"
 #include "coordinator/links/links.h"
-#include "coordinator/recovery_watch.h"
-#include "coordinator/repair_planner.h"
+#include "coordinator/planning/repair_planner.h"
 #include "coordinator/settings.h"
 
 namespace stripeline::coordinator {

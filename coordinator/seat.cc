@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/log.h"
-#include "rpc/coordinator_channel.h"
 
 namespace stripeline::coordinator {
 namespace {
@@ -20,7 +19,7 @@ Seat::Tenure Seat::tenure() const {
 Result<Seat::Tenure> Seat::Active() const {
   Tenure now = tenure();
   if (now.office) return now;
-  return MakeError(ErrorCode::kUnavailable, "{} for {}", rpc::kStandsBy,
+  return MakeError(ErrorCode::kUnavailable, "this coordinator stands by for {}",
                    now.rival.empty() ? "another" : now.rival);
 }
 

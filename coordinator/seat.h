@@ -23,7 +23,7 @@ class Seat {
       : make_office_(std::move(make_office)), tenure_{make_office_()} {}
 
   Tenure tenure() const;
-  // kUnavailable while it stands by.
+  // kUnavailable while it stands by. Callers know a standby by that, so no other refusal has it.
   Result<Tenure> Active() const;
 
   // `stored` is restored before any call sees a new office.

@@ -5,7 +5,7 @@
 
 #include "base/settings.h"
 #include "coordinator/links/link_settings.h"
-#include "coordinator/redis_connection.h"
+#include "coordinator/redis/redis_connection.h"
 #include "plan/topology.h"
 
 namespace stripeline::coordinator {

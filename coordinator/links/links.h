@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/metrics.h"
-#include "coordinator/cluster.h"
+#include "coordinator/cluster/cluster.h"
 #include "coordinator/links/link_settings.h"
 #include "coordinator/links/survey.h"
 #include "coordinator/ticker.h"

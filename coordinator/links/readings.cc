@@ -19,13 +19,11 @@ void Readings::Add(const Subject& subject, const Sample& sample) {
   samples.push_back(sample);
 }
 
-bool Readings::ForgetBefore(TimePoint time) {
-  size_t forgotten = 0;
+void Readings::ForgetBefore(TimePoint time) {
   for (auto& [subject, samples] : samples_) {
-    forgotten += std::erase_if(samples, [time](const Sample& each) { return each.time < time; });
+    std::erase_if(samples, [time](const Sample& each) { return each.time < time; });
   }
   std::erase_if(samples_, [](const auto& entry) { return entry.second.empty(); });
-  return forgotten > 0;
 }
 
 const Sample* Readings::BestOf(const Subject& subject) const {

@@ -37,8 +37,7 @@ class Readings {
   static const Sample& Best(const Samples& samples);
 
   void Add(const Subject& subject, const Sample& sample);
-  // Returns whether any sample was that old.
-  bool ForgetBefore(TimePoint time);
+  void ForgetBefore(TimePoint time);
 
   const std::map<Subject, Samples>& all() const { return samples_; }
   // Null if there is none.

@@ -133,7 +133,8 @@ TEST_F(SurveyTest, FollowsChangesAndForgetsWhatIsOld) {
   truth_.hosts["h3"].link_rate = 250;
   now_ += Millis(1);
   EXPECT_THAT(Survey().hosts, ElementsAre(Key("*")));
-  EXPECT_TRUE(readings_.ForgetBefore(now_ + Millis(1)));
+  readings_.ForgetBefore(now_ + Millis(1));
+  EXPECT_TRUE(readings_.all().empty());
   EXPECT_THAT(Infer(members_, readings_).map.hosts, IsEmpty());
 }
 

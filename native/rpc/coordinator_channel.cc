@@ -214,6 +214,16 @@ void CoordinatorChannel::FindActive(Patience patience) const {
   std::ignore = Call(request, patience);
 }
 
+bool CoordinatorChannel::StandsBy(Millis timeout) const {
+  wire::StatusRequest request;
+  request.set_protocol_version(kProtocolVersion);
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + timeout);
+  wire::StatusReply reply;
+  const grpc::Status status = Connect(0)->stub.GetStatus(&context, request, &reply);
+  return IsStandbyRefusal(status, context);
+}
+
 std::optional<Error> CoordinatorChannel::FindTlsFault() const {
   const bool ours = coordinator_.tls != nullptr;
   for (size_t place = 0; place < connections_.size(); ++place) {

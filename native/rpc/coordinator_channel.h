@@ -10,9 +10,6 @@
 
 namespace stripeline::rpc {
 
-// A standby's refusal has these words.
-inline constexpr std::string_view kStandsBy = "this coordinator stands by";
-
 struct CoordinatorAddress {
   std::vector<Address> addresses;  // Of the coordinator and its standbys. Not empty.
   TlsPtr tls;
@@ -42,6 +39,9 @@ class CoordinatorChannel {
 
   Result<wire::ControlList> Call(const wire::ChangeControlsRequest& request,
                                  Patience patience) const;
+
+  // Whether the first coordinator answers that it is a standby.
+  bool StandsBy(Millis timeout) const;
 
   // After a call got no answer: the cause, if it lies in TLS. It may take a second.
   std::optional<Error> FindTlsFault() const;

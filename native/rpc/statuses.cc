@@ -70,4 +70,9 @@ Error ErrorOf(const grpc::Status& status, const grpc::ClientContext& context) {
                    static_cast<int>(status.error_code()), status.error_message());
 }
 
+bool IsStandbyRefusal(const grpc::Status& status, const grpc::ClientContext& context) {
+  return context.GetServerTrailingMetadata().contains(kErrorTrailer) &&
+         ErrorOf(status, context).code == ErrorCode::kUnavailable;
+}
+
 }  // namespace stripeline::rpc

@@ -12,4 +12,7 @@ namespace stripeline::rpc {
 grpc::Status StatusOf(const Error& error, grpc::ServerContext& context);
 Error ErrorOf(const grpc::Status& status, const grpc::ClientContext& context);
 
+// Only a standby gives kUnavailable itself. When gRPC does, there is no trailer.
+bool IsStandbyRefusal(const grpc::Status& status, const grpc::ClientContext& context);
+
 }  // namespace stripeline::rpc

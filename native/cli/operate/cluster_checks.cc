@@ -184,10 +184,12 @@ void CheckCoordinators(const rpc::CoordinatorAddress& coordinator, Findings& fin
   if (coordinator.addresses.size() == 1) return;
   size_t active = 0;
   for (const Address& address : coordinator.addresses) {
-    const Result<wire::StatusReply> status =
-        FetchStatus({{address}, coordinator.tls}, {}, kStandbyPatience);
-    active += status.ok() ? 1 : 0;
-    if (!status.ok() && status.error().message.find(rpc::kStandsBy) == std::string::npos) {
+    const rpc::CoordinatorAddress one{{address}, coordinator.tls};
+    const Result<wire::StatusReply> status = FetchStatus(one, {}, kStandbyPatience);
+    if (status.ok()) {
+      ++active;
+    } else if (status.error().code != ErrorCode::kUnavailable ||
+               !rpc::CoordinatorChannel(one).StandsBy(kStandbyPatience)) {
       findings.Add({"coordinator", status.error().message,
                     "Start that coordinator, or take it off the list."});
     }

@@ -9,6 +9,7 @@
 #include "cli/common/coordinator_client.h"
 #include "cli/common/json_text.h"
 #include "cli/common/output.h"
+#include "wire/enum_word.h"
 #include "wire/outcomes.h"
 
 namespace stripeline::cli {
@@ -135,8 +136,7 @@ class Explanation {
 
   nlohmann::json HoldupJson(const wire::Holdup& holdup) const {
     if (holdup.kind() == wire::Holdup::KIND_NONE) return nullptr;
-    const std::string& kind = wire::Holdup::Kind_Name(holdup.kind());
-    return {{"kind", LowerCase(kind.substr(kind.find('_') + 1))},
+    return {{"kind", EnumWord(wire::Holdup::Kind_Name(holdup.kind()))},
             {"node", Named(holdup.node())},
             {"to", Named(holdup.to())},
             {"share", holdup.share()},

@@ -42,6 +42,10 @@ TlsPtr ReadDaemonTls(SettingsFile& file) {
   return nullptr;
 }
 
+int64_t CertificateExpiry(const TlsPtr& tls) {
+  return tls ? tls->Current()->own().value_or(Principal()).expiry_unix_ms : 0;
+}
+
 void AuditAs(const std::optional<Principal>& caller, AuditEvent event) {
   if (caller) {
     event.who = caller->name;

@@ -11,6 +11,9 @@ namespace stripeline {
 // is set, and after a mistake, which `file` then has. Later changes to the files are logged.
 TlsPtr ReadDaemonTls(SettingsFile& file);
 
+// When the certificate in use expires, in Unix milliseconds. 0 without TLS.
+int64_t CertificateExpiry(const TlsPtr& tls);
+
 // Audits `event` as the doing of `caller`, who is unknown without TLS or a good certificate.
 void AuditAs(const std::optional<Principal>& caller, AuditEvent event);
 
