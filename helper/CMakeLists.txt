@@ -1,4 +1,4 @@
 stripeline_library(stripeline_helper PUBLIC stripeline_store stripeline_wire
   PRIVATE stripeline_qfs stripeline_rpc stripeline_volume OpenSSL::Crypto)
 stripeline_command(stripeline-helper stripeline_helper)
-stripeline_tests(helper_test stripeline_helper stripeline_reads)
+stripeline_tests(helper_test stripeline_helper stripeline_reads stripeline_coordinator)

@@ -7,6 +7,7 @@
 #include "plan/priority.h"
 #include "store/plain_store.h"
 #include "wire/convert.h"
+#include "wire/tls/daemon_tls.h"
 
 namespace stripeline {
 namespace {
@@ -168,10 +169,7 @@ wire::HeartbeatRequest Helper::Describe() {
   info.set_address(address().ToString());
   info.set_client_address(client_address().ToString());
   info.set_version(std::string(ProductVersion()));
-  if (settings_.tls) {
-    info.set_certificate_expiry_unix_ms(
-        settings_.tls->Current()->own().value_or(Principal()).expiry_unix_ms);
-  }
+  info.set_certificate_expiry_unix_ms(CertificateExpiry(settings_.tls));
   info.set_switched_off(switchboard_.off());
   info.set_bandwidth(switchboard_.bandwidth());
   info.set_volume_log_bytes(volume_service_->log_bytes());

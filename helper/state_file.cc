@@ -13,6 +13,22 @@ constexpr size_t kMaxStateBytes = 32 * kMiB;
 
 }  // namespace
 
+std::string ToVersionedFile(uint8_t version, const google::protobuf::MessageLite& message) {
+  const std::string body = message.SerializeAsString();
+  std::string header(kStateHeaderBytes, static_cast<char>(version));
+  StoreBigEndian(reinterpret_cast<uint8_t*>(&header[1]), Crc32c(AsBytes(body)));
+  return header + body;
+}
+
+bool ParseVersionedFile(uint8_t version, const std::string& content,
+                        google::protobuf::MessageLite& message) {
+  const ByteView bytes = AsBytes(content);
+  if (bytes.size() < kStateHeaderBytes || bytes[0] != version) return false;
+  const ByteView body = bytes.subspan(kStateHeaderBytes);
+  return LoadBigEndian<uint32_t>(&bytes[1]) == Crc32c(body) &&
+         message.ParseFromArray(body.data(), static_cast<int>(body.size()));
+}
+
 Status ReadStateFile(const std::string& path, google::protobuf::MessageLite& message) {
   const Result<std::string> content = ReadWholeFile(path, kMaxStateBytes);
   if (!content.ok()) {
@@ -24,9 +40,7 @@ Status ReadStateFile(const std::string& path, google::protobuf::MessageLite& mes
                      "{} has format version {}, from a later release; run that release", path,
                      bytes[0]);
   }
-  if (bytes.size() < kStateHeaderBytes || bytes[0] != kStateVersion ||
-      LoadBigEndian<uint32_t>(&bytes[1]) != Crc32c(bytes.subspan(kStateHeaderBytes)) ||
-      !message.ParseFromString(content->substr(kStateHeaderBytes))) {
+  if (!ParseVersionedFile(kStateVersion, *content, message)) {
     return MakeError(ErrorCode::kCorrupt,
                      "{} is damaged; remove it, and the coordinator will send its records again",
                      path);
@@ -35,10 +49,7 @@ Status ReadStateFile(const std::string& path, google::protobuf::MessageLite& mes
 }
 
 Status WriteStateFile(const std::string& path, const google::protobuf::MessageLite& message) {
-  const std::string body = message.SerializeAsString();
-  std::string header(kStateHeaderBytes, kStateVersion);
-  StoreBigEndian(reinterpret_cast<uint8_t*>(&header[1]), Crc32c(AsBytes(body)));
-  return ReplaceFile(path, header + body);
+  return ReplaceFile(path, ToVersionedFile(kStateVersion, message));
 }
 
 }  // namespace stripeline

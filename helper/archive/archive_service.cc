@@ -1,6 +1,7 @@
 #include "helper/archive/archive_service.h"
 
 #include "base/version.h"
+#include "helper/archive/encode_job.h"
 #include "helper/archive/in_place_job.h"
 #include "helper/archive/patch_job.h"
 #include "helper/upkeep/remake_job.h"

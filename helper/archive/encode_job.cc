@@ -1,9 +1,9 @@
 #include "helper/archive/encode_job.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
-#include "plan/priority.h"
 #include "wire/convert.h"
 #include "wire/reads.h"
 
@@ -19,50 +19,6 @@ constexpr uint32_t kMaxEncodeAttempts = 24;
 constexpr int kMaxEncodeMismatches = 3;
 
 }  // namespace
-
-ExecutionOrder EncodeHost::Order(AttemptId attempt, Plan plan, const EncodeRequest& request,
-                                 ClientStream& client) const {
-  ExecutionOrder order{attempt, std::move(plan), request.addresses, kArchivePriority};
-  order.staging_lease = 2 * driver.stall_timeout;
-  order.writer = request.tokens;
-  order.layout = request.layout;
-  order.watch = [this, &client](const Activities& /*unused*/) -> Status {
-    if (stopping) return MakeError(ErrorCode::kBusy, "this helper is stopping");
-    return client.KeepInTouch({});
-  };
-  return order;
-}
-
-// All steps walk together from 0, so the longest must take as long as the whole group may.
-uint64_t PaceOf(const Plan& plan, const EncodeRequest& request) {
-  if (request.bytes_per_second == 0 || request.task.streamed) return 0;
-  uint64_t longest = 0;
-  for (const Step& step : plan.steps) {
-    for (const Output& output : step.outputs) longest = std::max(longest, EndOffset(output.at));
-  }
-  const double share =
-      static_cast<double>(longest) / static_cast<double>(request.task.group.stripe.data_bytes());
-  return 1 + static_cast<uint64_t>(share * static_cast<double>(request.bytes_per_second));
-}
-
-void EncodeHost::PassOverSilentReplicas(std::vector<ReplicatedBlock>& sources) const {
-  const auto is_silent = [this](const std::string& node) { return silent_nodes.Contains(node); };
-  for (ReplicatedBlock& source : sources) {
-    if (!std::ranges::all_of(source.nodes, is_silent)) std::erase_if(source.nodes, is_silent);
-  }
-}
-
-Status EncodeHost::CheckTargets(const EncodeRequest& request, wire::ReadReply& reply) const {
-  for (const Target& target : request.task.targets) {
-    if (!request.addresses.contains(target.node) || silent_nodes.Contains(target.node)) {
-      reply.add_unreachable(target.index);
-    }
-  }
-  if (reply.unreachable().empty()) return {};
-  return MakeError(ErrorCode::kUnavailable,
-                   "{} of the targets have no helper that is registered and answers",
-                   reply.unreachable_size());
-}
 
 EncodeJob::EncodeJob(EncodeHost& host, EncodeRequest request, ClientStream& client,
                      TimePoint deadline)
@@ -87,7 +43,6 @@ wire::ReadReply EncodeJob::Run() {
                           last_trouble_);
     }
   }
-  reply_.set_done(true);
   if (!outcome.ok()) *reply_.mutable_error() = Encode(outcome.error());
   return reply_;
 }
@@ -95,11 +50,7 @@ wire::ReadReply EncodeJob::Run() {
 Result<EncodeJob::Next> EncodeJob::Attempt() {
   SL_TRY(control_.Check());
   Result<Plan> plan = PlanEncode(task_, request_.topology);
-  if (!plan.ok()) {
-    Error error = plan.error();
-    if (!last_trouble_.empty()) error.message += ", after " + last_trouble_;
-    return error;
-  }
+  if (!plan.ok()) return AfterTrouble(plan.error(), last_trouble_);
   control_.SetPace(PaceOf(*plan, request_), 0);
   reply_.set_attempt(reply_.attempt() + 1);
   std::optional<Fingerprinter> streamed;
@@ -139,15 +90,11 @@ Result<EncodeJob::Next> EncodeJob::Attempt() {
 bool EncodeJob::AddsUp(const ExecutionReport& report, const Fingerprinter& streamed) const {
   const Stripe& stripe = task_.group.stripe;
   return std::ranges::all_of(task_.targets, [&](const Target& target) {
-    const auto digest_of = [&](int index) {
-      const auto found = report.digests.find(index);
-      return found == report.digests.end() ? Digest{} : found->second;
-    };
     Digest expected{};
     for (int data = 0; data < stripe.stored_data_units(); ++data) {
-      AddMultiple(expected, stripe.code().row(target.index)[data], digest_of(data));
+      AddMultiple(expected, stripe.code().row(target.index)[data], report.DigestOf(data));
     }
-    return expected == (task_.streamed ? streamed.Finish() : digest_of(target.index));
+    return expected == (task_.streamed ? streamed.Finish() : report.DigestOf(target.index));
   });
 }
 
@@ -163,13 +110,9 @@ Result<EncodeJob::Next> EncodeJob::Avoid(const Mishap& mishap) {
       (code == ErrorCode::kBusy && !has_other_replica))
     return mishap.error;
   if (code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
-  for (ReplicatedBlock& source : task_.sources) {
-    if (mishap.block.value_or(source.block.id) == source.block.id)
-      std::erase(source.nodes, mishap.node);
-  }
+  DropBlamedReplicas(mishap, task_.sources);
   const auto target = std::ranges::find_if(task_.targets, [&](const Target& each) {
-    const int64_t id = task_.group.Block(each.index).id;
-    return !task_.streamed && each.node == mishap.node && mishap.block.value_or(id) == id;
+    return !task_.streamed && mishap.Blames(each.node, task_.group.Block(each.index).id);
   });
   if (target == task_.targets.end()) return Next::kRetry;
   if (code != ErrorCode::kAlreadyExists || !mishap.block) {

@@ -52,11 +52,7 @@ wire::ReadReply InPlaceJob::Run() {
 Result<bool> InPlaceJob::Attempt() {
   SL_TRY(control_.Check());
   Result<Plan> plan = NextPlan();
-  if (!plan.ok()) {
-    Error error = plan.error();
-    if (!last_trouble_.empty()) error.message += ", after " + last_trouble_;
-    return error;
-  }
+  if (!plan.ok()) return AfterTrouble(plan.error(), last_trouble_);
   if (order_.work == Work::kEncode) control_.SetPace(PaceOf(*plan, request_), 0);
   reply_.set_attempt(reply_.attempt() + 1);
   ExecutionOrder order =
@@ -155,17 +151,13 @@ Result<bool> InPlaceJob::Avoid(const Mishap& mishap) {
     return mishap.error;
   if (code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
   for (const Target& target : task_.targets) {
-    const int64_t id = task_.group.Block(target.index).id;
-    if (target.node == mishap.node &&
-        (order_.work == Work::kCopy || mishap.block.value_or(id) == id)) {
+    if (mishap.Blames(target.node, task_.group.Block(target.index).id) ||
+        (order_.work == Work::kCopy && target.node == mishap.node)) {
       reply_.add_unreachable(target.index);
       return mishap.error;
     }
   }
-  for (ReplicatedBlock& source : task_.sources) {
-    if (mishap.block.value_or(source.block.id) == source.block.id)
-      std::erase(source.nodes, mishap.node);
-  }
+  DropBlamedReplicas(mishap, task_.sources);
   return false;
 }
 

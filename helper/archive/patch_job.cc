@@ -75,17 +75,13 @@ Result<bool> PatchJob::Attempt() {
 
 bool PatchJob::AddsUp(const ExecutionReport& report) const {
   const Stripe& stripe = task_.group.stripe;
-  const auto digest_of = [&](uint32_t label) {
-    const auto found = report.digests.find(label);
-    return found == report.digests.end() ? Digest{} : found->second;
-  };
   return std::ranges::all_of(task_.targets, [&](const Target& target) {
     Digest expected{};
     for (int data = 0; data < stripe.stored_data_units(); ++data) {
       AddMultiple(expected, stripe.code().row(target.index)[data],
-                  digest_of(kOldAndNewLabel + data));
+                  report.DigestOf(kOldAndNewLabel + data));
     }
-    return expected == digest_of(target.index);
+    return expected == report.DigestOf(target.index);
   });
 }
 

@@ -47,7 +47,6 @@ class DiskAgent {
   // Whether the last job has ended. Fails if that job did, or if the volume has hung.
   Result<bool> Idle() const;
 
-  bool working() const { return shared_->working; }
   // The time spent in jobs so far.
   uint64_t nanos() const { return shared_->nanos; }
 

@@ -12,8 +12,6 @@ namespace {
 
 // How long End waits for an answer whose only use is that its connection can be pooled.
 constexpr Millis kPoolingPatience{500};
-// A node lags once it has taken this many times as long to open as the median one.
-constexpr int kHedgeFactor = 4;
 
 wire::DriverMessage AdmitMessage(bool wait) {
   wire::DriverMessage message;
@@ -75,12 +73,15 @@ Result<ExecutionReport> Execution::Run() {
   return RunOpened();
 }
 
-Result<std::vector<Mishap>> Execution::OpenForClient(const Hedge& hedge) {
-  const TimePoint start = Clock::now();
+Result<std::vector<Mishap>> Execution::OpenForClient(Hedge hedge) {
+  if (order_.watch) next_watch_ = Clock::now() + kPeerHeartbeat;
   Prepare();
-  if (order_.watch) next_watch_ = start + kPeerHeartbeat;
-  const Status opened = Await([&] { return HasWaitedEnough(hedge, start); });
-  hedge_time_.reset();
+  const Status opened = Await([&](WaitSet& waits) {
+    const TimePoint now = Clock::now();
+    const TimePoint deadline = hedge.Deadline(CountOpening(), now);
+    waits.Until(deadline);
+    return now >= deadline;
+  });
   if (!opened.ok() && mishap_.node.empty()) return opened.error();
   std::vector<Mishap> absent;
   for (Participant& participant : participants_) {
@@ -92,19 +93,13 @@ Result<std::vector<Mishap>> Execution::OpenForClient(const Hedge& hedge) {
   return absent;
 }
 
-// Where all disks are busy, another node would be no quicker. So the measure is the nodes' own.
-bool Execution::HasWaitedEnough(const Hedge& hedge, TimePoint start) {
-  size_t awaited = 0;
-  size_t required = 0;
+Hedge::Opening Execution::CountOpening() const {
+  Hedge::Opening opening{participants_.size()};
   for (const Participant& participant : participants_) {
-    awaited += participant.awaited() ? 1 : 0;
-    required += participant.awaited() && !participant.optional() ? 1 : 0;
+    opening.awaited += participant.awaited() ? 1 : 0;
+    opening.required += participant.awaited() && !participant.optional() ? 1 : 0;
   }
-  const TimePoint now = Clock::now();
-  if (!hedge_time_ && 2 * awaited <= participants_.size() + 1) {
-    hedge_time_ = start + std::max<Clock::duration>(hedge.least_wait, kHedgeFactor * (now - start));
-  }
-  return awaited == 0 || (hedge_time_ && now >= *hedge_time_ && required <= hedge.replacements);
+  return opening;
 }
 
 void Execution::Dismiss() {
@@ -247,20 +242,22 @@ Status Execution::Start() {
   return {};
 }
 
+bool Execution::RequiredStepsRun() const {
+  return !ordered_streams_.empty() ||
+         std::any_of(participants_.begin(), participants_.end(),
+                     [](const Participant& each) { return each.awaited() && !each.optional(); });
+}
+
 Status Execution::AwaitSteps() {
   if (order_.watch) next_watch_ = Clock::now();
-  Status finished = Await([this] {
-    return ordered_streams_.empty() &&
-           std::none_of(participants_.begin(), participants_.end(),
-                        [](const Participant& each) { return each.awaited() && !each.optional(); });
-  });
+  Status finished = Await([this](WaitSet&) { return !RequiredStepsRun(); });
   if (!order_.client && !order_.writer) next_watch_.reset();
   return finished;
 }
 
 Status Execution::AwaitOptionalSteps() {
   const TimePoint deadline = Clock::now() + 2 * host_.stall_timeout;
-  return Await([this, deadline] {
+  return Await([this, deadline](WaitSet&) {
     bool awaited = false;
     for (Participant& participant : participants_) {
       if (participant.awaited() && Clock::now() >= deadline) {
@@ -332,7 +329,7 @@ Status Execution::Seal() {
     if (participant.may_have_staged()) participant.Send(message, /*answered=*/true);
   }
   // Every answer counts, also after one target has failed.
-  SL_TRY(Await([this] {
+  SL_TRY(Await([this](WaitSet&) {
     return std::none_of(participants_.begin(), participants_.end(),
                         [](const Participant& each) { return each.awaited() && !each.mishap(); });
   }));
@@ -391,7 +388,7 @@ TimePoint Execution::EndDeadline(const Participant& participant, TimePoint start
 }
 
 Status Execution::AwaitAnswers() {
-  return Await([this] {
+  return Await([this](WaitSet&) {
     return std::none_of(participants_.begin(), participants_.end(),
                         [](const Participant& each) { return each.awaited(); });
   });
@@ -402,12 +399,11 @@ Status Execution::Await(const Condition& condition) {
     WaitSet waits(Clock::now() + kPeerHeartbeat);
     SL_TRY(PollParticipants(waits));
     SL_TRY(PollOrderedStreams(waits));
-    if (condition()) return {};
+    if (condition(waits)) return {};
     if (const Status may_go_on = control_.Check(); !may_go_on.ok())
       return Fail({may_go_on.error()});
     if (told_limit_ && !steps_finished_) SL_TRY(CheckMovement());
     SL_TRY(Watch());
-    if (hedge_time_ && Clock::now() < *hedge_time_) waits.Until(*hedge_time_);
     if (told_limit_ && *told_limit_ != control_.position_limit()) {
       wire::DriverMessage message;
       message.mutable_advance()->set_position_limit(told_limit_.emplace(control_.position_limit()));
@@ -476,11 +472,7 @@ Status Execution::CheckMovement() {
                        participant.address(), sender, limit.count()),
              sender, std::nullopt, participant.node()};
   }
-  const bool unfinished =
-      !ordered_streams_.empty() ||
-      std::any_of(participants_.begin(), participants_.end(),
-                  [](const Participant& each) { return each.awaited() && !each.optional(); });
-  if (!unfinished) return {};
+  if (!RequiredStepsRun()) return {};
   return Fail(stuck.value_or(
       Mishap{MakeError(ErrorCode::kTimedOut, "nothing has moved for {} ms", limit.count())}));
 }

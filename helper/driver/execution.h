@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "coding/fingerprint.h"
 #include "helper/driver/activities.h"
+#include "helper/driver/hedge.h"
 #include "helper/driver/job_control.h"
 #include "helper/driver/participant.h"
 #include "helper/engine/engine.h"
@@ -44,13 +45,13 @@ struct ExecutionOrder {
   bool stock_can_do_it = false;              // Nodes that are switched off then refuse it.
 };
 
-// When a client's read stops waiting for nodes that are slow to open.
-struct Hedge {
-  Millis least_wait;
-  size_t replacements = 0;  // How many of the required nodes it could do without.
-};
-
 struct ExecutionReport {
+  // Zeros for a label that no sink had, which is the digest of an empty block.
+  Digest DigestOf(uint32_t label) const {
+    const auto found = digests.find(label);
+    return found == digests.end() ? Digest{} : found->second;
+  }
+
   uint64_t fingerprint_seed = 0;
   std::map<uint32_t, Digest> digests;  // By label.
   std::vector<Mishap> dropped;         // Optional steps that did not finish.
@@ -74,7 +75,7 @@ class Execution {
   Result<ExecutionReport> Run();
   // For a client, these two stand in for Run. The first opens the plan on all its nodes at once,
   // and returns those that failed or lag far behind the rest. The second needs all required ones.
-  Result<std::vector<Mishap>> OpenForClient(const Hedge& hedge);
+  Result<std::vector<Mishap>> OpenForClient(Hedge hedge);
   Result<ExecutionReport> RunOpened();
   // Frees the nodes without waiting for their word, which End then collects.
   void Dismiss();
@@ -97,13 +98,15 @@ class Execution {
   void End();
 
  private:
-  using Condition = std::function<bool()>;
+  // One that depends on the time adds that to the waits.
+  using Condition = std::function<bool(WaitSet& waits)>;
 
   void AddParticipants();
   void Prepare();
   Status Admit();
-  bool HasWaitedEnough(const Hedge& hedge, TimePoint start);
+  Hedge::Opening CountOpening() const;
   Status Start();
+  bool RequiredStepsRun() const;
   Status AwaitSteps();
   Status AwaitOptionalSteps();
   Result<ExecutionReport> Report();
@@ -128,7 +131,6 @@ class Execution {
   std::map<uint32_t, StreamInput> ordered_streams_;
   std::optional<uint64_t> told_limit_;   // Set once the steps have started.
   std::optional<TimePoint> next_watch_;  // Set while there is something to watch.
-  std::optional<TimePoint> hedge_time_;  // Set while a client waits for the last nodes to open.
   bool resumable_ = false;
   bool steps_finished_ = false;
   Mishap mishap_;

@@ -47,8 +47,6 @@ class JobControl {
   void SetPace(uint64_t bytes_per_second, uint64_t position) {
     pace_ = {bytes_per_second, position, Clock::now()};
   }
-  bool paced() const { return pace_.bytes_per_second > 0 || position_limit_ != kNoLimit; }
-
   uint64_t position_limit() const {
     if (pace_.bytes_per_second == 0) return position_limit_;
     const auto ticks = static_cast<uint64_t>((Clock::now() - pace_.start) / kPaceTick) + 1;

@@ -3,19 +3,12 @@
 #include <optional>
 #include <string>
 
+#include "helper/driver/mishap.h"
 #include "wire/connection_pool.h"
 #include "wire/control_channel.h"
 #include "wire/peer.pb.h"
 
 namespace stripeline {
-
-// What went wrong in an attempt, and where.
-struct Mishap {
-  Error error;
-  std::string node;              // Empty if no node is at fault.
-  std::optional<int64_t> block;  // The id of the one block at fault there, if it is only that.
-  std::string witness;           // If set, this is only another node's word that a stream broke.
-};
 
 // The driver's end of the control connection to one node of a plan.
 class Participant {

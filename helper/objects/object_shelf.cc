@@ -8,6 +8,7 @@
 #include "base/crc.h"
 #include "base/folder.h"
 #include "base/log.h"
+#include "helper/state_file.h"
 #include "store/plain_store.h"
 
 namespace stripeline {
@@ -17,9 +18,7 @@ namespace {
 constexpr const char* kManifests = "/.manifests";
 constexpr const char* kUnfinished = "/.unfinished";
 
-// A manifest's file has the version, the CRC32C of the rest, and then the message.
 constexpr uint8_t kShelfVersion = 1;
-constexpr size_t kShelfHeaderBytes = 5;
 constexpr size_t kFoldersPerPage = 500;
 constexpr size_t kPageBytes = kMiB;
 
@@ -30,26 +29,12 @@ std::optional<uint64_t> ParseId(const std::string& file_name) {
   return id;
 }
 
-std::string ToFile(const wire::Manifest& manifest) {
-  const std::string body = manifest.SerializeAsString();
-  std::string header(kShelfHeaderBytes, kShelfVersion);
-  StoreBigEndian(reinterpret_cast<uint8_t*>(&header[1]), Crc32c(AsBytes(body)));
-  return header + body;
-}
-
 Result<wire::Manifest> ReadManifest(const std::string& path) {
   SL_ASSIGN(const std::string content, ReadWholeFile(path, kMaxControlBytes));
-  const ByteView bytes = AsBytes(content);
-  if (bytes.size() < kShelfHeaderBytes || bytes[0] != kShelfVersion) {
-    return MakeError(ErrorCode::kCorrupt, "{} is not of version {}", path, kShelfVersion);
-  }
-  const ByteView body = bytes.subspan(kShelfHeaderBytes);
   wire::Manifest manifest;
-  if (LoadBigEndian<uint32_t>(&bytes[1]) != Crc32c(body) ||
-      !manifest.ParseFromArray(body.data(), static_cast<int>(body.size()))) {
-    return MakeError(ErrorCode::kCorrupt, "{} fails its checksum", path);
-  }
-  return manifest;
+  if (ParseVersionedFile(kShelfVersion, content, manifest)) return manifest;
+  return MakeError(ErrorCode::kCorrupt, "{} fails its checksum, or is not of version {}", path,
+                   kShelfVersion);
 }
 
 Result<std::vector<wire::Manifest>> ReadManifests(const std::string& folder) {
@@ -127,7 +112,8 @@ Status ObjectShelf::Record(const wire::ObjectCall::Record& record) {
   SL_TRY(manifest.removed() ? DropBlocksAndMark(manifest.id()) : CheckAgainstKnown(record));
   const std::string folder = FolderFor(manifest.name());
   SL_TRY(MakeDirectories(folder));
-  SL_TRY(ReplaceFile(fmt::format("{}/{}", folder, ObjectIdText(manifest.id())), ToFile(manifest)));
+  SL_TRY(ReplaceFile(fmt::format("{}/{}", folder, ObjectIdText(manifest.id())),
+                     ToVersionedFile(kShelfVersion, manifest)));
   SL_TRY(SyncDirectory(root_ + kManifests));
   return SyncDirectory(root_);
 }

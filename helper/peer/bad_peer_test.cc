@@ -129,5 +129,41 @@ TEST_F(BadPeerTest, ADriverThatFreezesLosesItsSlotAndItsStagedBlock) {
   EXPECT_EQ(cluster_.Metric("stripeline_step_failures_total", {{"reason", "driver_lost"}}), 1);
 }
 
+TEST_F(BadPeerTest, AResumedAttemptKeepsInTouchWhileItOpens) {
+  ControlChannel channel(Dial(), AttemptId{1, 1});
+  wire::DriverMessage admit;
+  admit.mutable_admit();
+  wire::DriverMessage open;
+  open.mutable_open();
+  wire::DriverMessage keep;
+  keep.mutable_keep();
+  wire::Hello hello = TestShim::DefaultHello();
+  hello.mutable_datanode()->set_id("dn");
+  hello.mutable_datanode()->set_datanode_address("127.0.0.1:9866");
+  TestShim plugin(cluster_.SocketPath(3), hello);
+  wire::ShimMessage ping;
+  ping.mutable_ping();
+  plugin.Send(ping);
+  ASSERT_TRUE(plugin.Receive().has_pong());
+  ASSERT_TRUE(Ask(channel, {Prepare(), admit}).admission().admitted());
+  ASSERT_TRUE(Ask(channel, {open}).has_ready());
+  ASSERT_TRUE(Ask(channel, {keep}).has_kept());
+
+  // The next attempt reads a block that the DataNode never lends.
+  const Ranges all = Span(0, 1000);
+  const BlockRead read{{"hdfs", "BP-1", -16, 1, 1000}, all};
+  wire::DriverMessage resume = Prepare();
+  *resume.mutable_prepare()->mutable_plan() =
+      Encode(Plan{"read", 512, {{"n3", {{all, read}}, {{{1}, all, Sink{.ranges = all}}}}}});
+  ASSERT_TRUE(Ask(channel, {resume, admit}).admission().admitted());
+  ASSERT_TRUE(IsOk(channel.Send(open)));
+  ASSERT_TRUE(plugin.Receive().has_open());
+  wire::ParticipantMessage answer;
+  for (int heartbeats = 0; heartbeats < 3; ++heartbeats) {
+    ASSERT_TRUE(Eventually([&] { return *channel.Receive(answer); }));
+    ASSERT_TRUE(answer.has_progress());
+  }
+}
+
 }  // namespace
 }  // namespace stripeline

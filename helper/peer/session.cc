@@ -229,6 +229,7 @@ void Session::MakeWork() {
 
 Status Session::StartOpening() {
   MakeWork();
+  opener_returned_ = false;
   auto thread = StartThread([this] {
     opened_ = work_->Open();
     opener_returned_ = true;

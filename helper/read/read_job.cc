@@ -80,10 +80,9 @@ Result<ReadJob::Next> ReadJob::Attempt() {
   const RepairTask task = NextTask();
   Result<Plan> plan = PlanRead(task, request_.topology);
   if (plan.ok()) return Execute(task, *plan);
-  Error error = plan.error();
+  Error error = AfterTrouble(plan.error(), last_trouble_);
   if (met_busy_node_) error.code = ErrorCode::kBusy;
-  if (!switched_off_nodes_.empty() && StockCanDoIt()) error.code = ErrorCode::kSwitchedOff;
-  if (!last_trouble_.empty()) error.message += ", after " + last_trouble_;
+  if (exclusions_.any_switched_off() && StockCanDoIt()) error.code = ErrorCode::kSwitchedOff;
   if (request_.unknown_nodes > 0) {
     error.message +=
         fmt::format("; {} of the nodes have no helper that is registered with the coordinator",
@@ -105,9 +104,8 @@ RepairTask ReadJob::NextTask() const {
       asks_everyone_ ? task.group.stripe.code().most_spares() : host_.settings.max_spares;
   std::vector<Holder>& survivors = task.survivors;
   std::erase_if(survivors, [&](const Holder& holder) {
-    return avoided_nodes_.contains(holder.node) ||
-           (StockCanDoIt() && switched_off_nodes_.contains(holder.node)) ||
-           avoided_blocks_.contains({holder.node, task.group.Block(holder.index).id}) ||
+    return exclusions_.HasFailed(holder.node, task.group.Block(holder.index).id) ||
+           (StockCanDoIt() && exclusions_.IsSwitchedOff(holder.node)) ||
            Contains(wrong_blocks_, holder.index) || !hold_.MayUse(holder.index);
   });
   // Nothing names the node that spoils a result, so each retry leaves out different ones.
@@ -152,7 +150,8 @@ Result<ReadJob::Next> ReadJob::Execute(const RepairTask& task, const Plan& plan)
       [this](const Holder& holder) { return !lagging_nodes_.contains(holder.node); }));
   const size_t needed = task.group.stripe.stored_data_units();
   // A dispute is worth waiting for every witness.
-  const Hedge hedge{asks_everyone_ ? host_.driver.stall_timeout : host_.settings.hedge,
+  const Hedge hedge{Clock::now(),
+                    asks_everyone_ ? host_.driver.stall_timeout : host_.settings.hedge,
                     prompt - std::min(prompt, rebuilt_ ? CountSources(plan) : needed)};
   SL_ASSIGN(const std::vector<Mishap> absent, execution.OpenForClient(hedge));
   SL_ASSIGN(const std::optional<Next> instead, HandleAbsent(absent, task, plan));
@@ -202,13 +201,9 @@ void ReadJob::Avoid(const Mishap& mishap) {
   if (code == ErrorCode::kTimedOut || code == ErrorCode::kUnavailable) {
     host_.slow_nodes.Add(mishap.node);
   }
-  if (code == ErrorCode::kSwitchedOff) {
-    switched_off_nodes_.insert(mishap.node);
-  } else if (mishap.block) {
-    avoided_blocks_.emplace(mishap.node, *mishap.block);
-  } else if (code != ErrorCode::kTimedOut || !lagging_nodes_.insert(mishap.node).second) {
-    avoided_nodes_.insert(mishap.node);
-  }
+  const bool only_lags =
+      code == ErrorCode::kTimedOut && !mishap.block && lagging_nodes_.insert(mishap.node).second;
+  if (!only_lags) exclusions_.Add(mishap);
 }
 
 Result<ReadJob::Next> ReadJob::Judge(const RepairTask& task, const ResultCheck& check) {
@@ -231,7 +226,7 @@ Result<ReadJob::Next> ReadJob::Judge(const RepairTask& task, const ResultCheck& 
     if (!check.result_matches) return Next::kRetry;
   }
   const bool left_some_out =
-      check.heard.size() < UsableSurvivors(task).size() || !switched_off_nodes_.empty();
+      check.heard.size() < UsableSurvivors(task).size() || exclusions_.any_switched_off();
   if (check.only_zero_parity && left_some_out && !std::exchange(asks_everyone_, true)) {
     return Next::kRetry;
   }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "helper/driver/exclusions.h"
 #include "helper/driver/execution.h"
 #include "helper/read/client_stream.h"
 #include "helper/read/read_request.h"
@@ -65,14 +66,12 @@ class ReadJob {
   std::optional<Fingerprinter> sent_;  // Of the bytes that this attempt has given the client.
   uint64_t sent_bytes_ = 0;
 
-  std::set<std::string> avoided_nodes_;
+  Exclusions exclusions_;
   std::set<std::string> lagging_nodes_;
-  std::set<std::pair<std::string, int64_t>> avoided_blocks_;
   Indices wrong_blocks_;
   size_t mismatches_ = 0;
   std::string last_trouble_;
   bool asks_everyone_ = false;
-  std::set<std::string> switched_off_nodes_;  // They serve only what stock must not do.
   bool met_busy_node_ = false;
   bool disputed_ = false;
   Indices parties_;  // Blocks that disagreed, with none named as wrong.

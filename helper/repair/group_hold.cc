@@ -1,5 +1,7 @@
 #include "helper/repair/group_hold.h"
 
+#include "base/text.h"
+
 #include <algorithm>
 #include <set>
 
@@ -77,7 +79,7 @@ void GroupHold::NoteRebuilt(const Indices& agreeing, const Indices& rebuilt) {
 
 wire::HeldGroup& GroupHold::Edit(const std::string& reason) {
   if (!record_) record_.emplace().set_name(name_);
-  record_->set_reason(reason.substr(0, kMaxReasonBytes));
+  record_->set_reason(std::string(Clipped(reason, kMaxReasonBytes)));
   return *record_;
 }
 

@@ -105,6 +105,9 @@ Status HeldLedger::Save() const {
 }
 
 void HeldLedger::Announce(const Records& changed) {
+  // Released records expire, and give way when the list is full.
+  std::erase_if(unshared_,
+                [this](const std::string& name) { return groups_.Find(name) == nullptr; });
   for (const auto& [subscription, listener] : listeners_) listener(changed);
   UpdateGauge();
   if (const Status saved = Save(); !saved.ok()) {

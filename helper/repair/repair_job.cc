@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "base/contains.h"
 #include "base/log.h"
@@ -63,11 +64,10 @@ RepairJob::RepairJob(const RepairHost& host, const wire::RepairRequest& request,
       request_(request),
       task_(std::move(task)),
       control_(control),
-      has_fallback_(has_fallback),
       name_(task_.group.Name()),
-      plan_id_(control.ticket()),
       hold_(host.ledger, name_),
-      stragglers_(host, task_, control) {}
+      stragglers_(host, task_, control),
+      choice_(host, hold_, stragglers_, has_fallback) {}
 
 wire::RepairResult RepairJob::Run() {
   if (const Status begun = control_.Begin(); !begun.ok()) {
@@ -103,7 +103,7 @@ RepairJob::Next RepairJob::Attempt() {
   if (!planned.ok()) return HandlePlanningError(planned.error());
   const std::optional<int> checksum_spare = ChecksumSpareOf(planned->plan);
   const bool cut_to_one_spare = checksum_spare || IsCutToOneSpare(asked, *planned);
-  left_some_out_ |= cut_to_one_spare;
+  if (cut_to_one_spare) choice_.NoteSomeLeftOut();
   if (const Status covered = CoverKeptPrefix(task_, planned->plan); !covered.ok()) {
     return StartOver(covered.error().message);
   }
@@ -164,7 +164,7 @@ bool RepairJob::HearChecksums(int spare, const ExecutionReport& report, ResultCh
 }
 
 int RepairJob::Priority() const {
-  return AfterLosses(request_.priority(), avoided_nodes_.size() + avoided_blocks_.size());
+  return AfterLosses(request_.priority(), choice_.exclusions().failures());
 }
 
 void RepairJob::PrepareFor(Next next) {
@@ -179,10 +179,13 @@ void RepairJob::PrepareFor(Next next) {
 Result<ExecutionReport> RepairJob::Execute(const PlannedRepair& planned) {
   const std::optional<Identity::DataNode> datanode = host_.identity.datanode();
   const Millis lease = datanode ? datanode->silence_limit : host_.driver.stall_timeout;
-  ExecutionOrder order{
-      {plan_id_, result_.attempts()}, planned.plan,        planned.addresses, Priority(),
-      request_.credentials(),         lease + kLeaseMargin};
-  order.stock_can_do_it = StockCanDoIt();
+  ExecutionOrder order{{control_.ticket(), result_.attempts()},
+                       planned.plan,
+                       planned.addresses,
+                       Priority(),
+                       request_.credentials(),
+                       lease + kLeaseMargin};
+  order.stock_can_do_it = choice_.StockCanDoIt();
   order.watch = [this](const Activities& activities) { return stragglers_.Watch(activities); };
   if (execution_) {
     execution_->Resume(std::move(order));
@@ -208,63 +211,22 @@ RepairJob::Next RepairJob::StartOver(std::string trouble) {
 }
 
 wire::PlanRepairRequest RepairJob::PlanRequest() {
-  asks_everyone_ |= hold_.held();
-  const int all_spares = task_.group.stripe.code().most_spares();
-  const int max_spares = asks_everyone_ ? all_spares : host_.settings.max_spares;
-  left_some_out_ = max_spares < all_spares;
-
+  task_.max_spares = choice_.BeginAttempt(task_.group.stripe.code());
   wire::PlanRepairRequest request;
   request.set_protocol_version(kProtocolVersion);
   request.set_scheme(request_.scheme().empty() ? host_.settings.scheme : request_.scheme());
   request.set_slice_bytes(host_.settings.slice_bytes);
-  request.set_max_spares(max_spares);
+  request.set_max_spares(task_.max_spares);
   request.set_priority(Priority());
   if (result_.attempts() == 1) {
     request.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS);
   }
-  wire::RepairTask& task = *request.mutable_task() = request_.task();
-  task.clear_survivors();
-  std::vector<Holder> prompt;
-  std::vector<wire::Holder> lately_silent;
-  for (wire::Holder holder : request_.task().survivors()) {
-    const int index = static_cast<int>(holder.index());
-    const std::string& node = holder.node().id();
-    if (avoided_nodes_.contains(node) ||
-        avoided_blocks_.contains({node, task_.group.Block(index).id}) || !hold_.MayUse(index)) {
-      continue;
-    }
-    if (StockCanDoIt() && switched_off_nodes_.contains(node)) {
-      left_some_out_ = true;
-      continue;
-    }
-    const bool silent = host_.silent_nodes.Contains(node);
-    if (silent || stragglers_.Contains(node)) holder.set_last_resort(true);
-    if (silent) {
-      lately_silent.push_back(holder);
-    } else {
-      prompt.push_back({index, node});
-      *task.add_survivors() = holder;
-    }
-  }
-  std::stable_partition(task.mutable_survivors()->begin(), task.mutable_survivors()->end(),
-                        [](const wire::Holder& holder) { return !holder.last_resort(); });
-  task_.max_spares = max_spares;
-  if (asks_everyone_ || !LeaveASpare(prompt, task_)) {
-    task.mutable_survivors()->Add(lately_silent.begin(), lately_silent.end());
-  } else {
-    left_some_out_ |= !lately_silent.empty();
-  }
-  // Nothing names the node that spoils a result, so each retry leaves out different ones.
-  if (auto& survivors = *task.mutable_survivors(); !survivors.empty()) {
-    const auto turn = result_.result_mismatches() * task_.group.stripe.code().parity_units();
-    std::rotate(survivors.begin(), survivors.begin() + turn % survivors.size(), survivors.end());
-  }
+  *request.mutable_task() = choice_.Offer(request_.task(), task_, result_.result_mismatches());
   return request;
 }
 
 RepairJob::Next RepairJob::HandlePlanningError(const Error& error) {
-  const std::string detail =
-      last_trouble_.empty() ? error.message : error.message + ", after " + last_trouble_;
+  const std::string detail = AfterTrouble(error, last_trouble_).message;
   if (IsSwitchedOff()) return Fail(kSwitchedOffReason, kSwitchedOffDetail);
   if (error.code == ErrorCode::kBusy) {
     result_.set_outcome(wire::RepairResult::OUTCOME_DEFERRED);
@@ -274,7 +236,8 @@ RepairJob::Next RepairJob::HandlePlanningError(const Error& error) {
   }
   if (!control_.Check().ok()) return HandleMishap({error});
   if (error.code == ErrorCode::kUnrecoverable) {
-    return Fail(switched_off_nodes_.empty() ? "too_few_sources" : kSwitchedOffReason, detail);
+    return Fail(choice_.exclusions().any_switched_off() ? kSwitchedOffReason : "too_few_sources",
+                detail);
   }
   return Fail(error.code == ErrorCode::kNotFound ? "target_unavailable" : "bad_request", detail);
 }
@@ -289,8 +252,7 @@ RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
   if (mishap.node.empty()) return fail(cause);
   const auto target =
       std::find_if(task_.targets.begin(), task_.targets.end(), [&](const Target& each) {
-        return each.node == mishap.node &&
-               (!mishap.block || *mishap.block == task_.group.Block(each.index).id);
+        return mishap.Blames(each.node, task_.group.Block(each.index).id);
       });
   if (target != task_.targets.end() && mishap.block &&
       mishap.error.code == ErrorCode::kAlreadyExists) {
@@ -320,17 +282,9 @@ RepairJob::Next RepairJob::HandleMishap(const Mishap& mishap) {
 }
 
 void RepairJob::Avoid(const Mishap& mishap) {
-  if (mishap.error.code == ErrorCode::kSwitchedOff) {
-    switched_off_nodes_.insert(mishap.node);
-    left_some_out_ = true;
-  } else if (mishap.block) {
-    avoided_blocks_.emplace(mishap.node, *mishap.block);
-    differing_spare_is_corrupt_ |= differing_spare_ && mishap.error.code == ErrorCode::kCorrupt &&
-                                   *mishap.block == task_.group.Block(*differing_spare_).id;
-  } else {
-    avoided_nodes_.insert(mishap.node);
-    if (mishap.error.code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
-  }
+  choice_.Avoid(mishap);
+  differing_spare_is_corrupt_ |= differing_spare_ && mishap.error.code == ErrorCode::kCorrupt &&
+                                 mishap.block == task_.group.Block(*differing_spare_).id;
   last_trouble_ = mishap.error.message;
 }
 
@@ -367,7 +321,7 @@ std::optional<RepairJob::Next> RepairJob::JudgeSources(const ResultCheck& check,
   if (check.only_zero_parity && !unheard.empty() && !hold_.names_trusted()) {
     last_trouble_ = fmt::format("parities {} are zeros, and block {} has not confirmed that",
                                 Listed(check.heard), Listed(unheard));
-    if (!left_some_out_) hold_.Doubt(last_trouble_, unheard);
+    if (!choice_.left_some_out()) hold_.Doubt(last_trouble_, unheard);
     return AskEveryoneOrWithhold("unconfirmed_zeros");
   }
   return std::nullopt;
@@ -434,8 +388,8 @@ RepairJob::Next RepairJob::Seal(const ResultCheck& check, const PlannedRepair& p
 }
 
 RepairJob::Next RepairJob::AskEveryoneOrWithhold(std::string reason) {
-  asks_everyone_ = true;
-  return left_some_out_ ? Next::kRetry : Withhold(std::move(reason), last_trouble_);
+  choice_.AskEveryone();
+  return choice_.left_some_out() ? Next::kRetry : Withhold(std::move(reason), last_trouble_);
 }
 
 RepairJob::Next RepairJob::Fail(std::string reason, std::string detail) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 
 #include "helper/repair/group_hold.h"
 #include "helper/repair/repair_host.h"
 #include "helper/repair/result_check.h"
 #include "helper/repair/stragglers.h"
+#include "helper/repair/survivor_choice.h"
 #include "wire/local.pb.h"
 
 namespace stripeline {
@@ -34,8 +34,7 @@ class RepairJob {
   };
 
   Next Attempt();
-  bool StockCanDoIt() const { return has_fallback_ && !hold_.held() && !asks_everyone_; }
-  bool IsSwitchedOff() const { return host_.switched_off && StockCanDoIt(); }
+  bool IsSwitchedOff() const { return host_.switched_off && choice_.StockCanDoIt(); }
   uint32_t MaxAttempts() const;
   int Priority() const;
   // Returns whether they vouch for the sources, and then adds the spare to `check`.
@@ -64,20 +63,14 @@ class RepairJob {
   wire::RepairRequest request_;  // Its targets shrink in step with those of `task_`.
   RepairTask task_;
   JobControl& control_;
-  const bool has_fallback_;
   const std::string name_;
-  const uint64_t plan_id_;
 
   GroupHold hold_;
   Stragglers stragglers_;
+  SurvivorChoice choice_;
   bool started_over_ = false;
-  bool asks_everyone_ = false;
-  bool left_some_out_ = false;          // In this attempt, by choice.
   std::optional<int> differing_spare_;  // Whose stored checksums put the group in doubt.
   bool differing_spare_is_corrupt_ = false;
-  std::set<std::string> avoided_nodes_;
-  std::set<std::string> switched_off_nodes_;  // They serve only what stock must not do.
-  std::set<std::pair<std::string, int64_t>> avoided_blocks_;
   std::string last_trouble_;
   std::optional<Execution> execution_;
   wire::RepairResult result_;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "helper/driver/hop_samples.h"
 #include "plan/repair.h"
+#include "wire/enum_word.h"
 
 namespace stripeline {
 namespace {
@@ -37,8 +38,8 @@ void NoteSetback(std::string_view trouble, wire::RepairRecord& record) {
 
 void NoteResult(const wire::RepairResult& result, bool has_fallback, wire::RepairRecord& record) {
   const bool falls_back = has_fallback && result.outcome() == wire::RepairResult::OUTCOME_FAILED;
-  const std::string& name = wire::RepairResult::Outcome_Name(result.outcome());
-  record.set_outcome(falls_back ? "fell_back" : LowerCase(name.substr(name.find('_') + 1)));
+  record.set_outcome(falls_back ? "fell_back"
+                                : EnumWord(wire::RepairResult::Outcome_Name(result.outcome())));
   record.set_reason(result.reason());
   record.set_detail(std::string(Clipped(result.detail(), kMaxRecordedTextBytes)));
 }

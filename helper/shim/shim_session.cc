@@ -1,6 +1,7 @@
 #include "helper/shim/shim_session.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "wire/convert.h"
 
@@ -59,7 +60,7 @@ Status ShimSession::Accept(const wire::Hello& hello) {
     return MakeError(ErrorCode::kBusy,
                      "a DataNode is attached already; give each its own helper and socket");
   }
-  std::string stock_reason = hello.stock_reason().substr(0, kMaxTextBytes);
+  std::string stock_reason(Clipped(hello.stock_reason(), kMaxTextBytes));
   if (IsExposed(hello)) {
     if (stock_reason.empty()) stock_reason = "secure_cluster";
     Log(LogLevel::kWarning,

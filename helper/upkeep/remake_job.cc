@@ -1,12 +1,12 @@
 #include "helper/upkeep/remake_job.h"
 
-#include "base/text.h"
 #include "base/version.h"
 #include "helper/repair/repair_record.h"
 #include "helper/repair/result_check.h"
 #include "plan/checksum_spare.h"
 #include "plan/priority.h"
 #include "wire/convert.h"
+#include "wire/enum_word.h"
 #include "wire/reads.h"
 
 namespace stripeline {
@@ -18,8 +18,7 @@ constexpr uint32_t kMaxRemakeAttempts = 12;
 constexpr int kMaxRemakeMismatches = 3;
 
 std::string PurposeOf(const wire::EncodeCall& call) {
-  const std::string& name = wire::EncodeCall::Upkeep_Name(call.upkeep());
-  return LowerCase(name.substr(name.find('_') + 1));
+  return EnumWord(wire::EncodeCall::Upkeep_Name(call.upkeep()));
 }
 
 }  // namespace
@@ -33,7 +32,7 @@ RemakeJob::RemakeJob(EncodeHost& host, RepairPlanner& planner, const wire::Encod
       client_(client),
       control_(deadline, JobControl::kNoLimit),
       task_{request_.task.group, request_.Holders(), request_.task.targets} {
-  control_.while_waiting = [this] { return client_.KeepInTouch({}); };
+  control_.while_waiting = [this] { return host_.KeepInTouch(client_); };
 }
 
 wire::ReadReply RemakeJob::Run(JobBoard& board) {
@@ -101,9 +100,8 @@ Result<bool> RemakeJob::Attempt() {
   SL_TRY(control_.Check());
   Result<PlannedRepair> planned = planner_.Plan(PlanRequest(), control_);
   if (!planned.ok()) {
-    Error error = planned.error();
-    if (!record_.setbacks().empty()) error.message += ", after " + *record_.setbacks().rbegin();
-    return error;
+    const auto& setbacks = record_.setbacks();
+    return AfterTrouble(planned.error(), setbacks.empty() ? "" : *setbacks.rbegin());
   }
   if (original_) AlsoTakeChecksums(target_.index, planned->plan);
   ExecutionOrder order = Order(std::move(planned->plan));
@@ -191,16 +189,13 @@ Result<bool> RemakeJob::Avoid(const Mishap& mishap) {
   const ErrorCode code = mishap.error.code;
   if (mishap.node.empty() || IsTokenRefusal(code)) return mishap.error;
   if (code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
-  const auto is_blamed = [&](int index, const std::string& node) {
-    const int64_t id = task_.group.Block(index).id;
-    return node == mishap.node && mishap.block.value_or(id) == id;
-  };
-  if (is_blamed(target_.index, target_.node)) {
+  if (mishap.Blames(target_.node, task_.group.Block(target_.index).id)) {
     reply_.add_unreachable(target_.index);
     return mishap.error;
   }
-  std::erase_if(task_.survivors,
-                [&](const Holder& each) { return is_blamed(each.index, each.node); });
+  std::erase_if(task_.survivors, [&](const Holder& each) {
+    return mishap.Blames(each.node, task_.group.Block(each.index).id);
+  });
   NoteSetback(mishap.error.message, record_);
   return false;
 }

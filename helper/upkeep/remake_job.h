@@ -1,6 +1,6 @@
 #pragma once
 
-#include "helper/archive/encode_job.h"
+#include "helper/archive/encode_host.h"
 #include "helper/archive/job_board.h"
 #include "helper/repair/repair_planner.h"
 

@@ -73,8 +73,7 @@ Status VerifyJob::LeaveOut(const Mishap& mishap) {
   if (mishap.node.empty() || IsTokenRefusal(code) || code == ErrorCode::kBusy) return mishap.error;
   if (code == ErrorCode::kTimedOut) host_.silent_nodes.Add(mishap.node);
   const size_t left_out = std::erase_if(replicas_, [&](const Holder& replica) {
-    const int64_t id = group_.Block(replica.index).id;
-    if (replica.node != mishap.node || mishap.block.value_or(id) != id) return false;
+    if (!mishap.Blames(replica.node, group_.Block(replica.index).id)) return false;
     AddVerdict(replica, code == ErrorCode::kCorrupt ? wire::ReplicaVerdict::STATE_CORRUPT
                                                     : wire::ReplicaVerdict::STATE_UNREAD)
         .set_detail(mishap.error.message);

@@ -79,6 +79,8 @@ Result<std::unique_ptr<VolumeService>> VolumeService::Start(const HelperSettings
   setup.directory.address_of = [&directory](const std::string& name) {
     return directory.AddressOf(name);
   };
+  // The channel is its own, and connects at its first use. A call on the heartbeats' channel could
+  // find a new coordinator before they do, and the deposed one would then get no farewell.
   if (!settings.coordinators.empty()) {
     setup.directory.live_helpers =
         [coordinator = std::make_shared<rpc::CoordinatorChannel>(rpc::CoordinatorAddress{
