@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.stripeline.hdfs.drafts.Hdfs;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -186,6 +187,19 @@ class SideFilesTest extends WriteFixture {
           assertThrows(AccessControlException.class, () -> read(reader.getKey(), path));
         }
       }
+    }
+  }
+
+  @Test
+  void blocksComeWithTokensOnlyToThoseWhoMayRead() throws Exception {
+    create(file, 10);
+    stock.setPermission(file, new FsPermission("600"));
+    try (var eve = connectAs("eve", "guests")) {
+      var namenode = eve.writes().namenode;
+      assertThrows(AccessControlException.class, () -> Hdfs.locate(namenode, file.toString()));
+      assertEquals(10, Hdfs.locateWithoutTokens(namenode, file.toString()).getLen());
+      stock.setPermission(file, new FsPermission("604"));
+      assertEquals(10, Hdfs.locate(namenode, file.toString()).getLen());
     }
   }
 }

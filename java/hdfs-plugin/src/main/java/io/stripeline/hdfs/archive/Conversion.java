@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.security.AccessControlException;
 
 /** Takes one file from its old layout to its new one. Safe on any thread. */
 final class Conversion {
@@ -29,11 +30,21 @@ final class Conversion {
     this.deadline = deadline;
   }
 
-  static HdfsLocatedFileStatus locate(Hdfs hdfs, String path) throws IOException {
+  static HdfsLocatedFileStatus locateWithoutTokens(Hdfs hdfs, String path) throws IOException {
+    try {
+      return Hdfs.locateWithoutTokens(hdfs.paced, path);
+    } catch (FileNotFoundException e) {
+      throw Skip.changed();
+    }
+  }
+
+  private HdfsLocatedFileStatus locate(String path) throws IOException {
     try {
       return Hdfs.locate(hdfs.paced, path);
     } catch (FileNotFoundException e) {
       throw Skip.changed();
+    } catch (AccessControlException e) {
+      throw Preflight.noPermission("read", e);
     }
   }
 
@@ -63,7 +74,7 @@ final class Conversion {
       throws IOException {
     for (int start = 1; ; start++) {
       deadline.check();
-      HdfsLocatedFileStatus source = locate(hdfs, path);
+      HdfsLocatedFileStatus source = locate(path);
       rules.checkLocated(path, source);
       try {
         Totals change = Totals.of(source, goal, !destination.equals(path));
@@ -73,7 +84,7 @@ final class Conversion {
         throw e;
       } catch (IOException e) {
         // A source that changes under the work makes it fail in many ways.
-        if (!Hdfs.isSame(source, locate(hdfs, path))) {
+        if (!Hdfs.isSame(source, locateWithoutTokens(hdfs, path))) {
           throw Skip.changed();
         }
         if (!(e instanceof BadPlacement) || start == MAX_STARTS) {

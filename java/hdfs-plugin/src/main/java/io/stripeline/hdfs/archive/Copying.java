@@ -58,7 +58,7 @@ final class Copying implements Goal {
       LongConsumer progress)
       throws IOException {
     boolean swaps = destination.equals(path);
-    preflight.checkAccess(path, destination, source);
+    preflight.checkAccess(path, destination);
     Rules.checkNoWritesPend(hdfs.paced, source);
     FileChecksum checksum = hdfs.compositeCrc(source);
     String name = DraftName.of(source, swaps);

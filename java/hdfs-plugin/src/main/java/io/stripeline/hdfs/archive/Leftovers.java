@@ -62,7 +62,7 @@ final class Leftovers {
     HdfsFileStatus source = Hdfs.status(namenode, inode);
     if (source != null
         && draft.getModificationTime() == record.modificationTime
-        && record.describes(Hdfs.locate(namenode, inode))
+        && record.describes(Hdfs.locateWithoutTokens(namenode, inode))
         && source.getOwner().equals(draft.getOwner())
         && namenode.isFileClosed(inode)) {
       namenode.setTimes(inode, record.modificationTime, -1);

@@ -35,21 +35,21 @@ final class Preflight {
     }
   }
 
+  static IOException noPermission(String use, AccessControlException refusal) {
+    return new IOException(
+        "no permission to " + use + " it; change its mode, or run as the superuser", refusal);
+  }
+
   /** Also makes the folder of a copy that does not replace its source. */
-  void checkAccess(String path, String destination, HdfsFileStatus source) throws IOException {
-    boolean swaps = destination.equals(path);
-    try {
-      // The lease needs the right to write.
-      hdfs.paced.checkAccess(path, swaps ? FsAction.READ_WRITE : FsAction.READ);
-    } catch (AccessControlException e) {
-      throw new IOException(
-          "no permission to read"
-              + (swaps ? " and write" : "")
-              + " it; change its mode, or run as the superuser",
-          e);
-    }
-    if (swaps) {
-      return;
+  void checkAccess(String path, String destination) throws IOException {
+    if (destination.equals(path)) {
+      try {
+        // The lease needs the right to write.
+        hdfs.paced.checkAccess(path, FsAction.READ_WRITE);
+        return;
+      } catch (AccessControlException e) {
+        throw noPermission("read and write", e);
+      }
     }
     String folder = Names.parent(destination);
     hdfs.paced.mkdirs(

@@ -92,7 +92,7 @@ final class Replication implements Goal {
     hdfs.paced.setReplication(inode, (short) replication);
     Deadline patience = null;
     for (long most = -1; ; Deadline.sleep(POLL_MS)) {
-      HdfsLocatedFileStatus now = Hdfs.locate(hdfs.paced, inode);
+      HdfsLocatedFileStatus now = Hdfs.locateWithoutTokens(hdfs.paced, inode);
       if (BlockMap.isFullyReplicated(now)) {
         return;
       }

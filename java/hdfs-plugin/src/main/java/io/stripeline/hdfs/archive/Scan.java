@@ -199,7 +199,7 @@ final class Scan {
               destination
                   + " is another file, or an outdated copy; remove it, or choose another --to");
     }
-    HdfsLocatedFileStatus located = Conversion.locate(hdfs, path);
+    HdfsLocatedFileStatus located = Conversion.locateWithoutTokens(hdfs, path);
     rules.checkLocated(path, located);
     finder.found(path, destination, located);
   }

@@ -90,7 +90,7 @@ final class Swap {
   }
 
   private HdfsLocatedFileStatus unchangedSource() throws IOException {
-    HdfsLocatedFileStatus now = Hdfs.locate(namenode, path);
+    HdfsLocatedFileStatus now = Hdfs.locateWithoutTokens(namenode, path);
     if (!Hdfs.isSame(source, now)) {
       throw Skip.changed();
     }

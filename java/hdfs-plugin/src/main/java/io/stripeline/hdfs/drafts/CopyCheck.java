@@ -26,7 +26,7 @@ public final class CopyCheck {
         Deadline.await(
             LISTING_PATIENCE_MS,
             () -> {
-              copy[0] = Hdfs.locate(hdfs.paced, path);
+              copy[0] = Hdfs.locateWithoutTokens(hdfs.paced, path);
               if (copy[0].getLen() != source.getLen()
                   || copy[0].getLocatedBlocks().isUnderConstruction()) {
                 throw new IOException(

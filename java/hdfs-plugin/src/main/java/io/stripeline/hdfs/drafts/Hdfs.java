@@ -17,6 +17,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.crypto.CryptoProtocolVersion;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FileChecksum;
+import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.DFSClient;
 import org.apache.hadoop.hdfs.DFSOutputStream;
@@ -153,14 +154,29 @@ public final class Hdfs extends DFSClient {
     }
   }
 
-  /** With blocks and tokens. It does not check that the user may read the file: callers must. */
+  /**
+   * With blocks and their tokens, if the user may read the file. The NameNode itself would give
+   * those to anyone who can reach the path.
+   */
   public static HdfsLocatedFileStatus locate(ClientProtocol namenode, String path)
       throws IOException {
-    HdfsLocatedFileStatus status = namenode.getLocatedFileInfo(path, true);
-    if (status == null || status.getLocatedBlocks() == null) {
+    HdfsLocatedFileStatus file = found(path, namenode.getLocatedFileInfo(path, true));
+    namenode.checkAccess(path, FsAction.READ);
+    return file;
+  }
+
+  /** For a caller that reads no block. It takes one call less, and no right to read. */
+  public static HdfsLocatedFileStatus locateWithoutTokens(ClientProtocol namenode, String path)
+      throws IOException {
+    return found(path, namenode.getLocatedFileInfo(path, false));
+  }
+
+  private static HdfsLocatedFileStatus found(String path, HdfsLocatedFileStatus file)
+      throws FileNotFoundException {
+    if (file == null || file.getLocatedBlocks() == null) {
       throw new FileNotFoundException(path + " is gone");
     }
-    return status;
+    return file;
   }
 
   /** Whether the content must be the same. */

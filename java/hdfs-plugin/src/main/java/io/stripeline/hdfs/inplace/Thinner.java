@@ -98,7 +98,7 @@ public final class Thinner implements Closeable {
           if (!Records.exists(hdfs.paced, fileId)) {
             return true;
           }
-          HdfsLocatedFileStatus file = Hdfs.locate(hdfs.paced, Names.inode(fileId));
+          HdfsLocatedFileStatus file = Hdfs.locateWithoutTokens(hdfs.paced, Names.inode(fileId));
           return BlockMap.isFullyReplicated(file)
               && Manifests.describe(Manifests.read(hdfs, earlier.pathOf(Records.MANIFEST)), file);
         })) {

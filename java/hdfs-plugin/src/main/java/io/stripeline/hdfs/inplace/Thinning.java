@@ -168,7 +168,8 @@ final class Thinning {
       Manifests.write(manifest, out);
     }
     if (!Deadline.await(
-        REPORT_PATIENCE_MS, () -> BlockMap.isFullyReplicated(Hdfs.locate(hdfs.paced, draft)))) {
+        REPORT_PATIENCE_MS,
+        () -> BlockMap.isFullyReplicated(Hdfs.locateWithoutTokens(hdfs.paced, draft)))) {
       throw new BadPlacement("HDFS has not stored all replicas of the manifest");
     }
     hdfs.paced.rename2(draft, record.pathOf(Records.MANIFEST), Options.Rename.NONE);
@@ -180,7 +181,8 @@ final class Thinning {
 
   /** A node may have died since it stored its part. */
   private void checkParity(FileManifest manifest) throws IOException {
-    BlockMap parity = new BlockMap().add(Hdfs.locate(hdfs.paced, record.pathOf(Records.PARITY)));
+    BlockMap parity =
+        new BlockMap().add(Hdfs.locateWithoutTokens(hdfs.paced, record.pathOf(Records.PARITY)));
     List<LocatedBlock> blocks = new ArrayList<>();
     manifest.getStripesList().forEach(stripe -> blocks.addAll(parity.membersOf(stripe).values()));
     boolean isWhole = blocks.size() == manifest.getStripesCount() * manifest.getParityUnits();
@@ -214,7 +216,7 @@ final class Thinning {
   /** Returns it as it is now. */
   HdfsLocatedFileStatus checkUnchanged() throws IOException {
     try {
-      HdfsLocatedFileStatus now = Hdfs.locate(hdfs.urgent, inode);
+      HdfsLocatedFileStatus now = Hdfs.locateWithoutTokens(hdfs.urgent, inode);
       if (Hdfs.isSame(source, now) && !now.getLocatedBlocks().isUnderConstruction()) {
         return now;
       }

@@ -11,7 +11,6 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.hadoop.fs.StorageType;
-import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
@@ -58,7 +57,7 @@ final class CodedGroup {
   static List<CodedGroup> ofFile(Hdfs hdfs, String path) throws IOException {
     HdfsLocatedFileStatus status;
     try {
-      hdfs.paced.checkAccess(path, FsAction.READ);
+
       status = Hdfs.locate(hdfs.paced, path);
     } catch (FileNotFoundException e) {
       return new ArrayList<>();

@@ -140,16 +140,25 @@ final class Claim implements Closeable {
     return path;
   }
 
+  /** Without tokens. */
   HdfsLocatedFileStatus file() throws IOException {
     try {
-      return locate(fileId);
+      return locateWithoutTokens(fileId);
     } catch (FileNotFoundException e) {
       throw Places.gone(path);
     }
   }
 
   HdfsLocatedFileStatus locate(long id) throws IOException {
-    HdfsLocatedFileStatus found = Hdfs.locate(namenode, Names.inode(id));
+    return checkId(id, Hdfs.locate(namenode, Names.inode(id)));
+  }
+
+  HdfsLocatedFileStatus locateWithoutTokens(long id) throws IOException {
+    return checkId(id, Hdfs.locateWithoutTokens(namenode, Names.inode(id)));
+  }
+
+  private static HdfsLocatedFileStatus checkId(long id, HdfsLocatedFileStatus found)
+      throws FileNotFoundException {
     if (found.getFileId() != id) {
       throw Places.gone(Names.inode(id));
     }

@@ -126,7 +126,7 @@ final class Fold {
       report.copiedBytes += tail.getLen();
     }
     Step.SEGMENT_MADE.reached();
-    return Hdfs.locate(namenode, draft);
+    return Hdfs.locateWithoutTokens(namenode, draft);
   }
 
   private void encodeByHelpers(
@@ -174,7 +174,7 @@ final class Fold {
       Step.FOLD_CHECKED.reached();
       writes.withoutRenames(
           () -> {
-            if (!Hdfs.isSame(file, Hdfs.locate(namenode, path))) {
+            if (!Hdfs.isSame(file, Hdfs.locateWithoutTokens(namenode, path))) {
               throw new IOException(path + " was changed or moved while its tail was folded in");
             }
             namenode.concat(path, new String[] {beside});

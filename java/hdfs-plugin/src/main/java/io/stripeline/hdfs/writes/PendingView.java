@@ -58,7 +58,7 @@ public final class PendingView implements Closeable {
       boolean isTaken = false;
       try {
         view.openParts(readsLogs ? writes.settings.libraryPath : null);
-        if (!Hdfs.isSame(view.file, Hdfs.locate(writes.namenode, path))) {
+        if (!Hdfs.isSame(view.file, Hdfs.locateWithoutTokens(writes.namenode, path))) {
           continue;
         }
         isTaken = view.flaw == null;

@@ -206,7 +206,8 @@ final class Rewrite {
   }
 
   private void check(StripedDraft draft) throws IOException {
-    if (!Deadline.await(LISTING_PATIENCE_MS, () -> isListedWhole(claim.locate(draft.id)))) {
+    if (!Deadline.await(
+        LISTING_PATIENCE_MS, () -> isListedWhole(claim.locateWithoutTokens(draft.id)))) {
       throw new IOException("the NameNode does not list all blocks of the copy");
     }
     try (DFSInputStream copy = claim.hdfs.open(Names.inode(draft.id))) {

@@ -94,7 +94,7 @@ public final class Writes implements Closeable {
   /** Throws what a first flush of a file under a writable directory would. */
   public void checkFlushable(long fileId, String former) throws IOException {
     String path = Places.pathOf(namenode, fileId, former);
-    HdfsLocatedFileStatus file = Hdfs.locate(namenode, path);
+    HdfsLocatedFileStatus file = Hdfs.locateWithoutTokens(namenode, path);
     Admission.check(namenode, path, file);
     Admission.checkGroups(hdfs(), path, file.getLocatedBlocks().locatedBlockCount() + 1L);
   }
@@ -106,7 +106,7 @@ public final class Writes implements Closeable {
   public Appender takeOver(long fileId, String former, long written, Hdfs.Action endStripedPart)
       throws IOException {
     String path = Places.pathOf(namenode, fileId, former);
-    HdfsLocatedFileStatus file = Hdfs.locate(namenode, Names.inode(fileId));
+    HdfsLocatedFileStatus file = Hdfs.locateWithoutTokens(namenode, Names.inode(fileId));
     Claim claim = new Locks(this, path, file).createFolder();
     try {
       Admission.checkRoomForCopy(claim, file, Math.max(0, written - file.getLen()));
@@ -166,7 +166,9 @@ public final class Writes implements Closeable {
             path
                 + " is erasure-coded, and not under a writable directory; run `stripeline writable` on one");
       }
-      Locks locks = new Locks(this, path, Hdfs.locate(namenode, Names.inode(status.getFileId())));
+      Locks locks =
+          new Locks(
+              this, path, Hdfs.locateWithoutTokens(namenode, Names.inode(status.getFileId())));
       if (!locks.hasFolders()) {
         return locks.createFolder();
       }
@@ -197,7 +199,7 @@ public final class Writes implements Closeable {
       if (status.isDirectory() || status.getErasureCodingPolicy() == null) {
         return report;
       }
-      Locks locks = new Locks(this, path, Hdfs.locate(namenode, path));
+      Locks locks = new Locks(this, path, Hdfs.locateWithoutTokens(namenode, path));
       if (!locks.hasFolders()) {
         return report;
       }
@@ -224,7 +226,8 @@ public final class Writes implements Closeable {
     if (!goesOn || settlement.successor != null) {
       return settlement.successor;
     }
-    return new Locks(this, claim.name(), claim.locate(settlement.fileId)).createFolder();
+    return new Locks(this, claim.name(), claim.locateWithoutTokens(settlement.fileId))
+        .createFolder();
   }
 
   private void sweepNowAndThen(String directory) {
