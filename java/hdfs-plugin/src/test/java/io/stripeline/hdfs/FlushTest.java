@@ -363,4 +363,29 @@ class FlushTest extends WriteFixture {
     }
     assertArrayEquals(content, read(stock, path));
   }
+
+  @Test
+  void noFlushSucceedsAfterHadoopsStreamHasFailed() throws Exception {
+    stock.setQuota(folder, HdfsConstants.QUOTA_DONT_SET, 6 * BLOCK);
+    var out = fs.create(file);
+    assertThrows(IOException.class, () -> out.write(bytes(3 * GROUP)));
+    stock.setQuota(folder, HdfsConstants.QUOTA_DONT_SET, HdfsConstants.QUOTA_RESET);
+    assertRefused("failed write", out::hsync);
+    assertRefused("failed write", () -> out.write(0));
+    assertRefused("failed write", out::close);
+    assertEquals(List.of("file"), names(stock, folder));
+  }
+
+  @Test
+  void noFlushSucceedsAfterTheBytesHeldBackWereRefused() throws Exception {
+    Configuration conf = conf();
+    conf.setInt("dfs.namenode.fs-limits.max-blocks-per-file", 1);
+    try (var limited = connect(conf)) {
+      var out = limited.create(file);
+      out.write(bytes(GROUP + 1));
+      assertRefused("limit of 1 groups", out::hsync);
+      assertRefused("limit of 1 groups", out::hsync);
+      assertRefused("limit of 1 groups", out::close);
+    }
+  }
 }

@@ -41,7 +41,7 @@ final class StripedSink extends OutputStream
   private ByteArrayOutputStream held;
   private Boolean isOptedIn;
   private volatile Appender appender;
-  private IOException failure;
+  private volatile IOException failure;
   private boolean closed;
 
   /** For a new file. {@code stock} is Hadoop's wrapper of {@code striped}. */
@@ -71,10 +71,15 @@ final class StripedSink extends OutputStream
     sinkFor(length).write(buffer, offset, length);
   }
 
-  private OutputStream sinkFor(int bytes) throws IOException {
-    if (failure != null) {
-      throw new IOException(failure.getMessage(), failure);
+  private void checkUnbroken() throws IOException {
+    IOException cause = failure;
+    if (cause != null) {
+      throw new IOException(cause.getMessage(), cause);
     }
+  }
+
+  private OutputStream sinkFor(int bytes) throws IOException {
+    checkUnbroken();
     if (held != null && bytes > HELD_BYTES - held.size()) {
       releaseTo(stock);
     }
@@ -105,8 +110,9 @@ final class StripedSink extends OutputStream
     if (appender != null || !isOptedIn()) {
       return appender;
     }
-    if (closed || failure != null) {
-      throw failure == null ? new ClosedChannelException() : new IOException(failure);
+    checkUnbroken();
+    if (closed) {
+      throw new ClosedChannelException();
     }
     writes.checkFlushable(striped.getFileId(), path());
     boolean[] hasEnded = {false};
@@ -115,7 +121,8 @@ final class StripedSink extends OutputStream
           writes.takeOver(
               striped.getFileId(),
               path(),
-              stock.getPos() + (held == null ? 0 : held.size()),
+              stock.getPos(),
+              held == null ? 0 : held.size(),
               () -> {
                 hasEnded[0] = true;
                 members.syncsBlocks.set(striped, true);
@@ -123,6 +130,9 @@ final class StripedSink extends OutputStream
               });
       try {
         releaseTo(next);
+      } catch (IOException e) {
+        failure = e; // Before another thread's flush can find the appender.
+        throw e;
       } finally {
         appender = next;
       }
@@ -137,6 +147,7 @@ final class StripedSink extends OutputStream
   void sync(EnumSet<HdfsDataOutputStream.SyncFlag> flags) throws IOException {
     Appender current = appender != null ? appender : takeOver();
     if (current != null) {
+      checkUnbroken();
       current.sync(flags);
     }
   }

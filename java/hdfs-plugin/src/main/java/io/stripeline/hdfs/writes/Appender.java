@@ -39,10 +39,9 @@ public final class Appender extends OutputStream {
   private boolean closed;
 
   /** The claim's folder is empty, its file closed, and one more group admitted. */
-  Appender(Writes writes, Claim claim) throws IOException {
+  Appender(Writes writes, Claim claim, HdfsLocatedFileStatus file) throws IOException {
     this.writes = writes;
     this.claim = claim;
-    HdfsLocatedFileStatus file = claim.file();
     groupBytes = file.getBlockSize() * file.getErasureCodingPolicy().getNumDataUnits();
     groups = file.getLocatedBlocks().locatedBlockCount() + 1L;
     position = file.getLen();

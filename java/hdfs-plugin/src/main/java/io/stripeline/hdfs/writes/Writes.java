@@ -100,19 +100,27 @@ public final class Writes implements Closeable {
   }
 
   /**
-   * Goes on with a file that is being created. {@code endStripedPart} closes it, and is not called
+   * Goes on with a file that is being created. Hadoop's stream has taken {@code striped} bytes, and
+   * {@code held} more are to follow. {@code endStripedPart} closes that stream, and is not called
    * if the file is refused.
    */
-  public Appender takeOver(long fileId, String former, long written, Hdfs.Action endStripedPart)
+  public Appender takeOver(
+      long fileId, String former, long striped, long held, Hdfs.Action endStripedPart)
       throws IOException {
     String path = Places.pathOf(namenode, fileId, former);
     HdfsLocatedFileStatus file = Hdfs.locateWithoutTokens(namenode, Names.inode(fileId));
     Claim claim = new Locks(this, path, file).createFolder();
     try {
-      Admission.checkRoomForCopy(claim, file, Math.max(0, written - file.getLen()));
+      Admission.checkRoomForCopy(claim, file, Math.max(0, striped + held - file.getLen()));
       endStripedPart.run();
       Step.STRIPED_PART_ENDED.reached();
-      return new Appender(this, claim);
+      HdfsLocatedFileStatus ended = claim.file();
+      // After a failed write, Hadoop's stream may close without a word and leave the file open.
+      if (ended.getLocatedBlocks().isUnderConstruction() || ended.getLen() != striped) {
+        throw new IOException(
+            path + " is not as this stream wrote it, as after a failed write; write it anew");
+      }
+      return new Appender(this, claim, ended);
     } catch (IOException e) {
       claim.dropAfter(e);
       throw e;
@@ -126,7 +134,7 @@ public final class Writes implements Closeable {
       Admission.checkGroups(claim.hdfs, path, file.getLocatedBlocks().locatedBlockCount() + 1L);
       Leases.closeFile(claim, false);
       Admission.checkRoomForCopy(claim, file, 0);
-      return new Appender(this, claim);
+      return new Appender(this, claim, claim.file());
     } catch (IOException e) {
       claim.dropAfter(e);
       throw e;
