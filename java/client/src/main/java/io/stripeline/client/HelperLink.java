@@ -104,10 +104,18 @@ public final class HelperLink implements AutoCloseable {
         if (pingWanted.tryAcquire(intervalMs - MIN_PING_GAP_MS, TimeUnit.MILLISECONDS)) {
           pingWanted.drainPermits();
         }
-        connection().ifPresent(connection -> connection.ping(shim.ping()));
+        ping(shim);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  private void ping(Shim shim) {
+    try {
+      connection().ifPresent(connection -> connection.ping(shim.ping()));
+    } catch (RuntimeException | Error ignored) {
+      // The next may succeed. If none does, the connection ends as a silent one, which is reported.
     }
   }
 

@@ -108,9 +108,14 @@ final class RepairQueue implements AutoCloseable {
     }
   }
 
+  /** If it threw it would never run again, and transmits left unpaid would keep all work away. */
   private void keepHouse() {
-    ledger.settle();
-    handBackLateRepairs();
+    try {
+      ledger.settle();
+      handBackLateRepairs();
+    } catch (RuntimeException | Error e) {
+      LOG.error("Stripeline could not tend its queue, and will try again", e);
+    }
   }
 
   private synchronized void handBackLateRepairs() {

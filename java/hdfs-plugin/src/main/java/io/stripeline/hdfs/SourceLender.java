@@ -118,6 +118,8 @@ final class SourceLender implements AutoCloseable {
       pool.execute(() -> runOrFail(call, step));
     } catch (RejectedExecutionException e) {
       throw new CallException(ErrorCode.BUSY, "too many calls are waiting for this disk");
+    } catch (OutOfMemoryError e) {
+      throw new CallException(ErrorCode.BUSY, "cannot start a thread", e);
     }
   }
 

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.stripeline.wire.HeldGroupNames;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.Test;
 
 /** The small classes that need no DataNode. */
@@ -29,6 +30,27 @@ class BookkeepingTest {
     ledger.repay(second);
     ledger.repay(second);
     assertEquals(8, repaid.get());
+  }
+
+  @Test
+  @SuppressWarnings("try") // The queue works by itself.
+  void transmitsAreStillRepaidAfterAShortageOfMemory() throws Exception {
+    AtomicInteger repaid = new AtomicInteger();
+    AtomicBoolean hasFailed = new AtomicBoolean();
+    TransmitLedger ledger =
+        new TransmitLedger(
+            repaid::addAndGet,
+            thread -> {
+              if (!hasFailed.getAndSet(true)) {
+                throw new OutOfMemoryError();
+              }
+              return false;
+            });
+    ledger.repay(ledger.expect(3));
+    PluginSettings settings = new PluginSettings(new Configuration(false));
+    try (RepairQueue queue = new RepairQueue(settings, null, ledger, new Counters(() -> {}))) {
+      Await.until("they are repaid", () -> repaid.get() == 3);
+    }
   }
 
   @Test

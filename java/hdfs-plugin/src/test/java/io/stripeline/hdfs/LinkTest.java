@@ -7,15 +7,22 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.stripeline.client.ErrorCode;
+import io.stripeline.client.HelperLink;
+import io.stripeline.client.NativeLibrary;
+import io.stripeline.client.Shim;
+import io.stripeline.wire.Hello;
 import io.stripeline.wire.HelperMessage;
+import io.stripeline.wire.Ping;
 import io.stripeline.wire.RepairResult;
 import io.stripeline.wire.Welcome;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.mockito.Mockito;
 
 /** Starting, attaching, losing the helper and stopping. */
 class LinkTest extends FakeHelperFixture {
@@ -122,5 +129,20 @@ class LinkTest extends FakeHelperFixture {
     assertSame(stockPool, DataNodes.pool(node));
     group.awaitExactCopy(node, 1);
     assertOutcome(1, Map.of("repairs.fell_back.helper_gone", 1L));
+  }
+
+  @Test
+  void pingsGoOnAfterAShortageOfMemory() throws Exception {
+    configure();
+    startHelper();
+    Shim shim = Mockito.mock(Shim.class);
+    Mockito.when(shim.hello()).thenReturn(Optional.of(Hello.newBuilder()));
+    Mockito.when(shim.ping()).thenThrow(new OutOfMemoryError()).thenReturn(Ping.newBuilder());
+    NativeLibrary.load("");
+    try (HelperLink link = new HelperLink(helper.socket.toString(), 10_000)) {
+      link.start(shim);
+      Await.until("a ping comes", () -> helper.pings.get() > 0);
+    }
+    assertEquals(1, helper.hellos.get());
   }
 }

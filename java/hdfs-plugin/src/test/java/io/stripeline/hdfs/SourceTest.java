@@ -16,12 +16,15 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import org.apache.hadoop.hdfs.server.datanode.DataNodeTestUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.mockito.Mockito;
 
 /** Lending finished replicas to the helper. */
 class SourceTest extends FakeHelperFixture {
@@ -150,5 +153,20 @@ class SourceTest extends FakeHelperFixture {
       Files.delete(fifo);
       writer.close();
     }
+  }
+
+  @Test
+  @SuppressWarnings("unchecked")
+  void shortageOfThreadsIsAnsweredAndKeepsNoVolume() throws Exception {
+    ExecutorService exhausted = Mockito.mock(ExecutorService.class);
+    Mockito.doThrow(new OutOfMemoryError("unable to create native thread"))
+        .when(exhausted)
+        .execute(Mockito.any());
+    Object lender =
+        DataNodes.field(DataNodes.field(status, "blocks", Object.class), "sources", Object.class);
+    Map<String, ExecutorService> pools = DataNodes.field(lender, "volumes", Map.class);
+    DataNodes.volumes(node).forEach(volume -> pools.put(volume.getStorageID(), exhausted));
+    helper.open(group.ref(0)).assertFailed(ErrorCode.BUSY);
+    assertEquals(0, DataNodes.volumeReferences(node));
   }
 }
