@@ -30,7 +30,7 @@ final class StripedLayout implements Layout {
   StripedLayout(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
     this.hdfs = hdfs;
     policy = findPolicy(settings.policy);
-    striping = new Striping(hdfs, policy, settings.bytesPerSecond, deadline);
+    striping = new Striping(hdfs, policy, settings.bytesPerSecond, deadline, Long.MAX_VALUE);
     checkCluster();
   }
 

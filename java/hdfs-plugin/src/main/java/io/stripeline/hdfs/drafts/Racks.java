@@ -5,13 +5,23 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
 
 /** The cluster's racks, as far as this user can know them. Safe on any thread. */
 final class Racks {
-  private final Map<String, DatanodeInfo> nodes = new ConcurrentHashMap<>();
+  private final Map<String, DatanodeInfo> nodes;
+
+  /** A node that is not seen for {@code memoryMs} is taken to have left. */
+  Racks(long memoryMs) {
+    nodes =
+        CacheBuilder.newBuilder()
+            .expireAfterWrite(memoryMs, TimeUnit.MILLISECONDS)
+            .<String, DatanodeInfo>build()
+            .asMap();
+  }
 
   void learn(DatanodeInfo... seen) {
     for (DatanodeInfo node : seen) {

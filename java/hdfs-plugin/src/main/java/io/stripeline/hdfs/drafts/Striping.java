@@ -37,11 +37,19 @@ public final class Striping implements Closeable {
   final Helpers helpers;
   final ExecutorService threads = Executors.newCachedThreadPool(new Daemon.DaemonFactory());
 
+  private final long rackMemoryMs;
   private final Map<StorageType, Racks> racks = new ConcurrentHashMap<>();
   private final Map<DatanodeInfo, Long> shunnedUntilMs = new ConcurrentHashMap<>();
 
-  public Striping(Hdfs hdfs, ErasureCodingPolicy policy, long bytesPerSecond, Deadline deadline)
+  /** A node counts towards the cluster's racks for {@code rackMemoryMs} after it was last seen. */
+  public Striping(
+      Hdfs hdfs,
+      ErasureCodingPolicy policy,
+      long bytesPerSecond,
+      Deadline deadline,
+      long rackMemoryMs)
       throws IOException {
+    this.rackMemoryMs = rackMemoryMs;
     this.hdfs = hdfs;
     this.deadline = deadline;
     this.policy = policy;
@@ -100,7 +108,7 @@ public final class Striping implements Closeable {
   }
 
   private Racks racksWith(StorageType storage) {
-    return racks.computeIfAbsent(storage, type -> new Racks());
+    return racks.computeIfAbsent(storage, type -> new Racks(rackMemoryMs));
   }
 
   /** Null for a storage policy that HDFS ignores on a striped file. */

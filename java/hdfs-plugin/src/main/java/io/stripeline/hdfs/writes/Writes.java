@@ -38,6 +38,9 @@ public final class Writes implements Closeable {
   private static final long SWEEP_INTERVAL_MS = TimeUnit.MINUTES.toMillis(1);
   private static final int MAX_RACES = 5;
 
+  /** A client outlives racks. While it counts one that has gone, it refuses helpers' placements. */
+  private static final long RACK_MEMORY_MS = TimeUnit.MINUTES.toMillis(10);
+
   /** The client's own connection, whose calls throw the NameNode's exceptions. */
   public final ClientProtocol namenode;
 
@@ -81,7 +84,7 @@ public final class Writes implements Closeable {
 
   synchronized Striping striping(ErasureCodingPolicy policy) throws IOException {
     if (!stripings.containsKey(policy)) {
-      stripings.put(policy, new Striping(hdfs(), policy, 0, new Deadline(0)));
+      stripings.put(policy, new Striping(hdfs(), policy, 0, new Deadline(0), RACK_MEMORY_MS));
     }
     return stripings.get(policy);
   }

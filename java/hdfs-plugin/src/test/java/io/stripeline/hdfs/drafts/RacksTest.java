@@ -1,9 +1,12 @@
 package io.stripeline.hdfs.drafts;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertNull;
 
 import java.util.List;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -35,8 +38,20 @@ class RacksTest {
   })
   void aGroupMustSurviveAsManyRackFailuresAsTheClusterAllows(
       String cluster, String group, boolean sound) {
-    Racks racks = new Racks();
+    Racks racks = new Racks(Long.MAX_VALUE);
     nodes(cluster).forEach(racks::learn);
     assertEquals(sound, racks.flawOf(nodes(group), 3) == null);
+  }
+
+  @Test
+  void aRackThatHasGoneIsForgotten() throws InterruptedException {
+    Racks racks = new Racks(1000);
+    List<DatanodeInfo> staying = nodes("aaaaabbbb");
+    nodes("cccc").forEach(racks::learn);
+    staying.forEach(racks::learn);
+    assertNotNull(racks.flawOf(staying, 3));
+    Thread.sleep(1100);
+    staying.forEach(racks::learn);
+    assertNull(racks.flawOf(staying, 3));
   }
 }
