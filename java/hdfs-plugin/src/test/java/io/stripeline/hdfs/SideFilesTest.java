@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.inplace.Records;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -22,6 +23,8 @@ import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.security.AccessControlException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A file and its side files are one. */
 @SuppressWarnings("try") // Hooks are only closed, and some streams are closed early.
@@ -201,5 +204,64 @@ class SideFilesTest extends WriteFixture {
       stock.setPermission(file, new FsPermission("604"));
       assertEquals(10, Hdfs.locate(namenode, file.toString()).getLen());
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"origin,2:1:1", "pending.1,.stripeline-v2-writes-1-0123456789abcdef"})
+  void aFileWithALaterReleasesMarkIsRefused(String mark, String value) throws Exception {
+    create(file, 10);
+    mark(file, mark, value);
+    assertRefused("upgrade Stripeline", () -> fs.open(file));
+    assertRefused("upgrade Stripeline", () -> fs.append(file));
+    assertRefused("upgrade Stripeline", () -> fs.commit(file, true));
+  }
+
+  @Test
+  void aDirectoryWithALaterReleasesMarkTakesNoWritesAndKeepsTheMark() throws Exception {
+    mark(folder, "writable", "2");
+    try (var out = fs.create(file)) {
+      assertRefused("upgrade Stripeline", out::hflush);
+    }
+    assertRefused("upgrade Stripeline", () -> fs.openForOverwrite(file));
+    assertTrue(tool("", "writable", folder).err().contains("upgrade Stripeline"));
+    assertArrayEquals(new byte[] {'2'}, stock.getXAttr(folder, "user.stripeline.writable"));
+  }
+
+  @Test
+  void aLaterReleasesWishForChainsIsLeftToHdfs() throws Exception {
+    mark(folder, "chained", "2:6");
+    byte[] content = bytes(2 * BLOCK);
+    try (CapturedLog log = new CapturedLog()) {
+      try (var out = fs.createFile(file).replicate().replication((short) 3).build()) {
+        out.write(content);
+      }
+      log.assertHas("so HDFS places its blocks; upgrade Stripeline");
+    }
+    assertArrayEquals(content, read(stock, file));
+  }
+
+  @Test
+  void aLaterReleasesLogIsRefusedAndKept() throws Exception {
+    overwrite(file, create(file, 1000), 0, 10);
+    Path log = new Path(stock.listStatus(folder)[0].getPath(), "log-2");
+    try (var out = stock.createFile(log).replicate().build()) {
+      out.write(2);
+    }
+    assertRefused("version 2; upgrade Stripeline", () -> fs.open(file));
+    assertRefused("version 2; upgrade Stripeline", () -> fs.commit(file, true));
+    assertTrue(stock.exists(log));
+  }
+
+  @Test
+  void aLaterReleasesRecordsAreNotTakenForNone() throws Exception {
+    stock.mkdirs(new Path(Records.ROOT, "v1"));
+    assertEquals(0, Records.count(fs.writes().namenode));
+    stock.mkdirs(new Path(Records.ROOT, "v2"));
+    assertRefused("upgrade Stripeline", () -> Records.count(fs.writes().namenode));
+    stock.delete(new Path(Records.ROOT), true);
+  }
+
+  private static void mark(Path path, String name, String value) throws IOException {
+    stock.setXAttr(path, "user.stripeline." + name, value.getBytes(StandardCharsets.UTF_8));
   }
 }

@@ -9,7 +9,6 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -202,27 +201,37 @@ public final class ChainedPlacement implements InvocationHandler, Closeable {
     Integer size = ringSizes.getIfPresent(folder);
     if (size == null) {
       size = markedSize(folder);
-      size = size > 0 || folder.equals("/") ? size : ringSizeIn(Names.parent(folder));
+      if (size == UNKNOWN) {
+        size = folder.equals("/") ? 0 : ringSizeIn(Names.parent(folder));
+      }
       ringSizes.put(folder, size);
     }
     return size;
   }
 
+  /** {@link #UNKNOWN} if it has no mark. */
   private int markedSize(String folder) {
     try {
       for (XAttr attribute : Attributes.extendedAttributes(namenode, folder)) {
-        String value =
-            attribute.getValue() == null
-                ? ""
-                : new String(attribute.getValue(), StandardCharsets.UTF_8);
-        if (XAttrHelper.getPrefixedName(attribute).equals(MARK)
-            && value.matches(VERSION + "[0-9]{1,2}")) {
-          return Math.max(REPLICAS, Integer.parseInt(value.substring(VERSION.length())));
+        if (XAttrHelper.getPrefixedName(attribute).equals(MARK)) {
+          return sizeIn(Attributes.textOf(attribute), folder);
         }
       }
     } catch (IOException e) {
       LOG.debug("Cannot tell whether {} is chained", folder, e);
     }
+    return UNKNOWN;
+  }
+
+  /** A mark is only a wish, so one that cannot be read fails no write. */
+  private static int sizeIn(String mark, String folder) {
+    if (mark.matches(VERSION + "[0-9]{1,2}")) {
+      return Math.max(REPLICAS, Integer.parseInt(mark.substring(VERSION.length())));
+    }
+    LOG.warn(
+        "{} has a mark {} that is not of this release, so HDFS places its blocks; upgrade Stripeline",
+        folder,
+        MARK);
     return 0;
   }
 

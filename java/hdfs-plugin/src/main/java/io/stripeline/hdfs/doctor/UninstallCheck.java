@@ -96,7 +96,7 @@ public final class UninstallCheck {
         hdfs.paced,
         "/",
         (path, entry) -> {
-          if (SideNames.fileOf(Names.last(path)) != 0) {
+          if (SideNames.isFolderOfAnyVersion(Names.last(path))) {
             folders.add(Names.parent(path));
           }
           return folders.size() < MAX_NAMED;

@@ -1,6 +1,7 @@
 package io.stripeline.hdfs.drafts;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -104,5 +105,11 @@ public final class Attributes {
       }
       throw e;
     }
+  }
+
+  /** Empty if it has no value. */
+  public static String textOf(XAttr attribute) {
+    byte[] value = attribute.getValue();
+    return value == null ? "" : new String(value, StandardCharsets.UTF_8);
   }
 }

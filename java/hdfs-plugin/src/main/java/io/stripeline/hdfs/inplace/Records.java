@@ -25,10 +25,11 @@ public final class Records {
   /** A folder of second names for the replicas that are to survive. */
   static final String KEPT = "kept";
 
-  static final String GUARDS = ROOT + "/v1/guards";
+  private static final String VERSION = "v1";
+  static final String GUARDS = ROOT + "/" + VERSION + "/guards";
   private static final FsPermission PASSAGE = FsPermission.createImmutable((short) 0711);
 
-  private static final String FILES = ROOT + "/v1/files";
+  private static final String FILES = ROOT + "/" + VERSION + "/files";
 
   /** HDFS allows about a million entries in a directory. */
   private static final int BUCKETS = 256;
@@ -65,6 +66,7 @@ public final class Records {
 
   /** What the root directory would hand down does not suit parity. */
   static void makeRoot(ClientProtocol namenode) throws IOException {
+    checkNoLaterVersion(namenode);
     if (Hdfs.status(namenode, GUARDS) == null) {
       namenode.mkdirs(ROOT, PASSAGE, false);
     }
@@ -85,6 +87,7 @@ public final class Records {
     return count.get();
   }
 
+  /** Having visited this release's, it throws if there are also a later one's. */
   public static void visitAll(ClientProtocol namenode, Visitor visitor) throws IOException {
     Hdfs.list(
         namenode,
@@ -101,6 +104,23 @@ public final class Records {
                 }
                 return true;
               });
+          return true;
+        });
+    checkNoLaterVersion(namenode);
+  }
+
+  private static void checkNoLaterVersion(ClientProtocol namenode) throws IOException {
+    Hdfs.list(
+        namenode,
+        ROOT,
+        "",
+        entry -> {
+          String name = entry.getLocalName();
+          if (name.matches("v[0-9]+") && !name.equals(VERSION)) {
+            throw new IOException(
+                Names.child(ROOT, name)
+                    + " has the records of a later release; upgrade Stripeline");
+          }
           return true;
         });
   }

@@ -31,6 +31,9 @@ public final class Admission {
     try {
       for (XAttr attribute : Attributes.extendedAttributes(namenode, path)) {
         if (XAttrHelper.getPrefixedName(attribute).equals(WriteMarks.WRITABLE)) {
+          if (!Attributes.textOf(attribute).equals(VERSION)) {
+            throw Marks.ofAnotherRelease(path, WriteMarks.WRITABLE);
+          }
           return true;
         }
       }
@@ -52,9 +55,10 @@ public final class Admission {
     if (!on && !directory.equals("/") && isWritable(namenode, Names.parent(directory))) {
       throw new IOException(directory + " is under a writable directory; turn that one off");
     }
+    boolean wasOn = isWritable(namenode, directory); // Also keeps a later release's mark.
     if (on) {
       Marks.set(namenode, directory, WriteMarks.WRITABLE, VERSION);
-    } else if (isWritable(namenode, directory)) {
+    } else if (wasOn) {
       namenode.removeXAttr(directory, XAttrHelper.buildXAttr(WriteMarks.WRITABLE));
     }
   }

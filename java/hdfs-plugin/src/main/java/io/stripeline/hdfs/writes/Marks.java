@@ -19,6 +19,9 @@ import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
 
 /** What a file's extended attributes say of its writers. */
 public final class Marks {
+  /** The version of an origin. The ids of the first file and of its first block follow. */
+  private static final String ORIGIN_VERSION = "1:";
+
   /** Names the file through all its copies on write. Null if we have never written to it. */
   public final String origin;
 
@@ -28,20 +31,26 @@ public final class Marks {
     String found = null;
     for (XAttr attribute : Attributes.extendedAttributes(namenode, path)) {
       String name = XAttrHelper.getPrefixedName(attribute);
-      byte[] bytes = attribute.getValue();
-      String value = bytes == null ? "" : new String(bytes, StandardCharsets.UTF_8);
+      String value = Attributes.textOf(attribute);
       if (name.equals(WriteMarks.ORIGIN)) {
+        if (!value.startsWith(ORIGIN_VERSION)) {
+          throw ofAnotherRelease(path, name);
+        }
         found = value;
       } else if (WriteMarks.isPending(attribute)) {
         String id = name.substring(WriteMarks.PENDING.length());
         if (!id.matches("\\d{1,18}") || SideNames.fileOf(value) == 0) {
-          throw new IOException(
-              path + " has a mark " + name + " that is not of this release; upgrade Stripeline");
+          throw ofAnotherRelease(path, name);
         }
         folders.put(Long.parseLong(id), value);
       }
     }
     origin = found;
+  }
+
+  static IOException ofAnotherRelease(String path, String mark) {
+    return new IOException(
+        path + " has a mark " + mark + " that is not of this release; upgrade Stripeline");
   }
 
   public boolean hasFolders() {
@@ -70,7 +79,11 @@ public final class Marks {
   static void setOrigin(ClientProtocol namenode, HdfsLocatedFileStatus file) throws IOException {
     LocatedBlocks blocks = file.getLocatedBlocks();
     long first = blocks.locatedBlockCount() == 0 ? 0 : blocks.get(0).getBlock().getBlockId();
-    set(namenode, Names.inode(file.getFileId()), WriteMarks.ORIGIN, file.getFileId() + ":" + first);
+    set(
+        namenode,
+        Names.inode(file.getFileId()),
+        WriteMarks.ORIGIN,
+        ORIGIN_VERSION + file.getFileId() + ":" + first);
   }
 
   static void add(ClientProtocol namenode, SideFolder folder) throws IOException {

@@ -17,6 +17,7 @@ public final class SideNames {
 
   private static final Pattern FOLDER =
       Pattern.compile("\\.stripeline-v1-writes-(\\d{1,18})-[0-9a-f]{16}");
+  private static final Pattern ANY_FOLDER = Pattern.compile("\\.stripeline-v\\d+-writes-");
   private static final Pattern SEGMENT =
       Pattern.compile("\\.stripeline-v1-segment-\\d{1,18}-(\\d{1,18})");
   private static final SecureRandom RANDOM = new SecureRandom();
@@ -41,6 +42,11 @@ public final class SideNames {
   /** The id of a side folder's file, or 0 for any other name. */
   public static long fileOf(String name) {
     return numberIn(FOLDER, name);
+  }
+
+  /** Also of a later release, whose writes this one cannot read. */
+  public static boolean isFolderOfAnyVersion(String name) {
+    return ANY_FOLDER.matcher(name).lookingAt();
   }
 
   /** The id of the lock under which a segment was made, or 0 for any other name. */
