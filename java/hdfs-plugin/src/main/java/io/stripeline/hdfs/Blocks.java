@@ -2,6 +2,7 @@ package io.stripeline.hdfs;
 
 import io.stripeline.client.CallException;
 import io.stripeline.client.ErrorCode;
+import io.stripeline.hdfs.client.WireForms;
 import io.stripeline.wire.BlockRef;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -14,12 +15,11 @@ import org.apache.hadoop.util.DataChecksum;
 
 /** What sources and staged replicas both need to know about HDFS blocks. */
 final class Blocks {
-  static final String STORE = "hdfs";
 
   private Blocks() {}
 
   static ExtendedBlock parse(BlockRef ref) throws CallException {
-    if (!ref.getStore().equals(STORE) || ref.getBytes() <= 0 || ref.getGeneration() < 0) {
+    if (!ref.getStore().equals(WireForms.STORE) || ref.getBytes() <= 0 || ref.getGeneration() < 0) {
       throw new CallException(
           ErrorCode.INVALID_ARGUMENT, "block " + ref.getId() + " is not an HDFS block with data");
     }

@@ -1,6 +1,6 @@
 package io.stripeline.hdfs;
 
-import io.stripeline.wire.Group;
+import io.stripeline.hdfs.client.WireForms;
 import io.stripeline.wire.Holder;
 import io.stripeline.wire.Node;
 import io.stripeline.wire.Placement;
@@ -34,7 +34,7 @@ final class TaskReader {
   Repair read(Runnable stockTask) {
     ExtendedBlock block = fields.blockGroup.get(stockTask);
     ErasureCodingPolicy policy = fields.ecPolicy.get(stockTask);
-    RepairTask.Builder task = RepairTask.newBuilder().setGroup(group(block, policy));
+    RepairTask.Builder task = RepairTask.newBuilder().setGroup(WireForms.groupOf(block, policy));
 
     Object stockReader = fields.reader.get(stockTask);
     byte[] live = fields.liveIndices.get(stockReader);
@@ -71,22 +71,6 @@ final class TaskReader {
         stockTask, task.build(), longestBytes, sourceCount, charged, Math.max(redundancyLeft, 0));
   }
 
-  private static Group.Builder group(ExtendedBlock block, ErasureCodingPolicy policy) {
-    return Group.newBuilder()
-        .setStore(Blocks.STORE)
-        .setPool(block.getBlockPoolId())
-        .setId(block.getBlockId())
-        .setGeneration(block.getGenerationStamp())
-        .setCode(
-            policy.getCodecName()
-                + "-"
-                + policy.getNumDataUnits()
-                + "-"
-                + policy.getNumParityUnits())
-        .setCellBytes(policy.getCellSize())
-        .setDataBytes(block.getNumBytes());
-  }
-
   private Target.Builder target(Object stockWriter, int slot, int index) {
     String storageId = fields.storageIds.get(stockWriter)[slot];
     return Target.newBuilder()
@@ -99,10 +83,10 @@ final class TaskReader {
   }
 
   private Node.Builder node(DatanodeInfo datanode) {
-    String rack = datanode.getNetworkLocation();
+
     return Node.newBuilder()
         .setId(datanode.getDatanodeUuid())
-        .setRack(rack == null ? "" : rack)
+        .setRack(WireForms.rackOf(datanode))
         .setDatanodeAddress(datanode.getXferAddr(useHostnames));
   }
 }

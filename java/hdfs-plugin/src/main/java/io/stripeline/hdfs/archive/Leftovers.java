@@ -55,8 +55,7 @@ final class Leftovers {
     if (!record.forSwap || Swap.release(namenode, record.sourceId, draft.getFileId())) {
       return;
     }
-    // The dead job, or the NameNode at the lease's limit, may have closed it, which changes its
-    // time.
+    // The dead job, or the NameNode at the lease's limit, may have closed it and changed its time.
     // Anyone can make a file of a draft's name, but not give it another's owner.
     String inode = Names.inode(record.sourceId);
     HdfsFileStatus source = Hdfs.status(namenode, inode);

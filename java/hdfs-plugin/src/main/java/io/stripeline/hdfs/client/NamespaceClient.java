@@ -147,10 +147,7 @@ abstract class NamespaceClient extends DFSClient {
         return stock;
       }
       List<LocatedBlock> blocks = view.blocks().getLocatedBlocks();
-      blocks.removeIf(
-          block ->
-              block.getStartOffset() + block.getBlockSize() <= start
-                  || block.getStartOffset() - start >= length);
+      Hdfs.keepOnlyRange(blocks, start, length);
       BlockLocation[] all = DFSUtilClient.locatedBlocks2Locations(blocks);
       for (int i = 0; i < all.length; i++) {
         all[i] = new HdfsBlockLocation(all[i], blocks.get(i));

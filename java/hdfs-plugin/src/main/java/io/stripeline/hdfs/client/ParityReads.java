@@ -15,7 +15,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.hdfs.DFSClient;
 import org.apache.hadoop.hdfs.protocol.ClientProtocol;
@@ -137,7 +136,7 @@ final class ParityReads {
                     ReadSource.newBuilder()
                         .setIndex(other)
                         .setNode(node.getDatanodeUuid())
-                        .setRack(Objects.toString(node.getNetworkLocation(), ""))
+                        .setRack(WireForms.rackOf(node))
                         .setToken(Calls.bytesOf(source.getBlockToken())));
               }
             });

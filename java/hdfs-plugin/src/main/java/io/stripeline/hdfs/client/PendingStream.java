@@ -13,12 +13,7 @@ import org.apache.hadoop.fs.FSExceptionMessages;
 import org.apache.hadoop.fs.FSInputStream;
 
 /** A striped file, with its tails after it and its overwrites over it. */
-final class PendingStream extends FSInputStream
-    implements ByteBufferReadable,
-        ByteBufferPositionedReadable,
-        CanSetDropBehind,
-        CanSetReadahead,
-        CanUnbuffer {
+final class PendingStream extends ByteBufferStream {
   final long length;
 
   private final PendingView view;
@@ -40,12 +35,6 @@ final class PendingStream extends FSInputStream
   }
 
   @Override
-  public int read(long at, byte[] buffer, int offset, int count) throws IOException {
-    validatePositionedReadArgs(at, buffer, offset, count);
-    return read(at, ByteBuffer.wrap(buffer, offset, count));
-  }
-
-  @Override
   public int read(long at, ByteBuffer out) throws IOException {
     checkOpen();
     if (!out.hasRemaining()) {
@@ -64,26 +53,6 @@ final class PendingStream extends FSInputStream
     ByteBuffer range = out.slice();
     range.limit((int) Math.min(range.remaining(), count));
     return range;
-  }
-
-  @Override
-  public void readFully(long at, ByteBuffer out) throws IOException {
-    read(at, out);
-    if (out.hasRemaining()) {
-      throw new EOFException(FSExceptionMessages.EOF_IN_READ_FULLY);
-    }
-  }
-
-  @Override
-  public synchronized int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) <= 0 ? -1 : one[0] & 0xff;
-  }
-
-  @Override
-  public synchronized int read(byte[] buffer, int offset, int count) throws IOException {
-    validatePositionedReadArgs(0, buffer, offset, count);
-    return read(ByteBuffer.wrap(buffer, offset, count));
   }
 
   @Override

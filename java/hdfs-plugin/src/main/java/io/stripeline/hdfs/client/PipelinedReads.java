@@ -140,7 +140,7 @@ final class PipelinedReads {
             new BlockGroup.Block(
                 group.getBlockIndices()[i],
                 node.getDatanodeUuid(),
-                node.getNetworkLocation() == null ? "" : node.getNetworkLocation(),
+                WireForms.rackOf(node),
                 settings.helperOf(node),
                 WireForms.bytesOf(group.getBlockTokens()[i])));
       }
@@ -149,7 +149,7 @@ final class PipelinedReads {
     Collections.rotate(blocks, TURN);
     ErasureCodingPolicy policy = piece.file.policy;
     return new BlockGroup(
-        "hdfs",
+        WireForms.STORE,
         block.getBlockPoolId(),
         block.getBlockId(),
         block.getGenerationStamp(),

@@ -1,7 +1,7 @@
 package io.stripeline.hdfs.client;
 
+import io.stripeline.hdfs.PrivateField;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Map;
@@ -21,11 +21,10 @@ final class StockStream {
     final Method blockAt = method("getBlockAt", long.class);
     final Method locatedBlocks = method("getLocatedBlocks");
     final Method path = method("getSrc");
-    final Field verifiesChecksums = DFSInputStream.class.getDeclaredField("verifyChecksum");
+    final PrivateField<Boolean> verifiesChecksums =
+        new PrivateField<>(DFSInputStream.class, "verifyChecksum", Boolean.class);
 
-    Members() throws ReflectiveOperationException {
-      verifiesChecksums.setAccessible(true);
-    }
+    Members() throws ReflectiveOperationException {}
 
     private static Method method(String name, Class<?>... parameters) throws NoSuchMethodException {
       Method method = DFSInputStream.class.getDeclaredMethod(name, parameters);
@@ -69,11 +68,7 @@ final class StockStream {
     openedPolicy = blocks.getErasureCodingPolicy();
     isReplicatedAndAtRest = openedPolicy == null && blocks.isLastBlockComplete();
     policy = blocks.isUnderConstruction() ? null : blocks.getErasureCodingPolicy();
-    try {
-      verifiesChecksums = members.verifiesChecksums.getBoolean(in);
-    } catch (IllegalAccessException e) {
-      throw new IOException(e);
-    }
+    verifiesChecksums = members.verifiesChecksums.get(in);
   }
 
   long stripeBytes() {

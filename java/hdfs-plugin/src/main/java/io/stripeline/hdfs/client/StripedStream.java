@@ -1,16 +1,8 @@
 package io.stripeline.hdfs.client;
 
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
-import org.apache.hadoop.fs.ByteBufferPositionedReadable;
-import org.apache.hadoop.fs.ByteBufferReadable;
-import org.apache.hadoop.fs.CanSetDropBehind;
-import org.apache.hadoop.fs.CanSetReadahead;
-import org.apache.hadoop.fs.CanUnbuffer;
-import org.apache.hadoop.fs.FSExceptionMessages;
-import org.apache.hadoop.fs.FSInputStream;
 import org.apache.hadoop.fs.StreamCapabilities;
 import org.apache.hadoop.hdfs.DFSInputStream;
 import org.apache.hadoop.hdfs.server.datanode.CachingStrategy;
@@ -19,13 +11,7 @@ import org.apache.hadoop.hdfs.server.datanode.CachingStrategy;
  * Chooses between a {@link RangeReader} and Hadoop's stream, which also keeps the position. Whole
  * stripes go to Hadoop's, since it decodes those from no more bytes than it would read anyway.
  */
-final class StripedStream extends FSInputStream
-    implements ByteBufferReadable,
-        ByteBufferPositionedReadable,
-        CanSetDropBehind,
-        CanSetReadahead,
-        CanUnbuffer,
-        StreamCapabilities {
+final class StripedStream extends ByteBufferStream implements StreamCapabilities {
   private final StockStream file;
   private final DFSInputStream stock;
   private final RangeReader ranges;
@@ -37,12 +23,6 @@ final class StripedStream extends FSInputStream
     this.stock = file.in;
     this.ranges = ranges;
     cursor = new Cursor(file, ranges);
-  }
-
-  @Override
-  public int read(long position, byte[] buffer, int offset, int length) throws IOException {
-    validatePositionedReadArgs(position, buffer, offset, length);
-    return length == 0 ? 0 : read(position, ByteBuffer.wrap(buffer, offset, length));
   }
 
   @Override
@@ -91,29 +71,6 @@ final class StripedStream extends FSInputStream
       }
       return true;
     }
-  }
-
-  @Override
-  public void readFully(long position, ByteBuffer out) throws IOException {
-    for (long at = position; out.hasRemaining(); ) {
-      int count = read(at, out);
-      if (count < 0) {
-        throw new EOFException(FSExceptionMessages.EOF_IN_READ_FULLY);
-      }
-      at += count;
-    }
-  }
-
-  @Override
-  public synchronized int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) <= 0 ? -1 : one[0] & 0xff;
-  }
-
-  @Override
-  public synchronized int read(byte[] buffer, int offset, int length) throws IOException {
-    validatePositionedReadArgs(0, buffer, offset, length);
-    return length == 0 ? 0 : read(ByteBuffer.wrap(buffer, offset, length));
   }
 
   @Override

@@ -1,10 +1,10 @@
 package io.stripeline.hdfs.client;
 
+import io.stripeline.hdfs.PrivateField;
 import io.stripeline.hdfs.writes.CommitReport;
 import io.stripeline.hdfs.writes.Overwriter;
 import io.stripeline.hdfs.writes.Writes;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.net.URI;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -30,8 +30,8 @@ public class StripelineFileSystem extends DistributedFileSystem {
       StockStream.probe();
       StripedSink.Members members = new StripedSink.Members();
       // Every way of opening a file passes through the client, which no public call replaces.
-      Field client = DistributedFileSystem.class.getDeclaredField("dfs");
-      client.setAccessible(true);
+      PrivateField<DFSClient> client =
+          new PrivateField<>(DistributedFileSystem.class, "dfs", DFSClient.class);
       DFSClient stock = getClient();
       client.set(this, new StripelineClient(this, uri, conf, statistics, settings, members));
       stock.close();

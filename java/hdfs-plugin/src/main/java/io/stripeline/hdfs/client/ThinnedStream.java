@@ -1,7 +1,6 @@
 package io.stripeline.hdfs.client;
 
 import io.stripeline.hdfs.tools.Terminal;
-import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -9,13 +8,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.fs.ByteBufferPositionedReadable;
-import org.apache.hadoop.fs.ByteBufferReadable;
-import org.apache.hadoop.fs.CanSetDropBehind;
-import org.apache.hadoop.fs.CanSetReadahead;
-import org.apache.hadoop.fs.CanUnbuffer;
-import org.apache.hadoop.fs.FSExceptionMessages;
-import org.apache.hadoop.fs.FSInputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hdfs.BlockMissingException;
 import org.apache.hadoop.hdfs.DFSInputStream;
@@ -30,12 +22,7 @@ import org.apache.hadoop.util.Time;
  * Reads a file that has one replica of each block. It tries the replica briefly, then parity, and
  * last the replica with all of stock's patience. Hadoop's own stream keeps the position.
  */
-final class ThinnedStream extends FSInputStream
-    implements ByteBufferReadable,
-        ByteBufferPositionedReadable,
-        CanSetDropBehind,
-        CanSetReadahead,
-        CanUnbuffer {
+final class ThinnedStream extends ByteBufferStream {
   interface Opener {
     DFSInputStream open() throws IOException;
   }
@@ -70,12 +57,6 @@ final class ThinnedStream extends FSInputStream
   }
 
   @Override
-  public int read(long position, byte[] buffer, int offset, int length) throws IOException {
-    validatePositionedReadArgs(position, buffer, offset, length);
-    return length == 0 ? 0 : read(position, ByteBuffer.wrap(buffer, offset, length));
-  }
-
-  @Override
   public int read(long position, ByteBuffer out) throws IOException {
     if (isForStock(position, out)) {
       return stock.read(position, out);
@@ -86,26 +67,6 @@ final class ThinnedStream extends FSInputStream
     }
     out.position(out.position() + length);
     return length;
-  }
-
-  @Override
-  public void readFully(long position, ByteBuffer out) throws IOException {
-    int wanted = out.remaining();
-    if (wanted > 0 && read(position, out) < wanted) {
-      throw new EOFException(FSExceptionMessages.EOF_IN_READ_FULLY);
-    }
-  }
-
-  @Override
-  public synchronized int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) <= 0 ? -1 : one[0] & 0xff;
-  }
-
-  @Override
-  public synchronized int read(byte[] buffer, int offset, int length) throws IOException {
-    validatePositionedReadArgs(0, buffer, offset, length);
-    return length == 0 ? 0 : read(ByteBuffer.wrap(buffer, offset, length));
   }
 
   @Override

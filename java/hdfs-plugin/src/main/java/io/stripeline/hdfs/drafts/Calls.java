@@ -6,10 +6,8 @@ import io.stripeline.wire.BlockRef;
 import io.stripeline.wire.EncodeCall;
 import io.stripeline.wire.EncodeSource;
 import io.stripeline.wire.EncodeTarget;
-import io.stripeline.wire.Group;
 import io.stripeline.wire.NamedNode;
 import java.util.Arrays;
-import java.util.Objects;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
@@ -33,15 +31,7 @@ public final class Calls {
   public static EncodeCall.Builder about(ExtendedBlock group, ErasureCodingPolicy policy) {
     return EncodeCall.newBuilder()
         .setProtocolVersion(PROTOCOL_VERSION)
-        .setGroup(
-            Group.newBuilder()
-                .setStore("hdfs")
-                .setPool(group.getBlockPoolId())
-                .setId(group.getBlockId())
-                .setGeneration(group.getGenerationStamp())
-                .setCode(WireForms.codeOf(policy))
-                .setCellBytes(policy.getCellSize())
-                .setDataBytes(group.getNumBytes()));
+        .setGroup(WireForms.groupOf(group, policy));
   }
 
   public static EncodeSource.Builder source(LocatedBlock located) {
@@ -55,7 +45,7 @@ public final class Calls {
 
   public static BlockRef refOf(ExtendedBlock block) {
     return BlockRef.newBuilder()
-        .setStore("hdfs")
+        .setStore(WireForms.STORE)
         .setPool(block.getBlockPoolId())
         .setId(block.getBlockId())
         .setGeneration(block.getGenerationStamp())
@@ -72,8 +62,6 @@ public final class Calls {
   }
 
   public static NamedNode.Builder nameOf(DatanodeInfo node) {
-    return NamedNode.newBuilder()
-        .setId(node.getDatanodeUuid())
-        .setRack(Objects.toString(node.getNetworkLocation(), ""));
+    return NamedNode.newBuilder().setId(node.getDatanodeUuid()).setRack(WireForms.rackOf(node));
   }
 }

@@ -44,7 +44,7 @@ public final class GroupChain {
                   Names.inode(fileId),
                   hdfs.getClientName(),
                   last,
-                  striping.shunned(),
+                  striping.shunned.toArray(),
                   fileId,
                   favoured,
                   null);

@@ -132,7 +132,7 @@ final class GroupMaker {
       } catch (IOException e) {
         boolean isDown = e instanceof SocketException || e instanceof SocketTimeoutException;
         if (isDown) {
-          striping.shun(block.getLocations()[0]);
+          striping.shunned.add(block.getLocations()[0]);
         }
         // A live one may not yet have dropped what a dead helper had staged.
         if (isDown || attempt == MAX_FRUITLESS_CALLS) {

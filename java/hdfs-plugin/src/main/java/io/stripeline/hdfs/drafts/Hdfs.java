@@ -45,10 +45,6 @@ public final class Hdfs extends DFSClient {
     void run() throws IOException;
   }
 
-  public interface Source<T> {
-    T get() throws IOException;
-  }
-
   public interface Visitor {
     /** Returns whether to go on. */
     boolean visit(HdfsFileStatus entry) throws IOException;
@@ -280,13 +276,15 @@ public final class Hdfs extends DFSClient {
   /** Takes the others out of {@code file}. Hadoop's streams need just the range they ask for. */
   public static LocatedBlocks blocksIn(HdfsLocatedFileStatus file, long start, long length) {
     LocatedBlocks blocks = file.getLocatedBlocks();
-    blocks
-        .getLocatedBlocks()
-        .removeIf(
-            block ->
-                block.getStartOffset() + block.getBlockSize() <= start
-                    || block.getStartOffset() - start >= length);
+    keepOnlyRange(blocks.getLocatedBlocks(), start, length);
     return blocks;
+  }
+
+  public static void keepOnlyRange(List<LocatedBlock> blocks, long start, long length) {
+    blocks.removeIf(
+        block ->
+            block.getStartOffset() + block.getBlockSize() <= start
+                || block.getStartOffset() - start >= length);
   }
 
   @Override

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.util.Time;
@@ -82,6 +83,22 @@ public final class Helpers implements Closeable {
    */
   public ReadReply call(List<DatanodeInfo> drivers, EncodeCall.Builder call, byte[] out)
       throws IOException {
+    return call(drivers, call, out, Helpers::isBusy);
+  }
+
+  /** The same for a caller that has other targets to choose from, and so waits for none. */
+  public ReadReply callUnlessTargetIsBusy(List<DatanodeInfo> drivers, EncodeCall.Builder call)
+      throws IOException {
+    return call(
+        drivers, call, new byte[0], reply -> isBusy(reply) && reply.getUnreachableCount() == 0);
+  }
+
+  private ReadReply call(
+      List<DatanodeInfo> drivers,
+      EncodeCall.Builder call,
+      byte[] out,
+      Predicate<ReadReply> mustWait)
+      throws IOException {
     boolean hasTokens =
         call.getTargetsList().stream().anyMatch(target -> !target.getToken().isEmpty())
             || call.getSourcesList().stream().anyMatch(source -> !source.getToken().isEmpty());
@@ -94,10 +111,10 @@ public final class Helpers implements Closeable {
       streamed.take(out.length);
       card.attachTo(call);
       long giveUpMs = Time.monotonicNow() + busyPatienceMs;
-      ReadReply reply = callAny(drivers, call, out);
-      while (isBusy(call, reply) && Time.monotonicNow() < giveUpMs) {
+      ReadReply reply = callAny(drivers, call, out, mustWait);
+      while (mustWait.test(reply) && Time.monotonicNow() < giveUpMs) {
         Deadline.sleep(BUSY_PAUSE_MS);
-        reply = callAny(drivers, call, out);
+        reply = callAny(drivers, call, out, mustWait);
       }
       return reply;
     } finally {
@@ -118,7 +135,11 @@ public final class Helpers implements Closeable {
     }
   }
 
-  private ReadReply callAny(List<DatanodeInfo> drivers, EncodeCall.Builder call, byte[] out)
+  private ReadReply callAny(
+      List<DatanodeInfo> drivers,
+      EncodeCall.Builder call,
+      byte[] out,
+      Predicate<ReadReply> mustWait)
       throws IOException {
     List<String> addresses =
         drivers.stream().map(settings::helperOf).distinct().collect(Collectors.toList());
@@ -135,7 +156,7 @@ public final class Helpers implements Closeable {
           .setDeadlineMs((int) deadline.millisLeft(LONGEST_CALL_MS));
       try {
         ReadReply reply = library.encode(address, call.build(), out);
-        if (!isBusy(call, reply)) {
+        if (!mustWait.test(reply)) {
           return reply;
         }
         busy = reply;
@@ -150,12 +171,8 @@ public final class Helpers implements Closeable {
     return busy;
   }
 
-  /** An evacuation does not wait here for its target, since another may be free. */
-  private static boolean isBusy(EncodeCall.Builder call, ReadReply reply) {
-    return reply.getError().getCode() == ErrorCode.BUSY.number()
-        && reply.getStoredCount() == 0
-        && (call.getUpkeep() != EncodeCall.Upkeep.UPKEEP_EVACUATE
-            || reply.getUnreachableCount() == 0);
+  private static boolean isBusy(ReadReply reply) {
+    return reply.getError().getCode() == ErrorCode.BUSY.number() && reply.getStoredCount() == 0;
   }
 
   @Override

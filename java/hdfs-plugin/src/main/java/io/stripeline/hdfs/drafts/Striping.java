@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.ErasureCodingPolicy;
@@ -22,11 +21,9 @@ import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.hdfs.util.StripedBlockUtil;
 import org.apache.hadoop.util.Daemon;
 import org.apache.hadoop.util.DataChecksum;
-import org.apache.hadoop.util.Time;
 
 /** What the striped files of one job share: a policy, helpers and racks. Safe on any thread. */
 public final class Striping implements Closeable {
-  private static final long SHUN_MS = TimeUnit.MINUTES.toMillis(1);
 
   /** The NameNode gives out no more of one file's groups at once. */
   public static final int GROUPS_IN_FLIGHT = 2;
@@ -35,11 +32,11 @@ public final class Striping implements Closeable {
   final Deadline deadline;
   final ErasureCodingPolicy policy;
   final Helpers helpers;
+  final ShunnedNodes shunned = new ShunnedNodes();
   final ExecutorService threads = Executors.newCachedThreadPool(new Daemon.DaemonFactory());
 
   private final long rackMemoryMs;
   private final Map<StorageType, Racks> racks = new ConcurrentHashMap<>();
-  private final Map<DatanodeInfo, Long> shunnedUntilMs = new ConcurrentHashMap<>();
 
   /** A node counts towards the cluster's racks for {@code rackMemoryMs} after it was last seen. */
   public Striping(
@@ -88,16 +85,6 @@ public final class Striping implements Closeable {
     return (source.getBlockSize() + policy.getCellSize() - 1)
         / policy.getCellSize()
         * policy.getCellSize();
-  }
-
-  /** Groups keep off this node for a while. */
-  void shun(DatanodeInfo node) {
-    shunnedUntilMs.put(node, Time.monotonicNow() + SHUN_MS);
-  }
-
-  DatanodeInfo[] shunned() {
-    shunnedUntilMs.values().removeIf(untilMs -> untilMs <= Time.monotonicNow());
-    return shunnedUntilMs.keySet().toArray(new DatanodeInfo[0]);
   }
 
   /** The measure is the nodes that have the file's kind of storage. */

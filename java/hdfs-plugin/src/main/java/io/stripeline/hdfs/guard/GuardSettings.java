@@ -26,7 +26,6 @@ final class GuardSettings {
 
   String keytab;
   String principal;
-  boolean json;
 
   /** Throws {@link IllegalArgumentException}, naming the option and what it takes. */
   GuardSettings(String[] arguments) {
@@ -35,8 +34,7 @@ final class GuardSettings {
       String[] parts = words.remove().split("=", 2);
       String name = parts[0];
       if (name.equals("--json")) {
-        json = true;
-        continue;
+        continue; // The guard looks for it first, to report wrong usage in that form.
       }
       String value = parts.length == 2 ? parts[1] : Objects.toString(words.poll(), "");
       switch (name) {

@@ -174,8 +174,8 @@ final class Rounds implements Closeable {
   private void inspect(Survey survey) throws IOException {
     HdfsFileStatus marker = survey.record.marker();
     boolean hasJob = marker != null && !jobs.hasRestedFor(marker, JOB_PATIENCE_MS);
-    boolean isThin = survey.file == null || survey.file.getReplication() == 1;
-    if (hasJob && (!isThin || survey.record.manifest() == null)) {
+
+    if (hasJob && (!survey.isThin() || survey.record.manifest() == null)) {
       return;
     }
     if (survey.manifest != null) {
@@ -190,7 +190,7 @@ final class Rounds implements Closeable {
     }
     if (!survey.wasFinished() || survey.isUnneeded()) {
       collect(survey);
-    } else if (survey.file != null && isThin && !survey.protectsFile()) {
+    } else if (survey.file != null && survey.isThin() && !survey.protectsFile()) {
       restore(survey);
     }
     if (marker != null && !hasJob && survey.record.manifest() != null) {
@@ -202,7 +202,7 @@ final class Rounds implements Closeable {
     // After a restart, a block may only be unreported.
     boolean mayRebuild =
         !isInSafeMode || Time.monotonicNow() - lastJoinMs >= settings.safeModeWaitMs;
-    boolean isThin = survey.file == null || survey.file.getReplication() == 1;
+
     if (survey.record.keepsReplicas() && mayRebuild && !survey.isUnneeded()) {
       later(SETTLING_RANK, survey, Finding.CROWDED_STRIPES, 0, this::settle);
     }
@@ -218,7 +218,7 @@ final class Rounds implements Closeable {
             Finding.LOST_BLOCKS,
             lost,
             now -> report.note(Finding.LOST_BLOCKS, mender.rebuild(now, stripe)));
-      } else if (isThin
+      } else if (survey.isThin()
           && !isInSafeMode
           && !survey.record.keepsReplicas()
           && mender.isCrowded(survey, stripe)) {

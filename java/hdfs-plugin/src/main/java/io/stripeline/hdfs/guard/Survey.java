@@ -128,6 +128,11 @@ final class Survey {
     return file.getLocatedBlocks().getLocatedBlocks().stream().anyMatch(BlockMap::isLost);
   }
 
+  /** Whether HDFS keeps only one replica of its blocks. */
+  boolean isThin() {
+    return file == null || file.getReplication() == 1;
+  }
+
   /** Whether a job had finished the record. */
   boolean wasFinished() {
     return record.manifest() != null || record.marker() == null;

@@ -1,30 +1,24 @@
 package io.stripeline.hdfs.inplace;
 
+import io.stripeline.hdfs.drafts.Room;
+import io.stripeline.hdfs.drafts.ShunnedNodes;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants;
 import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
-import org.apache.hadoop.hdfs.server.protocol.StorageReport;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.hadoop.util.Time;
 
 /** The DataNodes that can take blocks. Safe on any thread. */
 public final class Nodes {
   private static final long FRESH_MS = 2000;
-  private static final long SHUN_MS = TimeUnit.MINUTES.toMillis(1);
-
-  /** As HDFS leaves on a storage that it writes to. */
-  private static final int SPARE_BLOCKS = 2;
 
   private final ClientProtocol namenode;
-  private final Map<DatanodeInfo, Long> shunnedUntilMs = new ConcurrentHashMap<>();
+  private final ShunnedNodes shunned = new ShunnedNodes();
   private DatanodeStorageReport[] live;
   private long staleAtMs = Long.MIN_VALUE;
 
@@ -47,19 +41,14 @@ public final class Nodes {
 
   /** Those in service that have this kind of storage. */
   public Spread spreadOver(StorageType storage, Shape shape, long blockBytes) throws IOException {
-    shunnedUntilMs.values().removeIf(untilMs -> untilMs <= Time.monotonicNow());
+
     Spread spread = new Spread(shape);
     for (DatanodeStorageReport report : live()) {
       DatanodeInfo node = report.getDatanodeInfo();
-      long room =
-          Arrays.stream(report.getStorageReports())
-              .filter(each -> !each.isFailed() && each.getStorage().getStorageType() == storage)
-              .mapToLong(StorageReport::getRemaining)
-              .max()
-              .orElse(-1);
+      long room = Room.on(report, storage);
       if (node.isInService() && room >= 0) {
-        boolean answers = !shunnedUntilMs.containsKey(node);
-        spread.add(node, answers, answers && room >= SPARE_BLOCKS * blockBytes);
+        boolean answers = !shunned.contains(node);
+        spread.add(node, answers, answers && Room.suffices(room, blockBytes));
       }
     }
     return spread;
@@ -67,10 +56,10 @@ public final class Nodes {
 
   /** It is given nothing for a while. */
   void shun(DatanodeInfo node) {
-    shunnedUntilMs.put(node, Time.monotonicNow() + SHUN_MS);
+    shunned.add(node);
   }
 
   public void pardonAll() {
-    shunnedUntilMs.clear();
+    shunned.clear();
   }
 }

@@ -1,5 +1,6 @@
 package io.stripeline.hdfs.inplace;
 
+import io.stripeline.hdfs.client.WireForms;
 import io.stripeline.hdfs.drafts.BadPlacement;
 import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
@@ -158,7 +159,7 @@ final class StripeMaker {
   private Group groupOf(List<LocatedBlock> data) {
     Group.Builder group =
         Group.newBuilder()
-            .setStore("hdfs")
+            .setStore(WireForms.STORE)
             .setPool(data.get(0).getBlock().getBlockPoolId())
             .setCode(shape.code());
     for (int index = 0; index < shape.dataUnits; index++) {

@@ -59,7 +59,7 @@ public final class Evacuate extends UpkeepTool {
     getConf().setInt("ipc.maximum.response.length", 0);
     try (Hdfs hdfs = connect(new Path("/"));
         UpkeepCalls calls = new UpkeepCalls(hdfs, 0)) {
-      sites = Sites.of(hdfs);
+      sites = new Sites(hdfs.paced);
       leaving = sites.named(operands);
       mover = new Mover(calls, sites);
       blocks = new NodeBlocks(hdfs, calls.tokens().namenode);

@@ -50,7 +50,7 @@ final class Fixer {
     this.hdfs = hdfs;
     this.calls = calls;
     this.keepFolder = keepFolder;
-    sites = Sites.of(hdfs);
+    sites = new Sites(hdfs.paced);
     sites.live(); // Refuses an ordinary user before any work.
   }
 

@@ -59,7 +59,7 @@ public final class Rehearse extends UpkeepTool {
         UpkeepCalls helpers = new UpkeepCalls(hdfs, 0);
         Crew crew = new Crew(jobs)) {
       calls = helpers;
-      sites = Sites.of(hdfs);
+      sites = new Sites(hdfs.paced);
       chosen = has("--nodes") ? sites.named(valuesOf("--nodes")) : new HashSet<>(sites.live());
       chosen.forEach(node -> hostsById.put(node.getDatanodeUuid(), node.getHostName()));
       List<CodedGroup> groups = findGroups(hdfs, nameOf(hdfs, top), blocks);

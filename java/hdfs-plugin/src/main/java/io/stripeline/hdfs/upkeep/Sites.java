@@ -1,7 +1,8 @@
 package io.stripeline.hdfs.upkeep;
 
 import io.stripeline.client.ErrorCode;
-import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Room;
+import io.stripeline.hdfs.drafts.ShunnedNodes;
 import io.stripeline.wire.ReadReply;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -13,46 +14,37 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.StorageType;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants;
 import org.apache.hadoop.hdfs.server.protocol.DatanodeStorageReport;
-import org.apache.hadoop.hdfs.server.protocol.StorageReport;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.hadoop.util.Time;
 
 /** The live DataNodes, as places for blocks that are made anew. Safe on any thread. */
 final class Sites {
   private static final long FRESH_MS = 5000;
-  private static final long SHUN_MS = TimeUnit.MINUTES.toMillis(1);
 
-  /** As HDFS leaves on a storage that it writes to. */
-  private static final int SPARE_BLOCKS = 2;
-
-  private final Hdfs.Source<DatanodeStorageReport[]> namenode;
+  private final ClientProtocol namenode;
   private final Map<DatanodeInfo, Long> givenBytes = new HashMap<>();
-  private final Map<DatanodeInfo, Long> shunnedUntilMs = new HashMap<>();
+  private final ShunnedNodes shunned = new ShunnedNodes();
   private List<DatanodeStorageReport> reports = Collections.emptyList();
   private long staleAtMs = Long.MIN_VALUE;
 
-  Sites(Hdfs.Source<DatanodeStorageReport[]> namenode) {
+  Sites(ClientProtocol namenode) {
     this.namenode = namenode;
-  }
-
-  static Sites of(Hdfs hdfs) {
-    return new Sites(
-        () -> hdfs.paced.getDatanodeStorageReport(HdfsConstants.DatanodeReportType.LIVE));
   }
 
   /** As they are now. */
   synchronized List<DatanodeInfo> live() throws IOException {
     try {
-      reports = Arrays.asList(namenode.get());
+      reports =
+          Arrays.asList(namenode.getDatanodeStorageReport(HdfsConstants.DatanodeReportType.LIVE));
     } catch (AccessControlException e) {
       throw new IOException("only HDFS's superuser can do this; run it as that user", e);
     }
@@ -116,13 +108,13 @@ final class Sites {
     List<DatanodeInfo> takers = new ArrayList<>();
     for (DatanodeStorageReport report : reports) {
       DatanodeInfo node = report.getDatanodeInfo();
-      long room = roomOn(report, storage);
+      long room = Room.on(report, storage);
       if (!node.isInService() || room < 0 || others.contains(node)) {
         continue;
       }
       leastCrowding = Math.min(leastCrowding, crowding.applyAsInt(node));
-      boolean isShunned = Time.monotonicNow() < shunnedUntilMs.getOrDefault(node, Long.MIN_VALUE);
-      if (room >= SPARE_BLOCKS * bytes && !isShunned && allowed.test(node)) {
+
+      if (Room.suffices(room, bytes) && !shunned.contains(node) && allowed.test(node)) {
         takers.add(node);
       }
     }
@@ -140,15 +132,6 @@ final class Sites {
     return best;
   }
 
-  /** Negative without such storage. */
-  private static long roomOn(DatanodeStorageReport node, StorageType storage) {
-    return Arrays.stream(node.getStorageReports())
-        .filter(each -> !each.isFailed() && each.getStorage().getStorageType() == storage)
-        .mapToLong(StorageReport::getRemaining)
-        .max()
-        .orElse(-1);
-  }
-
   /** If the reply blames the node itself, it is given nothing for a while. */
   synchronized void learn(DatanodeInfo target, ReadReply reply) {
     ErrorCode code = UpkeepCalls.codeOf(reply);
@@ -157,7 +140,7 @@ final class Sites {
             || code == ErrorCode.SWITCHED_OFF
             || code == ErrorCode.TIMED_OUT
             || code == ErrorCode.DISK)) {
-      shunnedUntilMs.put(target, Time.monotonicNow() + SHUN_MS);
+      shunned.add(target);
     }
   }
 }

@@ -76,7 +76,9 @@ final class UpkeepCalls implements Closeable {
             .addTargets(Calls.target(original.index, target, token).setPlacement(placement));
     List<DatanodeInfo> drivers = CodedGroup.nodesOf(sources);
     drivers.add(0, target);
-    return helpers.call(drivers, call, new byte[0]);
+    return purpose == EncodeCall.Upkeep.UPKEEP_EVACUATE
+        ? helpers.callUnlessTargetIsBusy(drivers, call)
+        : helpers.call(drivers, call, new byte[0]);
   }
 
   static ErrorCode codeOf(ReadReply reply) {
