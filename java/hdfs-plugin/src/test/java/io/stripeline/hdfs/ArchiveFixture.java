@@ -12,13 +12,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 
-/** One cluster for all archival tests, and a folder for each test. */
+/** A folder for each test, on the cluster that {@link ArchiveTest} starts. */
 abstract class ArchiveFixture {
   static final int CELL = ReadCluster.CELL;
   static final int STRIPE = ReadCluster.STRIPE;
@@ -30,17 +30,6 @@ abstract class ArchiveFixture {
 
   final Path folder = new Path("/test-" + folders++);
   final Path file = new Path(folder, "file");
-
-  @BeforeAll
-  static void startCluster() throws Exception {
-    cluster = new ReadCluster();
-    fs = cluster.stock;
-  }
-
-  @AfterAll
-  static void stopCluster() throws Exception {
-    cluster.close();
-  }
 
   static byte[] write(Path path, int bytes) throws IOException {
     return write(path, bytes, GROUP / 6);
@@ -112,5 +101,20 @@ abstract class ArchiveFixture {
 
   Path draft() throws IOException {
     return Path.getPathWithoutSchemeAndAuthority(fs.listStatus(folder)[0].getPath());
+  }
+
+  static String attributesOf(Path path) throws IOException {
+    FileStatus status = fs.getFileStatus(path);
+    Map<String, String> extended = new TreeMap<>();
+    fs.getXAttrs(new Path("/.reserved/raw" + path))
+        .forEach((name, value) -> extended.put(name, Arrays.toString(value)));
+    return List.of(
+            status.getPermission(),
+            status.getModificationTime(),
+            status.getAccessTime(),
+            fs.getAclStatus(path),
+            extended,
+            fs.getStoragePolicy(path).getName())
+        .toString();
   }
 }

@@ -9,6 +9,7 @@ import io.stripeline.hdfs.tools.Commit;
 import io.stripeline.hdfs.tools.Terminal;
 import io.stripeline.hdfs.tools.Writable;
 import io.stripeline.hdfs.tools.Write;
+import io.stripeline.hdfs.upkeep.Verify;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -57,6 +58,7 @@ public final class Jobs {
           case "restore" -> new Restore(terminal);
           case "writable" -> new Writable(terminal);
           case "write" -> new Write(terminal);
+          case "verify" -> new Verify(terminal);
           default -> new Commit(terminal);
         };
     int status =
