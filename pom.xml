@@ -3,6 +3,7 @@
   Build the native code first: the jars carry build/lib/libstripeline.so.
 
     mvn -B package -DskipTests             writes the jars in build/lib
+    mvn -B install -DskipTests             also installs them for other Maven projects
     mvn -B verify [-Dhadoop.version=V]     runs the linters and the tests
     mvn -B spotless:apply                  formats the sources
 -->

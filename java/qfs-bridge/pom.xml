@@ -12,10 +12,12 @@
   <description>A Hadoop file system for QFS, whose lost ranges Stripeline's helpers rebuild.</description>
 
   <dependencies>
+    <!-- Optional because it is copied into this jar: users must not get it twice. -->
     <dependency>
       <groupId>io.stripeline</groupId>
       <artifactId>stripeline-client</artifactId>
       <version>${project.version}</version>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
