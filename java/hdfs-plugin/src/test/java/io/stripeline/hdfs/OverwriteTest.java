@@ -33,10 +33,12 @@ import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.datanode.LocalReplica;
+import org.apache.hadoop.io.IOUtils;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Positional writes, and their commits. */
 @SuppressWarnings("try") // Hooks are only closed, and some streams are closed early.
@@ -294,5 +296,31 @@ class OverwriteTest extends WriteFixture {
       System.out.println("The writer failed: " + e);
     }
     return acknowledged.get();
+  }
+
+  /** A file that is open when the stream is has only Hadoop's own stream beneath. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aReadThatACommitCutsOffSkipsNoBytes(boolean isLeased) throws Exception {
+    byte[] model = create(file, GROUP);
+    overwrite(file, model, 0, 10);
+    fs.commit(file, false);
+    var lease =
+        isLeased
+            ? stock.append(file, EnumSet.of(CreateFlag.APPEND, CreateFlag.NEW_BLOCK), 4096, null)
+            : null;
+    try (var in = fs.open(file)) {
+      IOUtils.closeStream(lease);
+      // Hadoop buffers the rest of this stripe, and has yet to open the group's other blocks.
+      int start = 3 * CELL - 100;
+      in.seek(start - 1);
+      assertEquals(model[start - 1] & 0xff, in.read());
+      overwrite(file, model, 0, 10);
+      fs.commit(file, false);
+      cluster.carryOutDeletions();
+      byte[] found = new byte[4 * CELL];
+      IOUtils.readFully(in, found, 0, found.length);
+      assertArrayEquals(Arrays.copyOfRange(model, start, start + found.length), found);
+    }
   }
 }

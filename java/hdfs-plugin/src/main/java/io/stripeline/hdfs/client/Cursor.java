@@ -132,10 +132,9 @@ final class Cursor {
       out.position(start);
       return readAfterStockFailed(position, out, e);
     } catch (NullPointerException e) {
-      // Hadoop 3.5 closes its stream when too many blocks fail, and then tries again on it.
+
       out.position(start);
-      return readAfterStockFailed(
-          position, out, new IOException("cannot read the stripe at byte " + position, e));
+      return readAfterStockFailed(position, out, StockStream.failureAt(position, e));
     }
   }
 

@@ -13,6 +13,7 @@ import org.apache.hadoop.fs.FSInputStream;
 import org.apache.hadoop.fs.HasEnhancedByteBufferAccess;
 import org.apache.hadoop.fs.ReadOption;
 import org.apache.hadoop.fs.StreamCapabilities;
+import org.apache.hadoop.hdfs.DFSStripedInputStream;
 import org.apache.hadoop.io.ByteBufferPool;
 import org.apache.hadoop.io.IOUtils;
 
@@ -65,6 +66,26 @@ final class FollowingStream extends FSInputStream
     }
   }
 
+  /** Hadoop's striped stream moves on by what a read had copied before it failed. */
+  private int attemptAtPosition(Read read) throws IOException {
+    Source tried = source;
+    long position = tried.in.getPos();
+    return attempt(
+        in -> {
+          if (source != tried) {
+            in.seek(position);
+          }
+          try {
+            return read.from(in);
+          } catch (NullPointerException e) {
+            if (in instanceof DFSStripedInputStream) {
+              throw StockStream.failureAt(position, e);
+            }
+            throw e;
+          }
+        });
+  }
+
   private synchronized boolean follow(Source failed, IOException cause) {
     Source later = null;
     try {
@@ -87,17 +108,17 @@ final class FollowingStream extends FSInputStream
 
   @Override
   public synchronized int read() throws IOException {
-    return attempt(FSInputStream::read);
+    return attemptAtPosition(FSInputStream::read);
   }
 
   @Override
   public synchronized int read(byte[] buffer, int offset, int length) throws IOException {
-    return attempt(in -> in.read(buffer, offset, length));
+    return attemptAtPosition(in -> in.read(buffer, offset, length));
   }
 
   @Override
   public synchronized int read(ByteBuffer out) throws IOException {
-    return advance(out, attempt(in -> ((ByteBufferReadable) in).read(out.duplicate())));
+    return advance(out, attemptAtPosition(in -> ((ByteBufferReadable) in).read(out.duplicate())));
   }
 
   @Override

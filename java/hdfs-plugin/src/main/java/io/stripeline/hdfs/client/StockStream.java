@@ -71,6 +71,11 @@ final class StockStream {
     verifiesChecksums = members.verifiesChecksums.get(in);
   }
 
+  /** Hadoop 3.5 closes its stream when too many blocks fail, and then tries again on it. */
+  static IOException failureAt(long position, NullPointerException symptom) {
+    return new IOException("cannot read the stripe at byte " + position, symptom);
+  }
+
   long stripeBytes() {
     return (long) policy.getCellSize() * policy.getNumDataUnits();
   }
