@@ -1,5 +1,6 @@
 """The coordinator gets into a Redis that has a password and TLS."""
 
+import socket
 from collections.abc import Callable
 from pathlib import Path
 
@@ -50,3 +51,17 @@ def test_redis_with_a_user_a_password_and_tls(
     log = coordinator.process.log_file.read_text()
     assert "s3cret" not in log
     assert "wr0ng" not in log
+
+
+def test_a_full_redis_is_not_blamed_on_the_password(
+    start_cluster: Callable[[Spec], Cluster],
+) -> None:
+    cluster = start_cluster(Spec(datanodes=1, with_hdfs=False))
+    coordinator = cluster.coordinator
+    coordinator.process.kill()
+    cluster.restart(cluster.redis, settings={"maxclients": 1, "requirepass": "s3cret"})
+    host, _, port = cluster.layout.master_address("redis").partition(":")
+    with socket.create_connection((host, int(port))):
+        cluster.start(coordinator, env={"STRIPELINE_REDIS_PASSWORD": "s3cret"})
+        wait_for("the log to give the cause", lambda: coordinator.has_logged("maxclients"))
+    wait_for("a free connection", lambda: coordinator.status()["redis_connected"])

@@ -28,8 +28,8 @@ void CloseOthersOnExec() {
 }
 
 // Runs between fork and exec, where another thread may have held any lock: system calls only.
-[[noreturn]] void BecomeProgram(char* const* argv, const char* folder, int output, pid_t parent,
-                                int failure_pipe) {
+[[noreturn]] void BecomeProgram(char* const* argv, char* const* environment, const char* folder,
+                                int output, pid_t parent, int failure_pipe) {
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -40,7 +40,7 @@ void CloseOthersOnExec() {
   // The parent may have died before the prctl.
   if (::getppid() == parent && ::chdir(folder) == 0 && ::dup2(output, STDOUT_FILENO) >= 0 &&
       ::dup2(output, STDERR_FILENO) >= 0) {
-    ::execvp(argv[0], argv);
+    ::execvpe(argv[0], argv, environment);
   }
   const int cause = errno;
   [[maybe_unused]] const ssize_t written = ::write(failure_pipe, &cause, sizeof(cause));
@@ -56,6 +56,13 @@ Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(std::vector<std::strin
   std::vector<char*> argv(command.size() + 1, nullptr);
   for (size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
 
+  std::string locale = "LC_ALL=C";
+  std::vector<char*> environment;
+  for (char** each = environ; *each != nullptr; ++each) {
+    if (!std::string_view(*each).starts_with("LC_ALL=")) environment.push_back(*each);
+  }
+  environment.insert(environment.end(), {locale.data(), nullptr});
+
   int ends[2];
   if (::pipe2(ends, O_CLOEXEC) != 0) return ErrnoError(ErrorCode::kBusy, what);
   const Fd failure(ends[0]);
@@ -63,7 +70,8 @@ Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(std::vector<std::strin
   const pid_t parent = ::getpid();
   const pid_t pid = ::fork();
   if (pid < 0) return ErrnoError(ErrorCode::kBusy, what);
-  if (pid == 0) BecomeProgram(argv.data(), folder.c_str(), output.get(), parent, ends[1]);
+  if (pid == 0)
+    BecomeProgram(argv.data(), environment.data(), folder.c_str(), output.get(), parent, ends[1]);
   failure_writer = Fd();
 
   // A successful exec closes the pipe with nothing in it.

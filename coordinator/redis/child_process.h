@@ -17,7 +17,8 @@ namespace stripeline::coordinator {
 class ChildProcess {
  public:
   // `command` starts with a path, or a name to find on PATH. It runs in `folder`, and its standard
-  // output and error go to `output`.
+  // output and error go to `output`. Its locale is C, since Redis 7.2 exits on one that the host
+  // lacks.
   static Result<std::unique_ptr<ChildProcess>> Start(std::vector<std::string> command,
                                                      const std::string& folder, const Fd& output);
   ChildProcess(const ChildProcess&) = delete;

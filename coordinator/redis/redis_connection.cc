@@ -97,6 +97,9 @@ Status RedisConnection::LogIn(const std::string& user, const std::string& passwo
       Send({user.empty() ? RedisCommand{"AUTH", password} : RedisCommand{"AUTH", user, password}}));
   SL_ASSIGN(const RawReply reply, Receive());
   if (reply->type != REDIS_REPLY_ERROR) return {};
+  if (std::string_view(reply->str, reply->len).starts_with("ERR max number of clients")) {
+    return Error{ErrorCode::kBusy, "it has too many clients; raise its maxclients"};
+  }
   // Not in Redis's own words, which may quote the command.
   return Error{ErrorCode::kInvalidArgument,
                "it refused the password, or has none; check redis_user, and redis_password_file or "

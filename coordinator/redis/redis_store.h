@@ -27,8 +27,8 @@ class RedisStore {
   // kProtocol if the records are in another format. Call it before each Save.
   Result<Survey> Look();
   Result<Records> Load();
-  // Also sets `lease`, for `duration`. All or nothing: kCancelled if Redis was wiped, or anyone has
-  // saved, since Look. That fences off a deposed coordinator, and a save that timed out.
+  // Also sets `lease`, for `duration`. It saves nothing, and is kCancelled, if Redis was wiped or
+  // anyone has saved since Look. That fences off a deposed coordinator, and a save that timed out.
   Status Save(const Records& records, const Lease& lease, Millis duration);
 
  private:
