@@ -1,9 +1,12 @@
 #include "helper/helper.h"
 
+#include <malloc.h>
+
 #include "base/log.h"
 #include "base/random.h"
 #include "base/version.h"
 #include "helper/disk/queued_store.h"
+#include "helper/engine/piece_buffer.h"
 #include "plan/priority.h"
 #include "store/plain_store.h"
 #include "wire/convert.h"
@@ -11,6 +14,21 @@
 
 namespace stripeline {
 namespace {
+
+constexpr Metrics::Series kHeapBytes{"stripeline_heap_bytes",
+                                     "Allocated memory, less the buffers kept for later plans"};
+
+double HeapBytes() {
+#if __GLIBC_PREREQ(2, 33)
+  const auto heap = ::mallinfo2();
+  const auto allocated = static_cast<double>(heap.uordblks + heap.hblkhd);
+#else
+  const auto heap = ::mallinfo();
+  const double allocated =
+      static_cast<uint32_t>(heap.uordblks) + static_cast<uint32_t>(heap.hblkhd);
+#endif
+  return std::max(0.0, allocated - static_cast<double>(PieceBuffer::IdleBytes()));
+}
 
 Address Advertised(const HelperSettings& settings, uint16_t bound_port) {
   return settings.advertise.value_or(Address{settings.listen.host, bound_port});
@@ -125,6 +143,7 @@ Status Helper::OpenStores() {
 }
 
 Status Helper::StartServing() {
+  metrics_->Watch(kHeapBytes, HeapBytes);
   if (settings_.metrics_listen) SL_TRY(metrics_->Serve(*settings_.metrics_listen));
   SL_ASSIGN(volume_service_, VolumeService::Start(settings_, address(), directory(), *metrics_));
   SL_TRY(peer_server_->Start([this](ControlChannel channel, wire::DriverMessage first) {

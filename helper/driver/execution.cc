@@ -166,7 +166,6 @@ void Execution::Prepare() {
   *prepare.mutable_plan() = Encode(order_.plan);
   prepare.mutable_addresses()->insert(order_.addresses.begin(), order_.addresses.end());
   prepare.set_priority(order_.priority);
-  prepare.set_credentials(order_.credentials);
   prepare.set_attempt(order_.attempt.attempt);
   prepare.set_stock_can_do_it(order_.stock_can_do_it);
   for (Participant& participant : participants_) {

@@ -30,7 +30,6 @@ struct ExecutionOrder {
   Plan plan;            // Valid.
   Addresses addresses;  // Has every node of the plan.
   int priority = 0;
-  std::string credentials;
   // How long a silent node may keep a staged block from others. End waits that long for it.
   Millis staging_lease{0};
   // Gets the bytes of each kOrderedStream sink, in order. They are not yet cross-checked.

@@ -26,6 +26,12 @@ Shelf& TheShelf() {
 
 }  // namespace
 
+size_t PieceBuffer::IdleBytes() {
+  Shelf& shelf = TheShelf();
+  const std::lock_guard lock(shelf.mutex);
+  return shelf.bytes;
+}
+
 PieceBuffer::PieceBuffer(size_t size) : size_(size) {
   const size_t room_bytes = std::bit_ceil(size) + kUncachedAlignment;
   Shelf& shelf = TheShelf();

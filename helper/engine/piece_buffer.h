@@ -10,6 +10,9 @@ class PieceBuffer {
  public:
   static constexpr size_t kMaxIdleBytes = 48 * kMiB;
 
+  // Of the buffers that wait for their next use.
+  static size_t IdleBytes();
+
   PieceBuffer() = default;
   explicit PieceBuffer(size_t size);
   PieceBuffer(PieceBuffer&&) noexcept = default;

@@ -183,7 +183,6 @@ Result<ExecutionReport> RepairJob::Execute(const PlannedRepair& planned) {
                        planned.plan,
                        planned.addresses,
                        Priority(),
-                       request_.credentials(),
                        lease + kLeaseMargin};
   order.stock_can_do_it = choice_.StockCanDoIt();
   order.watch = [this](const Activities& activities) { return stragglers_.Watch(activities); };

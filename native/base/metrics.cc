@@ -52,9 +52,23 @@ void Knock(const Address& address) {
   freeaddrinfo(found);
 }
 
+struct WatchedGauges : prometheus::Collectable {
+  std::vector<prometheus::MetricFamily> Collect() const override {
+    std::vector<prometheus::MetricFamily> families;
+    for (const auto& [series, read] : gauges) {
+      families.push_back({series.name, series.help, prometheus::MetricType::Gauge, {}});
+      families.back().metric.emplace_back().gauge.value = read();
+    }
+    return families;
+  }
+
+  std::vector<std::pair<Metrics::Series, std::function<double()>>> gauges;
+};
+
 }  // namespace
 
 struct Metrics::State {
+  const std::shared_ptr<WatchedGauges> watched = std::make_shared<WatchedGauges>();
   const std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
   std::mutex exposer_mutex;
   std::unique_ptr<prometheus::Exposer> exposer;
@@ -85,6 +99,7 @@ Status Metrics::Serve(const Address& address) {
     state_->exposer = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
         "listening_ports", address.ToString(), "num_threads", "2", "request_timeout_ms", "3000"});
     state_->exposer->RegisterCollectable(state_->registry);
+    state_->exposer->RegisterCollectable(state_->watched);
     state_->address = {address.host,
                        static_cast<uint16_t>(state_->exposer->GetListeningPorts().front())};
   } catch (const std::exception&) {
@@ -104,6 +119,10 @@ void Metrics::Count(const Series& counter, double amount, const Labels& labels) 
 void Metrics::Set(const Series& gauge, double value, const Labels& labels) {
   Update(*state_->registry, prometheus::BuildGauge(), gauge,
          [&](auto& family) { family.Add(labels).Set(value); });
+}
+
+void Metrics::Watch(const Series& gauge, std::function<double()> read) {
+  state_->watched->gauges.emplace_back(gauge, std::move(read));
 }
 
 void Metrics::ObserveSeconds(const Series& histogram, double seconds) {

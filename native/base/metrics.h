@@ -1,6 +1,7 @@
 // Prometheus metrics, behind a face that keeps prometheus-cpp out of other files.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -28,6 +29,8 @@ class Metrics {
 
   void Count(const Series& counter, double amount = 1, const Labels& labels = {});
   void Set(const Series& gauge, double value, const Labels& labels = {});
+  // A gauge that is read at each request for /metrics. Call it before Serve.
+  void Watch(const Series& gauge, std::function<double()> read);
   // Adds to a histogram whose buckets run from a millisecond to some minutes.
   void ObserveSeconds(const Series& histogram, double seconds);
 

@@ -35,6 +35,16 @@ TEST(MetricsTest, DropsAMisusedSeriesWithoutThrowing) {
   EXPECT_EQ(metrics.Value("not a name"), 0);
 }
 
+TEST(MetricsTest, ReadsAWatchedGaugeAtEachRequest) {
+  const Address address = FreeLoopbackAddress();
+  std::atomic<int> reads = 0;
+  Metrics metrics;
+  metrics.Watch({"reads", ""}, [&] { return ++reads; });
+  ASSERT_TRUE(IsOk(metrics.Serve(address)));
+  EXPECT_THAT(ScrapeMetrics(address), HasSubstr("\nreads 1\n"));
+  EXPECT_THAT(ScrapeMetrics(address), HasSubstr("\nreads 2\n"));
+}
+
 TEST(MetricsTest, ServesUntilDestroyedAndRefusesATakenPort) {
   const Address address = FreeLoopbackAddress();
   {
