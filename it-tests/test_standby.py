@@ -15,6 +15,7 @@ from launcher.cluster.cluster import Cluster
 from launcher.cluster.plain_store import run_repairs
 from launcher.cluster.spec import Spec
 from launcher.cluster.stripeline_services import Coordinator
+from launcher.errors import LauncherError
 from launcher.shell import capture
 from launcher.units import MIB
 from launcher.waiting import wait_for
@@ -45,6 +46,8 @@ def test_the_standby_takes_over_and_no_repair_fails(
 ) -> None:
     first, standby = cluster.coordinator, cluster.standby_coordinator
     assert "stands by" in fetch_page(standby.page_address)[1]
+    with pytest.raises(LauncherError, match="name all of them"):
+        standby.cli("--coordinator", standby.address, "status")
     ask(cluster, "cap", "--rack-bandwidth=1GB")
 
     with _repairing(cluster) as repaired:

@@ -12,6 +12,12 @@ Error Explain(const Error& error, const rpc::CoordinatorChannel& channel,
                      coordinator, deadline.count());
   }
   if (error.code != ErrorCode::kUnavailable) return error;
+  if (channel.StandsBy(std::chrono::seconds(1))) {
+    return MakeError(ErrorCode::kUnavailable,
+                     "no coordinator at {} is active; name all of them in --coordinator, with "
+                     "commas ({})",
+                     coordinator, error.message);
+  }
   return channel.FindTlsFault().value_or(
       MakeError(ErrorCode::kUnavailable,
                 "cannot reach a coordinator at {}; start stripeline-coordinator, or give its "

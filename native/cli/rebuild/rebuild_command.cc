@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/common/json_text.h"
 #include "cli/common/output.h"
 #include "cli/rebuild/rebuild.h"
@@ -202,7 +203,14 @@ int Run(const RebuildArguments& arguments) {
 
 void AddRebuildCommand(CLI::App& app, int& exit_status) {
   const auto arguments = std::make_shared<RebuildArguments>();
-  const CLI::AsSizeValue size(/*kb_is_1000=*/false);
+  const CLI::Validator size(
+      [](std::string& text) {
+        const std::optional<uint64_t> bytes = ParseBytes(text);
+        if (!bytes) return fmt::format("\"{}\" is not a size, such as 4096 or 64KiB", text);
+        text = std::to_string(*bytes);
+        return std::string();
+      },
+      "SIZE");
   CLI::App& command = *app.add_subcommand(
       "rebuild", "Rebuild a group's missing blocks from files, with no cluster");
   command.add_option("--format", arguments->format, "The files' format")

@@ -115,6 +115,8 @@ TEST_F(RebuildCommand, TakesTheCellFromAPolicy) {
   Write("RS-3-2-1k", 1024, 5000);
   options_["--cell"] = "2KiB";
   ExpectRefused(Run({0, 2, 3, 4}), 2, "--cell 2048 contradicts");
+  options_["--cell"] = "2kB";
+  ExpectRefused(Run({0, 2, 3, 4}), 2, "--cell 2000 contradicts");
   options_.erase("--cell");
   ASSERT_EQ(Run({0, 2, 3, 4}), 0) << stderr_;
   ExpectRebuilt({1});
