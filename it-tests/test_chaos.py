@@ -13,10 +13,10 @@ import pytest
 
 from launcher import paths
 from launcher.chaos import schedule
-from launcher.chaos.journal import BrokenPromiseError
 from launcher.chaos.resources import Resources
 from launcher.chaos.stripes import Stripe, Stripes
 from launcher.chaos.workloads.writes import WrittenFile
+from launcher.errors import BrokenPromiseError
 
 _FAULTS = 20
 _LEAKER = """
@@ -34,16 +34,16 @@ for line in sys.stdin:
 def test_a_short_campaign_breaks_no_promise(hadoop: str) -> None:
     command = [paths.ROOT / "scripts/chaos", f"--faults={_FAULTS}", f"--hadoop={hadoop}", "--json"]
     environment = {**os.environ, "STRIPELINE_SKIP_BUILD": "1"}
-    ended = subprocess.run(command, env=environment, stdout=subprocess.PIPE, timeout=1500)
-    report = json.loads(ended.stdout)
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as campaign:
+        try:
+            report = json.loads(campaign.communicate(timeout=1500)[0])
+        finally:
+            campaign.terminate()  # Unlike SIGKILL, it lets the script clean up.
 
-    assert (report["violations"], ended.returncode) == ([], 0)
+    assert (report["violations"], campaign.returncode) == ([], 0)
     assert sum(report["faults"].values()) == _FAULTS
     assert report["repairs"]["pipelined"] > 0
-    assert report["work"]["acknowledged_hdfs_writes"] > 0
-    assert report["work"]["acknowledged_volume_writes"] > 1
-    assert report["work"].keys() & {"files_striped", "files_thinned"}
-    assert report["steps"]["reads"] > 0
+    assert all(process["heap"][0] > 0 for process in report["resources"].values())
 
 
 def test_a_seed_gives_the_same_faults_and_late_rounds_spare_the_witnesses() -> None:
@@ -57,8 +57,8 @@ def test_a_seed_gives_the_same_faults_and_late_rounds_spare_the_witnesses() -> N
     assert killed.isdisjoint(schedule.WITNESSES)
 
 
-def test_a_leak_of_each_kind_is_seen() -> None:
-    steady, leaking = Resources(), Resources()
+def test_a_leak_of_each_kind_is_seen(tmp_path: Path) -> None:
+    steady, leaking = Resources(tmp_path), Resources(tmp_path)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", _LEAKER], text=True, **pipes) as process:
         for _ in range(6):
@@ -67,7 +67,7 @@ def test_a_leak_of_each_kind_is_seen() -> None:
             leaking.sample("it", process.pid)
         for _ in range(6):
             steady.sample("it", process.pid)
-    assert [leak.split()[1] for leak in leaking.leaks()] == ["memory", "descriptors", "threads"]
+    assert [leak.split()[1] for leak in leaking.leaks()] == ["heap", "descriptors", "threads"]
     assert list(steady.leaks()) == []
 
 

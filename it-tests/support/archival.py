@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager, contextmanager
 from launcher import paths
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import Policy
-from launcher.toolchain.hadoop import QUICK_JVM
 
 _SECONDS = 300
 
@@ -32,10 +31,9 @@ class Job:
 def running_job(cluster: Cluster, *words: str, faults: str = "") -> Iterator[Job]:
     """Any command of the CLI that runs in a JVM."""
     environment = {
-        **cluster.cli_environment(),
+        **cluster.quick_cli_environment(),
         "PATH": os.environ["PATH"],
         "LC_ALL": "POSIX",
-        "JAVA_TOOL_OPTIONS": " ".join(QUICK_JVM),
         "STRIPELINE_FAULTS": faults,
     }
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -3,7 +3,7 @@
 import struct
 from pathlib import Path
 
-from launcher.cluster.block_files import BlockFiles
+from launcher.cluster.block_files import BlockFiles, flip_bit
 
 META_HEADER = struct.Struct(">HBI")  # Version, checksum type, bytes per checksum.
 CHECKSUM_TYPES = {"CRC32": 1, "CRC32C": 2}
@@ -21,11 +21,7 @@ def flip_one_checksum_bit(block: BlockFiles) -> None:
 
 
 def _flip_middle_bit(path: Path) -> None:
-    with path.open("r+b") as file:
-        middle = file.seek(path.stat().st_size // 2)
-        byte = file.read(1)[0]
-        file.seek(middle)
-        file.write(bytes([byte ^ 1]))
+    flip_bit(path, path.stat().st_size // 2)
 
 
 def zero_with_valid_checksums(block: BlockFiles) -> None:

@@ -8,13 +8,13 @@ from launcher.cluster.block_files import BlockFiles
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import RS_3_2, BlockGroup, Policy
 from launcher.cluster.reader import running_reader
+from launcher.cluster.thinned import record_of
 from launcher.units import MIB
 from launcher.waiting import wait_for
 from support.archival import archive
 from support.files import content_of
 
 BLOCK_BYTES = MIB
-RECORDS = "/.stripeline-in-place"
 
 
 class SubjectFile:
@@ -28,7 +28,7 @@ class SubjectFile:
         cluster.hdfs.write(path, self.content, BLOCK_BYTES)
         self.await_replicas(3)
         self.id = cluster.hdfs.status(path)["fileId"]
-        self.record = f"{RECORDS}/v1/files/{self.id % 256}/{self.id}"
+        self.record = record_of(cluster.hdfs, path)
 
     def thin(self, *words: str) -> "SubjectFile":
         assert archive(self.cluster, self.policy, self.path, "--in-place", *words) == [self.path]

@@ -3,3 +3,7 @@
 
 class LauncherError(Exception):
     """Its message is for the user, and is shown without a traceback."""
+
+
+class BrokenPromiseError(Exception):
+    """Such as a wrong answer. Unlike a failed call, no fault excuses it."""

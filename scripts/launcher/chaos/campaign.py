@@ -2,15 +2,18 @@
 
 import math
 import random
+import threading
 import time
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 from launcher.chaos.faults import Faults
 from launcher.chaos.injector import Injector
-from launcher.chaos.journal import BrokenPromiseError, Journal
+from launcher.chaos.journal import Journal
 from launcher.chaos.resources import Resources
 from launcher.chaos.schedule import NODES, WITNESSES, round_of_faults
 from launcher.chaos.victims import Client, Daemon, Job, Victim
@@ -24,9 +27,8 @@ from launcher.chaos.workloads.writes import Writes, make_writable_top
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.reader import running_reader
 from launcher.cluster.writer import running_writer
-from launcher.errors import LauncherError
+from launcher.errors import BrokenPromiseError, LauncherError
 from launcher.shell import say
-from launcher.toolchain.hadoop import QUICK_JVM
 
 _FAULTS_IN_A_ROUND = 50
 _SHARE_OF_EARLY_ROUNDS = 0.3
@@ -39,7 +41,8 @@ class Campaign:
     def __init__(self, cluster: Cluster, seed: int, stack: ExitStack) -> None:
         self._cluster, self._seed = cluster, seed
         self.journal = journal = Journal(cluster.layout.directory / "journal.log")
-        self._resources = Resources()
+        self._resources = Resources(cluster.layout.directory)
+        self._status: dict[str, Any] = {}
         self._victims: dict[str, Victim] = {s.name: Daemon(s) for s in cluster.services}
         cluster.namenode.expected_datanodes = NODES - 2
 
@@ -55,7 +58,8 @@ class Campaign:
 
         ours = client("reader", running_reader, cluster.hdfs.classpath(stock=False))
         stock = client("stock-reader", running_reader, cluster.hdfs.classpath(stock=True))
-        environment = {**cluster.cli_environment(), "JAVA_TOOL_OPTIONS": " ".join(QUICK_JVM)}
+        uploader = client("uploader", running_writer)
+        environment = cluster.quick_cli_environment()
         job = self._victims["archiver"] = Job(cluster.layout.directory / "jobs.log", environment)
         stack.callback(job.kill)
         library = Library()
@@ -67,43 +71,61 @@ class Campaign:
                 Writes(name, cluster, client(name, running_writer), stock, journal, chance(name))
                 for name in ("writer-0", "writer-1")
             ),
-            Archival(cluster, library, stock, job, journal, chance("archival")),
+            Archival(cluster, library, stock, uploader, job, journal, chance("archival")),
             repairs,
             Reads(library, ours, stock, chance("reads")),
-            VolumeWrites(cluster, journal, chance("volume")),
+            VolumeWrites(cluster, job, journal, chance("volume")),
         ]
         self._faults = Faults(cluster, self._victims, repairs.stripes)
 
     def run(self, faults: int) -> dict[str, Any]:
         """Returns the report."""
-        rounds, started = math.ceil(faults / _FAULTS_IN_A_ROUND), time.monotonic()
-        early_rounds = math.ceil(rounds * _SHARE_OF_EARLY_ROUNDS)
-        status = None
+        started = time.monotonic()
         try:
-            for number in range(1, rounds + 1):
-                wanted = min(_FAULTS_IN_A_ROUND, faults - (number - 1) * _FAULTS_IN_A_ROUND)
-                self._run_round(number, wanted, spares_witnesses=number > early_rounds)
-                self._settle()
-                if number > early_rounds:
-                    self._sample()
-                say(
-                    f"Round {number} of {rounds} is sound, after {time.monotonic() - started:.0f} s"
-                )
-            status = self._cluster.coordinator.status()
-            for leak in self._resources.leaks():
-                self.journal.violation(leak)
+            self._run_rounds(faults)
+            self._insist("ask the coordinator", self._note_status)
+            for violation in (*self._resources.leaks(), *self._missing_work()):
+                self.journal.violation(violation)
         except BrokenPromiseError as error:
-            if str(error) not in self.journal.violations:
-                self.journal.violation(str(error))
+            self.journal.violation(str(error))
+        except Exception:
+            self.journal.violation(f"the campaign itself broke: {traceback.format_exc()}")
         tables = ("faults", "steps", "failed_steps", "work")
         return {
             "seed": self._seed,
             "seconds": round(time.monotonic() - started),
             **{table: self.journal.counts(table) for table in tables},
-            **{key: status[key] if status else None for key in ("repairs", "reads")},
+            **{key: self._status.get(key) for key in ("repairs", "reads")},
             "resources": self._resources.samples,
+            "leaks_judged": self._resources.can_judge(),
             "violations": self.journal.violations,
         }
+
+    def _run_rounds(self, faults: int) -> None:
+        rounds = math.ceil(faults / _FAULTS_IN_A_ROUND)
+        early_rounds = math.ceil(rounds * _SHARE_OF_EARLY_ROUNDS)
+        for number in range(1, rounds + 1):
+            wanted = min(_FAULTS_IN_A_ROUND, faults - (number - 1) * _FAULTS_IN_A_ROUND)
+            self._run_round(number, wanted, spares_witnesses=number > early_rounds)
+            self._settle()
+            if number > early_rounds or number == rounds:
+                self._sample()
+            say(f"Round {number} of {rounds} is sound")
+
+    def _note_status(self) -> None:
+        self._status = self._cluster.coordinator.status()
+
+    def _missing_work(self) -> Iterator[str]:
+        """Without it, the campaign would prove nothing."""
+        steps, work = self.journal.counts("steps"), self.journal.counts("work")
+        done = {
+            "pipelined repair": self._status["repairs"]["pipelined"],
+            "archived file": work.get("files_striped") or work.get("files_thinned"),
+            "acknowledged write to HDFS": work.get("acknowledged_hdfs_writes"),
+            "step of the reader": steps.get("reads"),
+            "step of the volume's writer": steps.get("volume"),
+        }
+        return (f"there was no {what}" for what, count in done.items() if not count)
 
     def _run_round(self, number: int, wanted: int, *, spares_witnesses: bool) -> None:
         self.journal.note(f"round {number}")
@@ -127,7 +149,7 @@ class Campaign:
             self._insist(f"check {workload.name}", workload.check)
         self._faults.note_scrub()
         for workload in self._workloads:
-            workload.tidy()
+            self._insist(f"tidy after {workload.name}", workload.tidy)
         self._insist("come to rest", self._check_at_rest)
 
     def _check_at_rest(self) -> None:
@@ -144,9 +166,11 @@ class Campaign:
             raise LauncherError("the NameNode lacks a DataNode")
 
     def _sample(self) -> None:
+        helpers = {helper.name: helper for helper in self._cluster.helpers}
         for name in WITNESSES:
             if pid := self._victims[name].pid():
-                self._resources.sample(name, pid)
+                heap = int(helpers[name].metric("heap_bytes")) if name in helpers else None
+                self._resources.sample(name, pid, heap)
 
     def _insist(self, what: str, attempt: Callable[[], None]) -> None:
         """With no fault in force, a failure that lasts is a broken promise."""
@@ -154,7 +178,7 @@ class Campaign:
         while True:
             self._watch()
             try:
-                attempt()
+                _within(_SETTLE_SECONDS, what, attempt)
             except LauncherError as error:
                 if time.monotonic() > deadline:
                     raise BrokenPromiseError(f"cannot {what}: {error}") from error
@@ -175,3 +199,22 @@ class Campaign:
 def _ended(runner: Runner) -> None:
     if not runner.has_ended():
         raise LauncherError("it still runs")
+
+
+def _within(seconds: float, what: str, attempt: Callable[[], None]) -> None:
+    """An attempt that hangs is left behind. It ends with the processes that it waits for."""
+    outcome: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            attempt()
+            outcome.set_result(None)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if not outcome.done():
+        raise BrokenPromiseError(f"the attempt to {what} hangs")
+    outcome.result()

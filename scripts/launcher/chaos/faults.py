@@ -11,8 +11,9 @@ from contextlib import suppress
 from launcher.chaos.arena import disk_of
 from launcher.chaos.packet_rules import apply_rules, by_chance
 from launcher.chaos.schedule import Fault
-from launcher.chaos.stripes import Stripes, flip_bit
+from launcher.chaos.stripes import Stripes
 from launcher.chaos.victims import Daemon, Victim
+from launcher.cluster.block_files import flip_bit
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.process import is_frozen
 from launcher.units import KIB, MIB
@@ -129,7 +130,7 @@ class Faults:
         shard = chance.choice(shards)
         size = shard.stat().st_size
         offset = chance.randrange(size // 2, size)  # Among its pages.
-        flip_bit(shard, offset, chance)
+        flip_bit(shard, offset, chance.randrange(8))
         return f"byte {offset} of {shard}"
 
     def _flip_in_helper(self, fault: Fault, chance: random.Random) -> str | None:

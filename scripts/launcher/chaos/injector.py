@@ -5,8 +5,9 @@ import traceback
 from collections.abc import Iterator
 
 from launcher.chaos.faults import Faults
-from launcher.chaos.journal import BrokenPromiseError, Journal
+from launcher.chaos.journal import Journal
 from launcher.chaos.schedule import Fault
+from launcher.errors import BrokenPromiseError
 
 _AT_ONCE = 3
 _NODES_AT_ONCE = 2

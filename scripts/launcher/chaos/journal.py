@@ -6,10 +6,6 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 
-class BrokenPromiseError(Exception):
-    """Unlike a LauncherError, which a fault may cause, no fault excuses it."""
-
-
 class Journal:
     """Safe on any thread. Its times are in UTC, like those of the daemons' logs."""
 
@@ -33,5 +29,6 @@ class Journal:
             return dict(sorted(self._counts.get(table, {}).items()))
 
     def violation(self, text: str) -> None:
-        self.note(f"VIOLATION: {text}")
-        self.violations.append(text)
+        if text not in self.violations:
+            self.note(f"VIOLATION: {text}")
+            self.violations.append(text)

@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from launcher.chaos.journal import BrokenPromiseError
-from launcher.cluster.block_files import BlockFiles
+from launcher.cluster.block_files import BlockFiles, flip_bit
 from launcher.cluster.cluster import Cluster
+from launcher.errors import BrokenPromiseError
 
 _META_NAME = re.compile(r"(blk_(-?\d+))_\d+\.meta")
 _META_HEADER_BYTES = 7
@@ -32,14 +32,14 @@ class Stripes:
         self._cluster = cluster
         self._stripes = stripes
         self._lock = threading.Lock()
-        copies = self._copies()
+        copies = finalized_copies(self._cluster)
         self._originals = {b: _digest(copies[b][0]) for stripe in stripes for b in stripe.blocks}
         self._spoilt: set[bytes] = set()
 
     def lose(self, chance: random.Random) -> str | None:
         """Deletes blocks of one stripe and says which, or None if that stripe is not whole."""
         with self._lock:
-            stripe, copies = chance.choice(self._stripes), self._copies()
+            stripe, copies = chance.choice(self._stripes), finalized_copies(self._cluster)
             if not self._is_whole(stripe, copies):
                 return None
             lost = chance.sample(stripe.blocks, chance.randint(1, stripe.parities - 1))
@@ -51,7 +51,7 @@ class Stripes:
     def flip(self, chance: random.Random, node: int) -> str | None:
         """Flips a bit of a block on that node, or of its checksums, and says where."""
         with self._lock:
-            copies = self._copies()
+            copies = finalized_copies(self._cluster)
             for stripe in chance.sample(self._stripes, len(self._stripes)):
                 held = [f for block in stripe.blocks for f in copies.get(block, [])]
                 here = [f for f in held if self._cluster.datanodes[node].data_dir in f.data.parents]
@@ -63,13 +63,13 @@ class Stripes:
     def damaged_paths(self) -> set[str]:
         """Also fails on any finished copy that is neither the original nor spoilt by `flip`."""
         with self._lock:
-            copies = self._copies()
+            copies = finalized_copies(self._cluster)
             return {s.path for s in self._stripes if not self._is_whole(s, copies)}
 
     def _flip(self, chance: random.Random, files: BlockFiles) -> str:
         file, first = chance.choice([(files.data, 0)] * 3 + [(files.meta, _META_HEADER_BYTES)])
         offset = chance.randrange(first, file.stat().st_size)
-        flip_bit(file, offset, chance)
+        flip_bit(file, offset, chance.randrange(8))
         self._spoilt.add(_digest(files))
         return f"byte {offset} of {file}"
 
@@ -85,21 +85,17 @@ class Stripes:
                     raise BrokenPromiseError(f"{files.data} is not the block that was lost")
                 yield digest == self._originals[block]
 
-    def _copies(self) -> dict[int, list[BlockFiles]]:
-        copies: dict[int, list[BlockFiles]] = {}
-        for datanode in self._cluster.datanodes:
-            for finalized in datanode.data_dir.glob("current/*/current/finalized"):
-                for folder, _, names in os.walk(finalized):
-                    for name in filter(None, map(_META_NAME.fullmatch, names)):
-                        files = BlockFiles(Path(folder, name[1]), Path(folder, name[0]))
-                        copies.setdefault(int(name[2]), []).append(files)
-        return copies
 
-
-def flip_bit(path: Path, offset: int, chance: random.Random) -> None:
-    with path.open("r+b", buffering=0) as file:
-        if old := os.pread(file.fileno(), 1, offset):
-            os.pwrite(file.fileno(), bytes([old[0] ^ 1 << chance.randrange(8)]), offset)
+def finalized_copies(cluster: Cluster) -> dict[int, list[BlockFiles]]:
+    """By block id, whatever the NameNode knows."""
+    copies: dict[int, list[BlockFiles]] = {}
+    for datanode in cluster.datanodes:
+        for finalized in datanode.data_dir.glob("current/*/current/finalized"):
+            for folder, _, names in os.walk(finalized):
+                for name in filter(None, map(_META_NAME.fullmatch, names)):
+                    files = BlockFiles(Path(folder, name[1]), Path(folder, name[0]))
+                    copies.setdefault(int(name[2]), []).append(files)
+    return copies
 
 
 def _digest(files: BlockFiles) -> bytes:

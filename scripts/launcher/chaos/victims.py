@@ -1,17 +1,17 @@
 """The processes that a campaign may kill or freeze: daemons, clients and jobs."""
 
+import json
 import signal
 import subprocess
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from typing import IO, Generic, Protocol, TypeVar
+from typing import IO, Any, Generic, Protocol, TypeVar
 
-from launcher.chaos.journal import BrokenPromiseError
 from launcher.cluster.scripted_client import ScriptedClient
 from launcher.cluster.service import Service
-from launcher.errors import LauncherError
+from launcher.errors import BrokenPromiseError, LauncherError
 from launcher.shell import Command
 from launcher.waiting import wait_for
 
@@ -127,8 +127,8 @@ class Job(_Child):
         super().__init__()
         self._log, self._environment = log, environment
 
-    def run(self, command: Command) -> str:
-        """Its standard output, also if it exits with 1."""
+    def run(self, command: Command) -> dict[str, Any]:
+        """The JSON that it prints, also if it exits with 1."""
         with self._log.open("a") as log:
             print("$", *command, file=log, flush=True)
             with subprocess.Popen(
@@ -144,9 +144,9 @@ class Job(_Child):
             log.write(output)
         if process is self._killed:
             raise LauncherError("the job was killed")
-        if process.returncode not in (0, 1):
+        if process.returncode not in (0, 1) or not output:
             raise BrokenPromiseError(f"a job exited with {process.returncode}; see {self._log}")
-        return output
+        return dict(json.loads(output))
 
     def has_died_unasked(self) -> bool:
         return False

@@ -5,8 +5,8 @@ import time
 import traceback
 from abc import ABC, abstractmethod
 
-from launcher.chaos.journal import BrokenPromiseError, Journal
-from launcher.errors import LauncherError
+from launcher.chaos.journal import Journal
+from launcher.errors import BrokenPromiseError, LauncherError
 
 _LONGEST_NOTE = 600
 _PAUSE_AFTER_FAILURE_SECONDS = 1

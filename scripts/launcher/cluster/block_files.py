@@ -1,6 +1,7 @@
 """Blocks as files on disk, where they can be compared, lost and damaged."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,6 +53,12 @@ def finalized_files(datanode: DataNode, group: BlockGroup, index: int) -> BlockF
 def staged_files(datanode: DataNode, group: BlockGroup, index: int) -> BlockFiles:
     """Where the DataNode keeps a block that is being rebuilt."""
     return _files_in(datanode, group, index, "../tmp")
+
+
+def flip_bit(path: Path, offset: int, bit: int = 0) -> None:
+    with path.open("r+b", buffering=0) as file:
+        (old,) = os.pread(file.fileno(), 1, offset)
+        os.pwrite(file.fileno(), bytes([old ^ 1 << bit]), offset)
 
 
 def _files_in(datanode: DataNode, group: BlockGroup, index: int, folder: str) -> BlockFiles:

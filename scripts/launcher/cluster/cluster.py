@@ -24,6 +24,7 @@ from launcher.cluster.stripeline_services import Coordinator, Helper, Redis
 from launcher.errors import LauncherError
 from launcher.shell import exclusive
 from launcher.signals import uninterrupted
+from launcher.toolchain.hadoop import QUICK_JVM
 from launcher.waiting import wait_for
 
 _READY_SECONDS = 300
@@ -167,6 +168,10 @@ class Cluster:
         if self.datanodes:
             environment["STRIPELINE_HADOOP_CLASSPATH"] = self.hdfs.classpath(stock=False)
         return environment
+
+    def quick_cli_environment(self) -> dict[str, str]:
+        """The same, for commands whose JVM is not timed."""
+        return {**self.cli_environment(), "JAVA_TOOL_OPTIONS": " ".join(QUICK_JVM)}
 
     def prepare(self) -> None:
         """Writes the files that `start` and clients need. `up` includes it."""

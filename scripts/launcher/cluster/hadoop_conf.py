@@ -9,7 +9,7 @@ from launcher.cluster import security
 from launcher.cluster.layout import Layout
 from launcher.cluster.spec import Settings
 
-_PROMPT_REPAIR: Settings = {
+PROMPT_REPAIR: Settings = {
     # A node is dead after 2 rechecks and 10 heartbeats, and the NameNode looks every 5 s. It
     # rounds this heartbeat down to 0 s in that sum, which makes 8 to 13 s in all.
     "dfs.heartbeat.interval": "500ms",
@@ -79,8 +79,8 @@ def write_conf(
     hdfs = {key: value for key, value in settings.items() if key.startswith("dfs.")}
     core = {key: value for key, value in settings.items() if key not in hdfs}
     files = {
-        "core-site.xml": _to_xml(core),
-        "hdfs-site.xml": _to_xml(hdfs),
+        "core-site.xml": to_xml(core),
+        "hdfs-site.xml": to_xml(hdfs),
         "log4j.properties": _LOG4J.format(level=log_level),
         "hadoop-metrics2.properties": f"*.period={JMX_CACHE_SECONDS}\n",
         "hosts": f"127.0.0.1 localhost {socket.gethostname()}\n",
@@ -88,7 +88,7 @@ def write_conf(
     if layout.spec.has_kerberos:
         files["krb5.conf"] = security.krb5_conf(layout)
         for side in ("client", "server"):
-            files[f"ssl-{side}.xml"] = _to_xml(security.ssl_settings(layout, side))
+            files[f"ssl-{side}.xml"] = to_xml(security.ssl_settings(layout, side))
     directory.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         (directory / name).write_text(text)
@@ -111,7 +111,7 @@ def _cluster_settings(layout: Layout) -> Settings:
         "hadoop.tmp.dir": "tmp",
         "dfs.namenode.http-address": layout.master_address("namenode-http"),
         "dfs.replication": min(3, layout.spec.datanodes),
-        **_PROMPT_REPAIR,
+        **PROMPT_REPAIR,
         **(security.shared_settings(layout) if layout.spec.has_kerberos else {}),
         **(_standby_settings(layout) if layout.spec.with_standby_namenode else {}),
     }
@@ -137,7 +137,7 @@ def _standby_settings(layout: Layout) -> Settings:
     }
 
 
-def _to_xml(settings: Settings) -> str:
+def to_xml(settings: Settings) -> str:
     def text(value: object) -> str:
         return str(value).lower() if isinstance(value, bool) else escape(str(value))
 

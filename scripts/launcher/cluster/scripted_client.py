@@ -19,6 +19,10 @@ class ScriptedClient:
     def __init__(self, process: "subprocess.Popen[str]") -> None:
         self.process = process
 
+    def count(self, key: str) -> int:
+        """One of our client's storage statistics, if the program tells them."""
+        return int(self._ask("count", key))
+
     def _ask(self, *words: object) -> str:
         requests, answers = self.process.stdin, self.process.stdout
         if requests is None or answers is None:

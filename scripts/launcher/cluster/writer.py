@@ -1,7 +1,6 @@
 """Our HDFS client in a JVM of its own, which writes what it is told to."""
 
 import json
-import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -12,7 +11,7 @@ from typing import IO, Any
 from launcher import paths
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.scripted_client import ScriptedClient, running_program
-from launcher.errors import LauncherError
+from launcher.errors import BrokenPromiseError, LauncherError
 from launcher.toolchain.hadoop import QUICK_JVM
 
 _PROGRAM = Path(__file__).with_name("ScriptedWriter.java")
@@ -40,16 +39,14 @@ class Writer(ScriptedClient):
         length = int(self._ask("read", stock, path, self._scratch))
         content = self._scratch.read_bytes()
         if length != len(content):
-            raise LauncherError(f"{path} has {len(content)} bytes, but its status says {length}")
+            raise BrokenPromiseError(
+                f"{path} has {len(content)} bytes, but its status says {length}"
+            )
         return content
 
     def sync_each(self, content: bytes, write_bytes: int) -> list[float]:
         """The seconds that each write took, with its hsync."""
         return [int(nanos) / 1e9 for nanos in self.do("sync-each", content, write_bytes).split()]
-
-    def count(self, key: str) -> int:
-        """One of our client's storage statistics."""
-        return int(self._ask("count", key))
 
 
 @contextmanager
@@ -69,8 +66,7 @@ def running_writer(
 
 def run_tool(cluster: Cluster, *words: str, data: bytes = b"") -> dict[str, Any]:
     """`stripeline writable`, `write` or `commit`, which must succeed."""
-    environment = {**os.environ, **cluster.cli_environment()}
-    environment["JAVA_TOOL_OPTIONS"] = " ".join(QUICK_JVM)
+    environment = cluster.quick_cli_environment()
     command = [str(paths.CLI), *words, "--json"]
     ended = subprocess.run(command, input=data, env=environment, capture_output=True, check=False)
     if ended.returncode != 0:

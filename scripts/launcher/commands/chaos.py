@@ -50,4 +50,6 @@ def _to_text(report: dict[str, Any]) -> str:
     for table in ("faults", "steps", "failed_steps", "work", "repairs", "reads"):
         counts = (f"{n} {name}" for name, n in (report[table] or {}).items() if isinstance(n, int))
         lines.append(f"  {table.replace('_', ' '):<14}{', '.join(counts) or 'none'}")
+    if not report["leaks_judged"]:
+        lines.append("There were too few rounds to look for leaks.")
     return "\n".join([*lines, *(report["violations"] or ["Every promise held."])])

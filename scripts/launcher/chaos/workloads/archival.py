@@ -1,19 +1,23 @@
 """Writes replicated files, and archives them as stripes or in place while they are read."""
 
 import itertools
-import json
+import math
 import random
+import zlib
 from collections.abc import Sequence
+from pathlib import Path
 
 from launcher import paths
-from launcher.chaos.journal import BrokenPromiseError, Journal
+from launcher.chaos.journal import Journal
 from launcher.chaos.victims import Client, Job
 from launcher.chaos.workload import Workload
 from launcher.chaos.workloads.library import Library
 from launcher.cluster.cluster import Cluster
-from launcher.cluster.hdfs_client import RS_3_2, RS_6_3, Policy
+from launcher.cluster.hdfs_client import RS_3_2, RS_6_3, BlockGroup, Policy
 from launcher.cluster.reader import Reader
-from launcher.errors import LauncherError
+from launcher.cluster.thinned import record_of
+from launcher.cluster.writer import Writer
+from launcher.errors import BrokenPromiseError, LauncherError
 from launcher.shell import Command
 from launcher.units import MIB
 
@@ -36,12 +40,14 @@ class Archival(Workload):
         cluster: Cluster,
         library: Library,
         stock: Client[Reader],
+        uploader: Client[Writer],
         job: Job,
         journal: Journal,
         chance: random.Random,
     ) -> None:
         self._hdfs, self._library, self._stock, self._job = cluster.hdfs, library, stock, job
-        self._journal, self._chance = journal, chance
+        self._cluster = cluster
+        self._uploader, self._journal, self._chance = uploader, journal, chance
         self._numbers = itertools.count()
         self._waiting: list[str] = []  # For a job that ends well.
         self._way = (RS_6_3, False)
@@ -57,9 +63,27 @@ class Archival(Workload):
     def check(self) -> None:
         if self._waiting:
             self._archive()
-        for path in {group.path for group in self._hdfs.groups("/")}.intersection(self._files):
-            if not self._stock.get().has_right_parity(path):
+        for path in self._files:
+            if not self._hdfs.status(path).get("ecBit"):
+                self._check_thinned(path)
+            elif not self._stock.get().has_right_parity(path):
                 raise BrokenPromiseError(f"Hadoop's encoder gives other parity for {path}")
+
+    def _check_thinned(self, path: str) -> None:
+        """Hadoop's encoder, on the blocks as they lie, must give the parity that lies there."""
+        k, m = RS_3_2.data_units, RS_3_2.parity_units
+        files = (path, f"{record_of(self._hdfs, path)}/parity")
+        data, parity = ([self._file_of(b) for b in self._hdfs.blocks(file)] for file in files)
+        for stripe in range(math.ceil(len(data) / k)):
+            members = data[k * stripe :][:k]
+            stored = [zlib.crc32(file.read_bytes()) for file in parity[m * stripe :][:m]]
+            if stored != self._stock.get().encode(k, m, members):
+                raise BrokenPromiseError(f"Hadoop's encoder gives other parity for {path}")
+
+    def _file_of(self, block: BlockGroup) -> Path:
+        if 0 not in block.holders or not (files := self._cluster.block_files(block, 0)).exists():
+            raise LauncherError(f"{block.name} of {block.path} is not in place")
+        return files.data
 
     def tidy(self) -> None:
         self._library.remove(self._files)
@@ -69,15 +93,20 @@ class Archival(Workload):
     def _write(self) -> None:
         path = f"{_TOP}/{next(self._numbers)}"
         content = self._chance.randbytes(self._chance.randint(*_FILE_BYTES))
-        self._hdfs.write(path, content, MIB)
+        # WebHDFS would write from a DataNode's JVM, and add its own pools to that heap.
+        uploader = self._uploader.get()
+        uploader.create(path, MIB, replicated=True)
+        try:
+            uploader.do("write", content)
+        finally:
+            uploader.do("close")
         self._library.add(path, content)
         self._files.append(path)
         self._waiting.append(path)
 
     def _archive(self) -> None:
         policy, in_place = self._way
-        output = self._job.run(archive_command(self._waiting, policy, in_place=in_place))
-        report = json.loads(output)
+        report = self._job.run(archive_command(self._waiting, policy, in_place=in_place))
         for _ in report.get("archived", []):
             self._journal.count("work", "files_thinned" if in_place else "files_striped")
         # A job that was killed may have finished a file.
@@ -85,4 +114,4 @@ class Archival(Workload):
         for entry in report.get("archived", []) + done:
             self._waiting.remove(entry["path"])
         if self._waiting:
-            raise LauncherError(f"not archived: {output}")
+            raise LauncherError(f"not archived: {report}")

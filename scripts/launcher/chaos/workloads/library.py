@@ -4,8 +4,8 @@ import random
 import zlib
 from collections.abc import Iterable
 
-from launcher.chaos.journal import BrokenPromiseError
 from launcher.cluster.reader import Reader
+from launcher.errors import BrokenPromiseError
 from launcher.units import KIB, MIB
 
 _READ_BYTES = (1, 4 * KIB, 100 * KIB, MIB, 2 * MIB)

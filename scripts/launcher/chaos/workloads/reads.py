@@ -32,3 +32,4 @@ class Reads(Workload):
     def check(self) -> None:
         for path in self._library.paths():
             self._library.scan(self._stock.get(), path)
+            self._library.scan(self._ours.get(), path)

@@ -1,11 +1,10 @@
 """Loses blocks of striped and thinned files, for the plugin and the guard to rebuild."""
 
-import json
 import random
 from contextlib import suppress
 
 from launcher import paths
-from launcher.chaos.journal import BrokenPromiseError, Journal
+from launcher.chaos.journal import Journal
 from launcher.chaos.stripes import Stripe, Stripes
 from launcher.chaos.victims import Client, Job
 from launcher.chaos.workload import Workload
@@ -14,11 +13,11 @@ from launcher.chaos.workloads.library import Library
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import RS_3_2, RS_6_3, Policy
 from launcher.cluster.reader import Reader
-from launcher.errors import LauncherError
+from launcher.cluster.thinned import record_of
+from launcher.errors import BrokenPromiseError, LauncherError
 from launcher.units import MIB
 
 _TOP = "/standing"
-_RECORDS = "/.stripeline-in-place"
 _STRIPED_BYTES = {RS_6_3: (6 * MIB, 9 * MIB + 4321, 6 * MIB), RS_3_2: (3 * MIB, 4 * MIB + 1)}
 _THINNED_BYTES = 5 * MIB + 999
 
@@ -53,13 +52,12 @@ class Repairs(Workload):
     def check(self) -> None:
         """Nothing is rebuilt until someone has read the flipped bit."""
         damaged = self.stripes.damaged_paths()
-        for block in self._cluster.hdfs.blocks(_RECORDS) if damaged else []:
-            with suppress(LauncherError):
-                self._stock.get().scan(block.path)
+        with suppress(LauncherError):
+            self._stock.get().scan(self._thinned_parity)
         for path in damaged:
             with suppress(LauncherError):
                 self._library.scan(self._stock.get(), path)
-        report = json.loads(self._job.run([paths.CLI, "verify", "/", "--json"]))
+        report = self._job.run([paths.CLI, "verify", "/", "--json"])
         for group in report["damaged"]:
             if any(block["state"] in ("wrong", "disputed") for block in group["blocks"]):
                 raise BrokenPromiseError(f"blocks disagree: {group}")
@@ -81,11 +79,12 @@ class Repairs(Workload):
     def _write_thinned(self) -> list[Stripe]:
         hdfs, path = self._cluster.hdfs, f"{_TOP}/thinned"
         self._write(path, _THINNED_BYTES, MIB)
-        report = json.loads(self._job.run(archive_command([path], RS_3_2, in_place=True)))
+        report = self._job.run(archive_command([path], RS_3_2, in_place=True))
         if not report["archived"]:
             raise LauncherError(f"{path} was not archived: {report}")
+        self._thinned_parity = f"{record_of(hdfs, path)}/parity"
         data = [block.id for block in hdfs.blocks(path)]
-        parity = [block.id for block in hdfs.blocks(_RECORDS) if block.path.endswith("/parity")]
+        parity = [block.id for block in hdfs.blocks(self._thinned_parity)]
         k, m = RS_3_2.data_units, RS_3_2.parity_units
         return [
             Stripe(path, (*data[k * i :][:k], *parity[m * i :][:m]), m)

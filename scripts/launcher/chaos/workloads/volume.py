@@ -2,17 +2,20 @@
 
 import random
 
-from launcher.chaos.journal import BrokenPromiseError, Journal
+from launcher import paths
+from launcher.chaos.journal import Journal
+from launcher.chaos.victims import Job
 from launcher.chaos.workload import Workload
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.volumes import create_volume, describe_volume
-from launcher.errors import LauncherError
+from launcher.errors import BrokenPromiseError, LauncherError
 from launcher.units import KIB
 
 _NAME = "chaos"
 _PAGE_BYTES = 4 * KIB
 _PAGES = 2048
 _MOST_PAGES_AT_ONCE = 20
+_MOST_HEALED_BYTES = 64 * KIB  # A block.
 _OPTIONS = ("--code=rs-6-3", "--block-size=64KiB", "--max-age=2s")
 
 
@@ -20,8 +23,9 @@ class VolumeWrites(Workload):
     name = "volume"
     pause_seconds = 0.05
 
-    def __init__(self, cluster: Cluster, journal: Journal, chance: random.Random) -> None:
+    def __init__(self, cluster: Cluster, job: Job, journal: Journal, chance: random.Random) -> None:
         self._cluster, self._journal, self._chance = cluster, journal, chance
+        self._job = job
         self._volume = create_volume(cluster, _NAME, _PAGES * _PAGE_BYTES, *_OPTIONS)
         # What each page may hold: its last acknowledged write, and any that have failed since.
         self._allowed = [{bytes(_PAGE_BYTES)} for _ in range(_PAGES)]
@@ -36,7 +40,11 @@ class VolumeWrites(Workload):
             raise LauncherError(f"the volume is {state}")
         self._read(range(_PAGES))
         self._volume.commit()
-        self._cluster.coordinator.cli("volume", "scrub", _NAME)
+        scrub = self._job.run([paths.CLI, "volume", "scrub", _NAME, "--json"])
+        if "error" in scrub:
+            raise LauncherError(scrub["error"])
+        if scrub["bad_stripes"] or scrub["healed_bytes"] > _MOST_HEALED_BYTES:
+            raise BrokenPromiseError(f"the volume has more damage than one flipped bit: {scrub}")
         self._read(range(_PAGES))
 
     def _some_pages(self) -> range:

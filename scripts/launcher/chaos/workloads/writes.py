@@ -5,14 +5,14 @@ import random
 from contextlib import suppress
 from dataclasses import dataclass
 
-from launcher.chaos.journal import BrokenPromiseError, Journal
+from launcher.chaos.journal import Journal
 from launcher.chaos.victims import Client
 from launcher.chaos.workload import Workload
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import RS_3_2
 from launcher.cluster.reader import Reader
 from launcher.cluster.writer import Writer, run_tool
-from launcher.errors import LauncherError
+from launcher.errors import BrokenPromiseError, LauncherError
 from launcher.units import KIB, MIB
 
 _TOP = "/writable"
