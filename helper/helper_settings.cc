@@ -19,6 +19,9 @@ std::string ReadName(SettingsFile& file, std::string_view key, std::string_view 
 
 Address ReadClientListen(SettingsFile& file, Address listen) {
   constexpr int kPortsAfterListen = 3;
+  if (listen.port > UINT16_MAX - kPortsAfterListen && file.Text("client_listen", "").empty()) {
+    file.Reject("client_listen", "set, since there is no port 3 above that of listen");
+  }
   if (listen.port != 0) listen.port += kPortsAfterListen;
   const std::optional<Address> address = file.ListenEndpoint("client_listen", listen.ToString());
   if (!address) file.Reject("client_listen", "an address such as \"127.0.0.1:9893\"");

@@ -34,6 +34,7 @@ TEST(HelperSettingsTest, MistakesNameTheFileTheKeyAndWhatIsAllowed) {
       {"listen = '0.0.0.0:9890'", "listen", "insecure"},
       {"metrics_listen = '0.0.0.0:9891'", "metrics_listen", "insecure"},
       {"listen = ''", "listen", "127.0.0.1:9890"},
+      {"listen = '127.0.0.1:65533'", "client_listen", "no port 3 above"},
       {"scheme = 'star'", "scheme", "conventional"},
       {"slots = 0", "slots", "1024"},
       {"bandwidth = 20", "bandwidth", "100kB"},

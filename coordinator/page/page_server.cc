@@ -100,15 +100,20 @@ std::string PageServer::Answer(const Socket& visitor, std::string_view head) con
     AuditAs(visitor.principal(), {.from = visitor.peer(), .action = "page", .outcome = allowed});
     return Response("403 Forbidden", allowed.error().message);
   }
+  return AnswerHead(head, /*only_for_loopback=*/!tls_, render_);
+}
+
+std::string PageServer::AnswerHead(std::string_view head, bool only_for_loopback,
+                                   const Render& render) {
   if (head.size() > kMaxHeadBytes) return Response("431 Request Header Fields Too Large", "");
-  if (!tls_ && !AsksForLoopback(head))
+  if (only_for_loopback && !AsksForLoopback(head))
     return Response("403 Forbidden", "Ask for this page at localhost or 127.0.0.1.");
   if (!head.starts_with("GET "))
     return Response("405 Method Not Allowed", "This page is read-only.");
   const bool follows = head.starts_with("GET / ");
   if (!follows && !head.starts_with("GET /?still "))
     return Response("404 Not Found", "There is only /.");
-  return Response("200 OK", render_(follows), "html");
+  return Response("200 OK", render(follows), "html");
 }
 
 }  // namespace stripeline::coordinator

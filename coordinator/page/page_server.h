@@ -23,6 +23,10 @@ class PageServer {
 
   std::string url() const;
 
+  // The whole response to a visitor who may see the page.
+  static std::string AnswerHead(std::string_view head, bool only_for_loopback,
+                                const Render& render);
+
  private:
   static constexpr size_t kMaxVisitors = 16;
 

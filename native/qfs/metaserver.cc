@@ -33,6 +33,10 @@ int64_t MicrosOf(const Message& reply, Key key) {
   return seconds * kMicrosPerSecond + words.Number() % kMicrosPerSecond;
 }
 
+int64_t OffsetOf(uint64_t position) { return static_cast<int64_t>(position * kQfsChunkBytes); }
+
+}  // namespace
+
 Attributes AttributesOf(const Message& reply) {
   const auto number = [&reply](Key key) { return reply.Number(key).value_or(0); };
   Attributes file{.id = number(kFileId),
@@ -51,9 +55,20 @@ Attributes AttributesOf(const Message& reply) {
   return file;
 }
 
-int64_t OffsetOf(uint64_t position) { return static_cast<int64_t>(position * kQfsChunkBytes); }
-
-}  // namespace
+std::optional<std::vector<Chunk>> ChunksIn(const Connection::Reply& layout, uint64_t first) {
+  std::vector<Chunk> chunks;
+  Words words(layout.text());
+  for (int64_t listed = layout.head.Number("Num-chunks").value_or(0); listed > 0; --listed) {
+    Chunk chunk{words.Number() / kQfsChunkBytes, words.Number(), words.Number()};
+    for (int64_t left = words.Number(); left > 0 && words.ok(); --left) {
+      chunk.servers.push_back(words.Server());
+    }
+    if (!words.ok() || chunk.position < first) return std::nullopt;
+    first = chunk.position + 1;
+    chunks.push_back(std::move(chunk));
+  }
+  return chunks;
+}
 
 Result<Attributes> Metaserver::Lookup(const std::string& path) {
   SL_TRY(CheckPath(path));
@@ -106,18 +121,13 @@ Result<std::vector<Chunk>> Metaserver::Chunks(int64_t file, uint64_t first, uint
                       .Add("Start-offset", OffsetOf(first))
                       .Add("Max-chunks", static_cast<int64_t>(std::min(end - first, kPageEntries)))
                       .Add("Continue-if-no-replicas", 1)));
-    Words words(reply.text());
-    const int64_t listed = reply.head.Number("Num-chunks").value_or(0);
-    for (int64_t i = 0; i < listed; ++i) {
-      Chunk chunk{words.Number() / kQfsChunkBytes, words.Number(), words.Number()};
-      for (int64_t left = words.Number(); left > 0 && words.ok(); --left) {
-        chunk.servers.push_back(words.Server());
-      }
-      if (!words.ok() || chunk.position < first) return connection_.Malformed("GETLAYOUT");
+    std::optional<std::vector<Chunk>> listed = ChunksIn(reply, first);
+    if (!listed) return connection_.Malformed("GETLAYOUT");
+    for (Chunk& chunk : *listed) {
       first = chunk.position + 1;
       if (chunk.position < end) chunks.push_back(std::move(chunk));
     }
-    if (listed <= 0 || reply.head.Number("Has-more-chunks").value_or(0) == 0) break;
+    if (listed->empty() || reply.head.Number("Has-more-chunks").value_or(0) == 0) break;
   }
   return chunks;
 }

@@ -26,6 +26,11 @@ struct Attributes {
   std::optional<std::pair<int64_t, int64_t>> tiers;
 };
 
+// From a reply to LOOKUP_PATH.
+Attributes AttributesOf(const Message& reply);
+// From a reply to GETLAYOUT. Nothing unless they are in order, from position `first` on.
+std::optional<std::vector<Chunk>> ChunksIn(const Connection::Reply& layout, uint64_t first);
+
 struct Lease {
   int64_t chunk = 0;
   int64_t id = 0;

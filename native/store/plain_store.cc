@@ -206,8 +206,8 @@ Result<std::vector<int64_t>> ListPlainBlocks(const std::string& root, const std:
   std::vector<int64_t> ids;
   for (const std::string& name : names) {
     int64_t id = 0;
-    const auto [rest, error] = std::from_chars(name.data(), name.data() + name.size(), id);
-    if (error == std::errc() && rest == suffix) ids.push_back(id);
+    std::from_chars(name.data(), name.data() + name.size(), id);
+    if (name == std::to_string(id) + suffix) ids.push_back(id);
   }
   return ids;
 }

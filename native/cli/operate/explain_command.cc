@@ -2,10 +2,9 @@
 
 #include <fmt/chrono.h>
 
-#include <charconv>
-
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/common/block_words.h"
 #include "cli/common/coordinator_client.h"
 #include "cli/common/json_text.h"
 #include "cli/common/output.h"
@@ -16,16 +15,6 @@ namespace stripeline::cli {
 namespace {
 
 constexpr uint64_t kHdfsIdsInGroup = 16;
-
-std::optional<int64_t> BlockIdIn(std::string_view typed) {
-  const std::string text = LowerCase(Trimmed(typed));
-  const size_t prefix = text.rfind("blk_");
-  const char* end = text.data() + text.size();
-  int64_t id = 0;
-  const auto [rest, failure] =
-      std::from_chars(text.data() + (prefix == std::string::npos ? 0 : prefix + 4), end, id);
-  return failure == std::errc() && (rest == end || *rest == '_') ? std::optional(id) : std::nullopt;
-}
 
 // Puts a block's records and its running repair into words, with helpers' names for nodes' ids.
 class Explanation {

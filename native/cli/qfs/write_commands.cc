@@ -72,16 +72,14 @@ Result<std::vector<PendingWrite>> FindPendingWrites(qfs::Metaserver& metaserver,
   if (!directory) return found;
   SL_ASSIGN(const std::vector<std::string> names, metaserver.List(directory->id));
   for (const std::string& name : names) {
-    const std::optional<uint64_t> id = ParseUnsigned(name.substr(0, name.find('.')));
-    const std::optional<uint64_t> group = ParseUnsigned(name.substr(name.find('.') + 1));
-    if (!id || !group || name.find('.') == std::string::npos) continue;
-    PendingWrite pending{qfs::PathIn(qfs::kSavedDirectory, name), *group};
-    const Result<std::string> path = metaserver.PathOf(static_cast<int64_t>(*id));
+    const std::optional<qfs::SavedName> saved = qfs::ParseSavedName(name);
+    if (!saved) continue;
+    PendingWrite pending{qfs::PathIn(qfs::kSavedDirectory, name), saved->group};
+    const Result<std::string> path = metaserver.PathOf(saved->file);
     if (path.ok() && (*path == top || path->starts_with(qfs::PathIn(top, "")))) {
       pending.path = *path;
       SL_ASSIGN(pending.file, metaserver.Lookup(*path));
-      if (static_cast<uint64_t>(pending.file.value().id) == *id)
-        found.push_back(std::move(pending));
+      if (pending.file.value().id == saved->file) found.push_back(std::move(pending));
     } else if (!path.ok() && path.error().code == ErrorCode::kNotFound) {
       SL_ASSIGN(const std::optional<qfs::Attributes> lock, metaserver.Find(pending.lock_path));
       if (lock && (::geteuid() == 0 || lock->user == ::geteuid()))

@@ -95,8 +95,8 @@ VolumeRoutes DecodeVolume(pbf_reader view) {
     }
   }
   const update::VolumeLayout& layout = volume.layout;
-  if (layout.block_bytes == 0 || layout.data_units == 0 || layout.groups == 0 ||
-      volume.groups.size() != layout.groups) {
+  if (layout.bytes == 0 || layout.block_bytes == 0 || layout.block_bytes > UINT32_MAX ||
+      layout.data_units == 0 || layout.groups == 0 || volume.groups.size() != layout.groups) {
     throw protozero::exception();
   }
   return volume;

@@ -29,7 +29,8 @@ uint32_t UnitCrc(const uint8_t* header) {
 bool HasSoundHeader(uint64_t stamp, ByteView rest) {
   return rest.size() >= kRecordHeaderBytes && LoadBigEndian<uint64_t>(rest.data()) == stamp &&
          LoadBigEndian<uint32_t>(&rest[kHeaderCrcAt]) == Crc32c(rest.first(kHeaderCrcAt)) &&
-         LoadBigEndian<uint32_t>(&rest[kBytesAt]) <= rest.size() - kRecordHeaderBytes;
+         LoadBigEndian<uint32_t>(&rest[kBytesAt]) <= rest.size() - kRecordHeaderBytes &&
+         LoadBigEndian<uint64_t>(&rest[kOffsetAt]) <= INT64_MAX;
 }
 
 LogEntry EntryOf(ByteView record) {

@@ -12,6 +12,22 @@ constexpr Millis kLeastPause{2};
 std::string ShardName(const std::string& name) { return name + std::string(Replica::kShardSuffix); }
 std::string BatchName(const std::string& name) { return name + ".batch"; }
 
+bool HasShapeOf(const Geometry& geometry, const State& state) {
+  return state.slot() < static_cast<uint32_t>(geometry.slots()) &&
+         state.group() < geometry.spec().groups() && state.logs_size() == geometry.data_slots() &&
+         geometry.Check(state.progress()).ok() && geometry.Check(state.config()).ok();
+}
+
+bool HasShapeOf(const Geometry& geometry, const StagedBatch& staged) {
+  const auto is_pages_of_shard = [&geometry](Extent run) {
+    return (run.offset | run.bytes) % kPageBytes == 0 && run.end() <= geometry.shard_bytes();
+  };
+  const size_t pages = staged.pages.bytes.packed().size() / kPageBytes;
+  return geometry.Check(staged.batch).ok() &&
+         std::ranges::all_of(staged.pages.bytes.extents(), is_pages_of_shard) &&
+         staged.pages.checksums.size() == pages && staged.old_checksums.size() == pages;
+}
+
 }  // namespace
 
 std::string Replica::NameOf(uint64_t volume, uint32_t group) {
@@ -59,6 +75,7 @@ Result<std::shared_ptr<Replica>> Replica::Load(Host& host, WriteLog& log, const 
   State state;
   SL_TRY(SealedRecord(*shard).Load(state));
   SL_ASSIGN(Geometry geometry, Geometry::Of(state.spec()));
+  if (!HasShapeOf(geometry, state)) return MalformedFile("its record");
   auto replica =
       std::make_shared<Replica>(host, log, std::move(geometry), std::move(state), std::move(shard));
   SL_TRY(replica->record_.Load(replica->state_));
@@ -77,6 +94,7 @@ Status Replica::LoadStaged() {
   if (!staged.ok()) return staged.error().code == ErrorCode::kCorrupt ? Status() : staged.error();
   const uint64_t id = staged->batch.id();
   if (id <= state_.progress().batch() || EpochOf(id) != state_.begun()) return {};
+  if (!HasShapeOf(geometry_, *staged)) return MalformedFile("its staged batch");
   staged_ = staged->batch;
   staged_lost_ = staged->lost;
   SL_ASSIGN(const std::vector<uint32_t> held, shard_.LoadChecksums(staged->pages.bytes.extents()));

@@ -48,6 +48,7 @@ Status SealedRecord::Load(google::protobuf::MessageLite& record) {
 }
 
 Status SealedRecord::Save(const std::string& record) {
+  if (serial_ == UINT64_MAX) return MalformedFile("the serial number of a record");
   if (record.size() > kPlaceBytes - kHeaderBytes) {
     return MakeError(ErrorCode::kDisk, "a record of {} bytes is too long", record.size());
   }
@@ -63,6 +64,12 @@ Status SealedRecord::Save(const std::string& record) {
   SL_TRY(file_.Sync());
   ++serial_;
   return {};
+}
+
+Error MalformedFile(std::string_view what) {
+  return MakeError(ErrorCode::kProtocol,
+                   "{} is malformed; move the folder away, and other helpers will rebuild it",
+                   what);
 }
 
 Error FromLaterRelease(std::string_view what, int version) {

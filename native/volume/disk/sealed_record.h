@@ -27,5 +27,7 @@ class SealedRecord {
 // kProtocol, naming `what`. Only a sound CRC tells a later version from rot, so every version of a
 // format in this folder must keep the fields up to its first CRC, and what that covers.
 Error FromLaterRelease(std::string_view what, int version);
+// The same, for what passes its checksum and still makes no sense.
+Error MalformedFile(std::string_view what);
 
 }  // namespace stripeline::volume

@@ -7,6 +7,7 @@ namespace {
 
 constexpr const char* kIdentityName = "node";
 constexpr uint32_t kMaxRecordBytes = 64 * kKiB;
+constexpr uint32_t kMaxLogUnits = 1 << 14;  // Twice what the largest `log_size` can come to.
 
 bool IsIdle(const WriteLog::Unit& unit) { return unit.live_bytes == 0 && !unit.taken; }
 
@@ -52,6 +53,7 @@ Status WriteLog::OpenIdentity() {
       return loaded.error().Within(kIdentityName);
     }
   }
+  if (identity.log_units() > kMaxLogUnits) return MalformedFile("the file `node`");
   host_.self.set_node(identity.node());
   units_.resize(identity.log_units());
   if (identity.node() != 0) return {};

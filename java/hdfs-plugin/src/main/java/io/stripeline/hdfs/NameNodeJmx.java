@@ -48,9 +48,9 @@ public final class NameNodeJmx implements AutoCloseable {
       if (read(server, "FSNamesystemState", "FSState").asText().equals("safeMode")) {
         throw new IOException(server + " is in safe mode, and orders no repairs");
       }
-      long needed = read(server, "FSNamesystemState", "LowRedundancyBlocks").asLong();
-      long ordered = read(server, "FSNamesystemState", "PendingReconstructionBlocks").asLong();
-      long missing = read(server, "NameNodeInfo", "NumberOfMissingBlocks").asLong();
+      long needed = count(server, "FSNamesystemState", "LowRedundancyBlocks");
+      long ordered = count(server, "FSNamesystemState", "PendingReconstructionBlocks");
+      long missing = count(server, "NameNodeInfo", "NumberOfMissingBlocks");
       sum.setWaiting(sum.getWaiting() + Math.max(0, needed - missing))
           .setOrdered(sum.getOrdered() + ordered)
           .setMissing(sum.getMissing() + missing);
@@ -125,6 +125,11 @@ public final class NameNodeJmx implements AutoCloseable {
       }
     }
     throw new IOException(String.join("; ", troubles));
+  }
+
+  /** A negative one would travel as a huge one. */
+  private long count(URI server, String bean, String attribute) throws IOException {
+    return Math.max(0, read(server, bean, attribute).asLong());
   }
 
   private JsonNode read(URI server, String bean, String attribute) throws IOException {

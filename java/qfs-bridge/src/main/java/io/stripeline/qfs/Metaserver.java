@@ -111,13 +111,16 @@ final class Metaserver {
   }
 
   private List<Chunk> layout(Request request) throws IOException {
-    Reply reply = ask(request.add("Continue-if-no-replicas", 1));
+    return chunksIn(ask(request.add("Continue-if-no-replicas", 1)));
+  }
+
+  static List<Chunk> chunksIn(Reply reply) throws IOException {
     Reply.Words words = new Reply.Words(reply.bodyText());
     List<Chunk> chunks = new ArrayList<>();
     for (long left = reply.number("Num-chunks"); left > 0; left--) {
       chunks.add(
           new Chunk(
-              words.number() / Striping.CHUNK_BYTES,
+              words.numberUpTo(Long.MAX_VALUE) / Striping.CHUNK_BYTES,
               words.number(),
               words.number(),
               words.servers(words.number())));

@@ -90,11 +90,20 @@ final class Reply {
       }
     }
 
+    /** Never negative. */
+    long numberUpTo(long most) throws IOException {
+      long number = number();
+      if (number < 0 || number > most) {
+        throw malformed();
+      }
+      return number;
+    }
+
     List<Server> servers(long count) throws IOException {
       List<Server> servers = new ArrayList<>();
       for (long i = 0; i < count; i++) {
         String host = rest.hasMoreTokens() ? rest.nextToken() : "";
-        servers.add(new Server(host, (int) number()));
+        servers.add(new Server(host, (int) numberUpTo(0xffff)));
       }
       return servers;
     }

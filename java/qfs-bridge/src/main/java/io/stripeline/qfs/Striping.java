@@ -8,6 +8,9 @@ final class Striping {
 
   private static final int QCRS_STRIPER = 2;
 
+  /** Of data, and of parity. */
+  private static final int MAX_UNITS = 512;
+
   final int dataUnits;
   final int parityUnits;
   final long cellBytes;
@@ -21,19 +24,19 @@ final class Striping {
   }
 
   static Striping of(Reply file) throws IOException {
-    int dataUnits = (int) file.number("Num-stripes", 0);
+    long dataUnits = file.number("Num-stripes", 0);
     if (dataUnits <= 0) {
       return new Striping(0, 1, 0, CHUNK_BYTES);
     }
     long cellBytes = file.number("Stripe-size");
-    if (cellBytes <= 0 || CHUNK_BYTES % cellBytes != 0) {
+    long parityUnits = file.number("Num-recovery-stripes", 0);
+    if (cellBytes <= 0
+        || CHUNK_BYTES % cellBytes != 0
+        || parityUnits < 0
+        || Math.max(dataUnits, parityUnits) > MAX_UNITS) {
       throw Reply.malformed();
     }
-    return new Striping(
-        file.number("Striper-type"),
-        dataUnits,
-        (int) file.number("Num-recovery-stripes", 0),
-        cellBytes);
+    return new Striping(file.number("Striper-type"), (int) dataUnits, (int) parityUnits, cellBytes);
   }
 
   int units() {

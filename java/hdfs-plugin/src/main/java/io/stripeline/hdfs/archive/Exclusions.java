@@ -2,6 +2,7 @@ package io.stripeline.hdfs.archive;
 
 import io.stripeline.hdfs.drafts.Names;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.apache.hadoop.fs.GlobPattern;
 
@@ -23,7 +24,7 @@ final class Exclusions {
 
   static void check(String glob) {
     try {
-      new GlobPattern(glob);
+      new Exclusions(Collections.singletonList(glob)).cover("/");
     } catch (RuntimeException e) {
       throw new IllegalArgumentException("--exclude " + glob + " is no glob: " + e.getMessage(), e);
     }

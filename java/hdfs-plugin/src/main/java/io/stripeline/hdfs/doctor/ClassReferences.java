@@ -2,6 +2,7 @@ package io.stripeline.hdfs.doctor;
 
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.invoke.MethodType;
@@ -27,7 +28,16 @@ final class ClassReferences {
   private final String[] texts;
   private final byte[][] entries;
 
-  ClassReferences(InputStream classFile) throws IOException {
+  /** Those that this JVM's class path lacks, by name. No class is initialised. */
+  static Set<String> missingFor(InputStream classFile) throws IOException {
+    try {
+      return new ClassReferences(classFile).missing();
+    } catch (EOFException | RuntimeException e) { // Reflection has no one way to refuse a name.
+      throw new IOException("a class in Stripeline's jar is damaged; install the jar again", e);
+    }
+  }
+
+  private ClassReferences(InputStream classFile) throws IOException {
     DataInputStream in = new DataInputStream(new BufferedInputStream(classFile));
     in.readLong(); // Its magic number and version.
     int count = in.readUnsignedShort();
@@ -42,8 +52,7 @@ final class ClassReferences {
     }
   }
 
-  /** Those that this JVM's class path lacks, by name. No class is initialised. */
-  Set<String> missing() {
+  private Set<String> missing() {
     Set<String> missing = new TreeSet<>();
     for (int i = 1; i < tags.length; i++) {
       if (tags[i] < FIELD || tags[i] > INTERFACE_METHOD) {

@@ -47,7 +47,7 @@ public final class JarCheck {
         if (name.startsWith(OURS) && name.endsWith(".class")) {
           try (InputStream classFile = jar.getInputStream(entry)) {
             (name.indexOf('/', OURS.length()) < 0 ? forPlugin : forClients)
-                .addAll(new ClassReferences(classFile).missing());
+                .addAll(ClassReferences.missingFor(classFile));
           }
         }
       }

@@ -67,11 +67,14 @@ public final class Manifests {
     if (manifest.getStripesCount() == 0
         || bytes[0] != VERSION
         || manifest.getReplication() < 2
+        || Math.min(manifest.getDataUnits(), manifest.getParityUnits()) < 1
         || manifest.getStripesList().stream()
             .anyMatch(
                 stripe ->
                     stripe.getGroup().getMembersCount() != units
-                        || stripe.getFingerprintsCount() != units)) {
+                        || stripe.getFingerprintsCount() != units
+                        || stripe.getGroup().getMembersList().stream()
+                            .anyMatch(member -> member.getBytes() < 0))) {
       throw new Malformed("is incomplete");
     }
     return manifest;

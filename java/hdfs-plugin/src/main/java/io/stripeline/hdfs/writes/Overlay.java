@@ -33,6 +33,7 @@ final class Overlay implements Closeable {
     }
     RangeLog.scan(
         log,
+        log.getFileLength(),
         fileBytes,
         (offset, bytes, position) -> {
           index.put(offset, bytes, base + position);

@@ -3,7 +3,7 @@ package io.stripeline.hdfs.writes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import org.apache.hadoop.hdfs.DFSInputStream;
+import org.apache.hadoop.fs.FSInputStream;
 import org.apache.hadoop.io.IOUtils;
 
 /**
@@ -34,8 +34,9 @@ final class RangeLog {
     log.write(buffer, from, bytes);
   }
 
-  static void scan(DFSInputStream log, long fileBytes, Visitor visitor) throws IOException {
-    long end = log.getFileLength();
+  /** {@code end} is the log's length. */
+  static void scan(FSInputStream log, long end, long fileBytes, Visitor visitor)
+      throws IOException {
     int version = end == 0 ? VERSION : log.read();
     if (version != VERSION) {
       throw new IOException("a log of overwrites has version " + version + "; upgrade Stripeline");
