@@ -26,6 +26,7 @@
     <module>java/client</module>
     <module>java/hdfs-plugin</module>
     <module>java/qfs-bridge</module>
+    <module>fuzz/java</module>
   </modules>
 
   <properties>

@@ -14,7 +14,7 @@ from launcher.toolchain.build import cpu_count
 from launcher.toolchain.packages import clang_tidy
 from launcher.toolchain.python_tools import python_tool
 
-_CPP_FOLDERS = ("native", "helper", "coordinator", "it-tests")
+_CPP_FOLDERS = ("native", "helper", "coordinator", "it-tests", "fuzz")
 
 
 def check_cpp_format() -> None:
