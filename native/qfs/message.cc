@@ -74,10 +74,9 @@ std::string Message::Format(const Address& server) const {
 }
 
 void Message::Sign() {
-  const size_t end = head_.find(kLineEnd);
-  const uint32_t sum =
-      Adler32(AsBytes(head_).subspan(end + kLineEnd.size()), Adler32(AsBytes(name())));
-  head_.replace(0, end, fmt::format("{} {}", name(), sum));
+  const size_t end = head_.find('\n') + 1;  // As Find ends a line.
+  const uint32_t sum = Adler32(AsBytes(head_).subspan(end), Adler32(AsBytes(name())));
+  head_.replace(0, end, fmt::format("{} {}{}", name(), sum, kLineEnd));
 }
 
 std::string_view Words::Word() {
