@@ -1,5 +1,6 @@
 package io.stripeline.hdfs;
 
+import java.nio.ByteBuffer;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -321,6 +322,25 @@ class OverwriteTest extends WriteFixture {
       byte[] found = new byte[4 * CELL];
       IOUtils.readFully(in, found, 0, found.length);
       assertArrayEquals(Arrays.copyOfRange(model, start, start + found.length), found);
+    }
+  }
+
+  @Test
+  void aReadThatFailsForGoodLeavesThePositionWhereItWas() throws Exception {
+    create(file, GROUP);
+    var lease = stock.append(file, EnumSet.of(CreateFlag.APPEND, CreateFlag.NEW_BLOCK), 4096, null);
+    try (var in = fs.open(file)) {
+      IOUtils.closeStream(lease);
+      in.seek(3 * CELL - 101);
+      assertTrue(in.read() >= 0);
+      stock.delete(file, false);
+      cluster.carryOutDeletions();
+      assertThrows(IOException.class, () -> in.read(ByteBuffer.allocate(4 * CELL)));
+      try {
+        assertEquals(GROUP - (3 * CELL - 100), in.available());
+      } catch (IOException e) {
+        assertTrue(e.getMessage().contains("closed"), e.getMessage()); // From Hadoop 3.4 on.
+      }
     }
   }
 }

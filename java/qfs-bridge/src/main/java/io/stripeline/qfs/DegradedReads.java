@@ -119,9 +119,24 @@ final class DegradedReads implements Closeable {
           BlockReads.open(
               conf.getTrimmed(PREFIX + "library.path", ""),
               conf.getTrimmed(PREFIX + "tls.ca", ""),
-              (int) conf.getTimeDuration(PREFIX + "helper.timeout", 1000, TimeUnit.MILLISECONDS));
+              helperTimeoutMs(conf));
     }
     return reads;
+  }
+
+  /** As the HDFS client reads it: a bare number is seconds. */
+  static int helperTimeoutMs(Configuration conf) throws IOException {
+    String key = PREFIX + "helper.timeout";
+    String remedy = key + " is \"" + conf.get(key) + "\", but must be a time from 500ms to 60s";
+    try {
+      long millis = conf.getTimeDuration(key, 1, TimeUnit.SECONDS, TimeUnit.MILLISECONDS);
+      if (millis < 500 || millis > 60_000) {
+        throw new IOException(remedy);
+      }
+      return (int) millis;
+    } catch (NumberFormatException e) {
+      throw new IOException(remedy, e);
+    }
   }
 
   @Override

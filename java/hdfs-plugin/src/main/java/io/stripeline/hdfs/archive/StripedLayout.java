@@ -3,6 +3,7 @@ package io.stripeline.hdfs.archive;
 import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Footprint;
 import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Helpers;
 import io.stripeline.hdfs.drafts.Skip;
 import io.stripeline.hdfs.drafts.StripedWriter;
 import io.stripeline.hdfs.drafts.Striping;
@@ -30,7 +31,8 @@ final class StripedLayout implements Layout {
   StripedLayout(Hdfs hdfs, Settings settings, Deadline deadline) throws IOException {
     this.hdfs = hdfs;
     policy = findPolicy(settings.policy);
-    striping = new Striping(hdfs, policy, settings.bytesPerSecond, deadline, Long.MAX_VALUE);
+    Helpers helpers = new Helpers(hdfs, settings.bytesPerSecond, deadline);
+    striping = new Striping(hdfs, policy, helpers, deadline, Long.MAX_VALUE);
     checkCluster();
   }
 

@@ -70,20 +70,37 @@ final class FollowingStream extends FSInputStream
   private int attemptAtPosition(Read read) throws IOException {
     Source tried = source;
     long position = tried.in.getPos();
-    return attempt(
-        in -> {
-          if (source != tried) {
-            in.seek(position);
-          }
-          try {
-            return read.from(in);
-          } catch (NullPointerException e) {
-            if (in instanceof DFSStripedInputStream) {
-              throw StockStream.failureAt(position, e);
+    try {
+      return attempt(
+          in -> {
+            if (source != tried) {
+              in.seek(position);
             }
-            throw e;
-          }
-        });
+            try {
+              return read.from(in);
+            } catch (NullPointerException e) {
+              if (in instanceof DFSStripedInputStream) {
+                throw StockStream.failureAt(position, e);
+              }
+              throw e;
+            }
+          });
+    } catch (IOException e) {
+      goBack(position, e);
+      throw e;
+    }
+  }
+
+  /** So that a caller who tries again skips nothing. A stream that cannot go back is closed. */
+  private void goBack(long position, IOException cause) {
+    try {
+      if (source.in.getPos() != position) {
+        source.in.seek(position);
+      }
+    } catch (IOException e) {
+      cause.addSuppressed(e);
+      IOUtils.closeStream(source.in);
+    }
   }
 
   private synchronized boolean follow(Source failed, IOException cause) {

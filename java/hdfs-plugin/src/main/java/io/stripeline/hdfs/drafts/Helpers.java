@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.util.Time;
@@ -33,6 +34,10 @@ public final class Helpers implements Closeable {
   private static final long LONGEST_CALL_MS = TimeUnit.DAYS.toMillis(1);
   private static final long BUSY_PAUSE_MS = 250;
 
+  private static final long WRITER_BUSY_PATIENCE_MS = 2000;
+  private static final long WRITER_CALL_MS = 15_000;
+  private static final long WRITER_BYTES_PER_MS = 5000;
+
   /** Under a cap, as many calls run at once as get about this much each. */
   private static final long BYTES_PER_SECOND_PER_CALL = 32 << 20;
 
@@ -40,6 +45,7 @@ public final class Helpers implements Closeable {
   private final Card card;
   private final Deadline deadline;
   private final long busyPatienceMs;
+  private final ToLongFunction<EncodeCall.Builder> longestCallMs;
   private final Semaphore turns;
   private final long bytesPerSecond;
   private final RateCap streamed;
@@ -53,7 +59,28 @@ public final class Helpers implements Closeable {
   /** A call waits up to {@code busyPatienceMs} for helpers that have no slot free. */
   public Helpers(Hdfs hdfs, long jobBytesPerSecond, Deadline deadline, long busyPatienceMs)
       throws IOException {
+    this(hdfs, jobBytesPerSecond, deadline, busyPatienceMs, call -> LONGEST_CALL_MS);
+  }
+
+  /** A program waits for these calls, and can do without them. They wait little behind jobs. */
+  public static Helpers forWriters(Hdfs hdfs) throws IOException {
+    return new Helpers(
+        hdfs,
+        0,
+        new Deadline(0),
+        WRITER_BUSY_PATIENCE_MS,
+        call -> WRITER_CALL_MS + call.getGroup().getDataBytes() / WRITER_BYTES_PER_MS);
+  }
+
+  private Helpers(
+      Hdfs hdfs,
+      long jobBytesPerSecond,
+      Deadline deadline,
+      long busyPatienceMs,
+      ToLongFunction<EncodeCall.Builder> longestCallMs)
+      throws IOException {
     this.busyPatienceMs = busyPatienceMs;
+    this.longestCallMs = longestCallMs;
     card = hdfs.card;
     try {
       settings = new ClientSettings(hdfs.fs.getConf());
@@ -110,11 +137,15 @@ public final class Helpers implements Closeable {
     try {
       streamed.take(out.length);
       card.attachTo(call);
-      long giveUpMs = Time.monotonicNow() + busyPatienceMs;
+      long startMs = Time.monotonicNow();
+      long giveUpMs = startMs + busyPatienceMs;
       ReadReply reply = callAny(drivers, call, out, mustWait);
       while (mustWait.test(reply) && Time.monotonicNow() < giveUpMs) {
         Deadline.sleep(BUSY_PAUSE_MS);
         reply = callAny(drivers, call, out, mustWait);
+      }
+      if (reply.hasError() && Time.monotonicNow() - startMs >= longestCallMs.applyAsLong(call)) {
+        throw new IOException("the helpers took too long: " + reply.getError().getMessage());
       }
       return reply;
     } finally {
@@ -153,7 +184,7 @@ public final class Helpers implements Closeable {
     String silence = "the group has no node";
     for (String address : addresses) {
       call.setBytesPerSecond(bytesPerSecond)
-          .setDeadlineMs((int) deadline.millisLeft(LONGEST_CALL_MS));
+          .setDeadlineMs((int) deadline.millisLeft(longestCallMs.applyAsLong(call)));
       try {
         ReadReply reply = library.encode(address, call.build(), out);
         if (!mustWait.test(reply)) {

@@ -38,19 +38,21 @@ public final class Striping implements Closeable {
   private final long rackMemoryMs;
   private final Map<StorageType, Racks> racks = new ConcurrentHashMap<>();
 
-  /** A node counts towards the cluster's racks for {@code rackMemoryMs} after it was last seen. */
+  /**
+   * It closes {@code helpers}. A node counts towards the cluster's racks for {@code rackMemoryMs}
+   * after it was last seen.
+   */
   public Striping(
       Hdfs hdfs,
       ErasureCodingPolicy policy,
-      long bytesPerSecond,
+      Helpers helpers,
       Deadline deadline,
-      long rackMemoryMs)
-      throws IOException {
+      long rackMemoryMs) {
     this.rackMemoryMs = rackMemoryMs;
     this.hdfs = hdfs;
     this.deadline = deadline;
     this.policy = policy;
-    helpers = new Helpers(hdfs, bytesPerSecond, deadline);
+    this.helpers = helpers;
   }
 
   public void learn(DatanodeInfo node, StorageType storage) {

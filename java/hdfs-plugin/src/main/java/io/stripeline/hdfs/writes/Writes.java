@@ -3,6 +3,7 @@ package io.stripeline.hdfs.writes;
 import io.stripeline.hdfs.client.ClientSettings;
 import io.stripeline.hdfs.drafts.Deadline;
 import io.stripeline.hdfs.drafts.Hdfs;
+import io.stripeline.hdfs.drafts.Helpers;
 import io.stripeline.hdfs.drafts.Names;
 import io.stripeline.hdfs.drafts.Step;
 import io.stripeline.hdfs.drafts.Striping;
@@ -84,7 +85,8 @@ public final class Writes implements Closeable {
 
   synchronized Striping striping(ErasureCodingPolicy policy) throws IOException {
     if (!stripings.containsKey(policy)) {
-      stripings.put(policy, new Striping(hdfs(), policy, 0, new Deadline(0), RACK_MEMORY_MS));
+      Helpers helpers = Helpers.forWriters(hdfs());
+      stripings.put(policy, new Striping(hdfs(), policy, helpers, new Deadline(0), RACK_MEMORY_MS));
     }
     return stripings.get(policy);
   }
