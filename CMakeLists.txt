@@ -36,7 +36,8 @@ if(STRIPELINE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 elseif(STRIPELINE_SANITIZE_THREADS)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
-  add_compile_options(-fsanitize=thread)
+  # Protobuf lays out its maps by that macro, and its library is built without it.
+  add_compile_options(-fsanitize=thread -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
   add_link_options(-fsanitize=thread)
 endif()
 

@@ -7,6 +7,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 NATIVE_BUILD = BUILD / "native"
 SANITIZE_BUILD = BUILD / "sanitize"
+THREAD_SANITIZE_BUILD = BUILD / "sanitize-threads"
 PORTABLE_BUILD = BUILD / "portable"
 DIST = BUILD / "dist"
 PROBE = BUILD / "bin/stripeline-probe"

@@ -4,7 +4,7 @@ import os
 import subprocess
 import time
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -14,11 +14,19 @@ from launcher import paths
 from launcher.errors import LauncherError
 from launcher.shell import run, say
 from launcher.toolchain import linters
-from launcher.toolchain.build import build_everything, build_sanitized, cpu_count, install_packages
+from launcher.toolchain.build import (
+    build_everything,
+    build_sanitized,
+    build_thread_sanitized,
+    cpu_count,
+    install_packages,
+)
 from launcher.toolchain.hadoop import DEFAULT_VERSION, OTHER_VERSIONS
 from launcher.toolchain.python_tools import python_tool
 
 _TIDY = "tidy"
+_THREADED = "base wire store qfs relay volume reads volume_client cli helper coordinator"
+_THREADED_TESTS = [f"{name}_test" for name in _THREADED.split()]
 
 
 @dataclass(frozen=True)
@@ -106,6 +114,13 @@ def _stages(with_slow_tests: bool) -> Iterator[Stage]:
         needs_build=False,
         only_in_full=True,
     )
+    yield Stage(
+        "threads",
+        "the C++ tests that start threads, under ThreadSanitizer",
+        _sanitize_threads,
+        needs_build=False,
+        only_in_full=True,
+    )
 
 
 @contextmanager
@@ -134,9 +149,9 @@ def _run_stage(stage: Stage) -> tuple[bool, float]:
     return True, time.monotonic() - started
 
 
-def _ctest(build_dir: Path) -> None:
+def _ctest(build_dir: Path, runner: Sequence[str] = (), choice: Sequence[str] = ()) -> None:
     options = ["--output-on-failure", "--no-tests=error", "--parallel", str(cpu_count())]
-    run(["ctest", "--test-dir", build_dir, *options], to_stdout=True)
+    run([*runner, "ctest", "--test-dir", build_dir, *options, *choice], to_stdout=True)
 
 
 def _maven(*arguments: str) -> None:
@@ -150,3 +165,11 @@ def _pytest(*arguments: str) -> None:
 def _sanitize() -> None:
     build_sanitized()
     _ctest(paths.SANITIZE_BUILD)
+
+
+def _sanitize_threads() -> None:
+    build_thread_sanitized(_THREADED_TESTS)
+    options = f"suppressions={paths.ROOT / 'cmake/thread-sanitizer.supp'}"
+    # The sanitizer cannot lay out its memory among the random addresses of newer kernels.
+    runner = ["env", f"TSAN_OPTIONS={options}", "setarch", "--addr-no-randomize"]
+    _ctest(paths.THREAD_SANITIZE_BUILD, runner, ["-R", f"^({'|'.join(_THREADED_TESTS)})$"])

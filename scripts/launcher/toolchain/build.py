@@ -1,6 +1,7 @@
 """Builds the programs into build/bin and the jars and libraries into build/lib."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from launcher import paths
@@ -24,39 +25,44 @@ def cpu_count() -> int:
 
 def install_packages() -> None:
     """All that stock Hadoop needs. The other functions here include it."""
-    if not _is_skipped():
+    if not is_build_skipped():
         with exclusive(_LOCK):
             install_missing_packages()
 
 
 def build_product(*extra_targets: str) -> None:
     """Builds what a cluster runs, and no test program but `extra_targets`."""
-    _build([*_PRODUCT_TARGETS, *extra_targets])
+    build_targets([*_PRODUCT_TARGETS, *extra_targets])
 
 
 def build_everything() -> None:
-    _build(["all"])
+    build_targets(["all"])
 
 
 def build_sanitized() -> None:
     install_packages()
-    _cmake(paths.SANITIZE_BUILD, ["-DSTRIPELINE_SANITIZE=ON"], ["all"])
+    cmake_build(paths.SANITIZE_BUILD, ["-DSTRIPELINE_SANITIZE=ON"], ["all"])
 
 
-def _is_skipped() -> bool:
+def build_thread_sanitized(tests: Sequence[str]) -> None:
+    install_packages()
+    cmake_build(paths.THREAD_SANITIZE_BUILD, ["-DSTRIPELINE_SANITIZE_THREADS=ON"], list(tests))
+
+
+def is_build_skipped() -> bool:
     return os.environ.get("STRIPELINE_SKIP_BUILD") == "1"
 
 
-def _build(targets: list[str]) -> None:
-    if _is_skipped():
+def build_targets(targets: list[str]) -> None:
+    if is_build_skipped():
         return
     with exclusive(_LOCK):
         install_missing_packages()
-        _cmake(paths.NATIVE_BUILD, [f"-DSTRIPELINE_OUTPUT_DIR={paths.BUILD}"], targets)
+        cmake_build(paths.NATIVE_BUILD, [f"-DSTRIPELINE_OUTPUT_DIR={paths.BUILD}"], targets)
         _package_jars()
 
 
-def _cmake(build_dir: Path, options: list[str], targets: list[str]) -> None:
+def cmake_build(build_dir: Path, options: list[str], targets: list[str]) -> None:
     if not (build_dir / "build.ninja").exists():
         say("Building the C++ programs. The first build takes several minutes.")
         capture(["cmake", "-S", paths.ROOT, "-B", build_dir, "-G", "Ninja", *options])

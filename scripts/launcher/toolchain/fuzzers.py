@@ -8,7 +8,7 @@ from pathlib import Path
 
 from launcher import paths
 from launcher.shell import Command, capture, exclusive, run
-from launcher.toolchain.build import _build, _cmake, _is_skipped, install_packages
+from launcher.toolchain.build import build_targets, cmake_build, install_packages, is_build_skipped
 from launcher.toolchain.hadoop import DEFAULT_VERSION, Hadoop, java_program, join_classpath
 from launcher.toolchain.packages import clang_tidy, install
 from launcher.toolchain.python_tools import python_tool
@@ -44,7 +44,7 @@ def _native_program() -> Path:
 
 def _build_native(clang_suffix: str) -> None:
     """`clang_suffix` follows the compiler's name, as in "-22"."""
-    if _is_skipped():
+    if is_build_skipped():
         return
     options = [
         f"-DCMAKE_C_COMPILER=clang{clang_suffix}",
@@ -54,11 +54,11 @@ def _build_native(clang_suffix: str) -> None:
         "-DBUILD_TESTING=OFF",
     ]
     with exclusive(paths.BUILD / "fuzz.lock"):
-        _cmake(FUZZ_BUILD, options, ["stripeline-fuzz"])
+        cmake_build(FUZZ_BUILD, options, ["stripeline-fuzz"])
 
 
 def _java(seeds: Path) -> Command:
-    _build(["stripeline_client"])  # And the jars.
+    build_targets(["stripeline_client"])  # And the jars.
     classes = FUZZ_BUILD / "classes"
     hadoop = Hadoop(DEFAULT_VERSION).jars()
     jars = [*_jazzer_jars(), paths.PLUGIN_JAR, paths.QFS_BRIDGE_JAR, *hadoop]
