@@ -15,7 +15,7 @@ from launcher import paths
 from launcher.chaos import schedule
 from launcher.chaos.resources import Resources
 from launcher.chaos.stripes import Stripe, Stripes
-from launcher.chaos.workloads.writes import WrittenFile
+from launcher.chaos.written_file import WrittenFile
 from launcher.errors import BrokenPromiseError
 
 _FAULTS = 20

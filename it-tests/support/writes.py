@@ -2,6 +2,7 @@
 
 import random
 
+from launcher.chaos.written_file import WrittenFile
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import RS_3_2
 from launcher.cluster.writer import Writer
@@ -12,25 +13,17 @@ BLOCK_BYTES = MIB
 GROUP_BYTES = RS_3_2.data_units * BLOCK_BYTES
 
 
-class Life:
+class Life(WrittenFile):
     """It passes every step of a writer at least twice, but for the end of the striped part."""
 
     def __init__(self, folder: str, seed: object) -> None:
+        super().__init__(f"{folder}/a")
         self.folder = folder
-        self.path = f"{folder}/a"
-        self.acknowledged = b""
-        self.attempted = b""
         self._random = random.Random(str(seed))
 
     @property
     def other_path(self) -> str:
         return f"{self.folder}/{'sub/b' if self.path.endswith('a') else 'a'}"
-
-    def allows(self, content: bytes) -> bool:
-        """An append that was not acknowledged may be cut short. An overwrite is all or nothing."""
-        return content == self.acknowledged or (
-            len(content) >= len(self.acknowledged) and self.attempted.startswith(content)
-        )
 
     def live(self, writer: Writer) -> None:
         writer.create(self.path, BLOCK_BYTES)

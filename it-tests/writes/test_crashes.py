@@ -92,10 +92,10 @@ class _Ordeal:
         if not self._exists(life.path):  # It died before it heard of its rename.
             life.path = life.other_path
         if life.acknowledged:
-            assert life.allows(self._checker.read(life.path))
+            life.check(self._checker.read(life.path))
         assert self._checker.do("recover", life.path) == "true"
         content = self._checker.read(life.path, stock=True)
-        assert life.allows(content)
+        life.check(content)
         life.acknowledged = content
 
     def _exists(self, path: str) -> bool:

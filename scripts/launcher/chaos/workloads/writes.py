@@ -3,11 +3,11 @@
 import itertools
 import random
 from contextlib import suppress
-from dataclasses import dataclass
 
 from launcher.chaos.journal import Journal
 from launcher.chaos.victims import Client
 from launcher.chaos.workload import Workload
+from launcher.chaos.written_file import WrittenFile
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import RS_3_2
 from launcher.cluster.reader import Reader
@@ -24,26 +24,6 @@ _WRITES_FOR_EACH_OPEN = 4
 def make_writable_top(cluster: Cluster) -> None:
     cluster.hdfs.make_directory(_TOP, RS_3_2)
     run_tool(cluster, "writable", _TOP)
-
-
-@dataclass
-class WrittenFile:
-    path: str
-    acknowledged: bytes = b""
-    attempted: bytes = b""
-
-    def check(self, content: bytes) -> None:
-        """An append that was not acknowledged may be cut short. An overwrite is all or nothing."""
-        is_on_the_way = len(content) >= len(self.acknowledged) and self.attempted.startswith(
-            content
-        )
-        if content != self.acknowledged and not is_on_the_way:
-            pairs = enumerate(zip(content, self.attempted, strict=False))
-            first = next((offset for offset, (got, wanted) in pairs if got != wanted), None)
-            raise BrokenPromiseError(
-                f"{self.path} has {len(content)} bytes, of {len(self.acknowledged)} acknowledged "
-                f"and {len(self.attempted)} attempted; the first that differs is {first}"
-            )
 
 
 class Writes(Workload):
