@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from launcher import paths
+from launcher.commands.fuzz import fuzz
 from launcher.errors import LauncherError
 from launcher.shell import run, say
 from launcher.toolchain import linters
@@ -25,6 +26,7 @@ from launcher.toolchain.hadoop import DEFAULT_VERSION, OTHER_VERSIONS
 from launcher.toolchain.python_tools import python_tool
 
 _TIDY = "tidy"
+_FUZZ_SECONDS = 30
 _THREADED = "base wire store qfs relay volume reads volume_client cli helper coordinator"
 _THREADED_TESTS = [f"{name}_test" for name in _THREADED.split()]
 
@@ -118,6 +120,13 @@ def _stages(with_slow_tests: bool) -> Iterator[Stage]:
         "threads",
         "the C++ tests that start threads, under ThreadSanitizer",
         _sanitize_threads,
+        needs_build=False,
+        only_in_full=True,
+    )
+    yield Stage(
+        "fuzz",
+        f"each fuzzer for {_FUZZ_SECONDS} s",
+        partial(fuzz, _FUZZ_SECONDS),
         needs_build=False,
         only_in_full=True,
     )
