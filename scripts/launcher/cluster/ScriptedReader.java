@@ -1,12 +1,9 @@
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.StringJoiner;
 import java.util.zip.CRC32;
@@ -18,8 +15,6 @@ import org.apache.hadoop.hdfs.client.HdfsDataInputStream;
 import org.apache.hadoop.hdfs.protocol.LocatedStripedBlock;
 import org.apache.hadoop.hdfs.tools.DebugAdmin;
 import org.apache.hadoop.io.WritableUtils;
-import org.apache.hadoop.io.erasurecode.ErasureCoderOptions;
-import org.apache.hadoop.io.erasurecode.rawcoder.RSRawEncoder;
 
 /** An ordinary HDFS program that answers each line of its input with one. See reader.py. */
 @SuppressWarnings("DefaultPackage")
@@ -49,7 +44,6 @@ final class ScriptedReader {
       case "scan" -> scan(new Path(words[1]));
       case "blocks" -> blocks();
       case "verify-ec" -> verifyEc(words[1]);
-      case "encode" -> encode(words);
       case "count" -> count(words[1]);
       case "collect" -> collect();
       default -> throw new IllegalArgumentException(words[0]);
@@ -119,24 +113,6 @@ final class ScriptedReader {
       return "false";
     }
     throw new IOException(words);
-  }
-
-  private static String encode(String[] words) throws IOException {
-    byte[][] data = new byte[Integer.parseInt(words[1])][0];
-    for (int i = 3; i < words.length; i++) {
-      data[i - 3] = Files.readAllBytes(new File(words[i]).toPath());
-    }
-    int length = Arrays.stream(data).mapToInt(block -> block.length).max().orElseThrow();
-    Arrays.setAll(data, i -> Arrays.copyOf(data[i], length));
-    byte[][] parities = new byte[Integer.parseInt(words[2])][length];
-    new RSRawEncoder(new ErasureCoderOptions(data.length, parities.length)).encode(data, parities);
-    StringJoiner crcs = new StringJoiner(" ");
-    for (byte[] parity : parities) {
-      CRC32 crc = new CRC32();
-      crc.update(parity);
-      crcs.add(Long.toString(crc.getValue()));
-    }
-    return crcs.toString();
   }
 
   private static String count(String key) {

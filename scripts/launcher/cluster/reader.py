@@ -47,10 +47,6 @@ class Reader(ScriptedClient):
         """By Hadoop's encoder, as `hdfs debug verifyEC`. It fails if a block cannot be read."""
         return self._ask("verify-ec", path) == "true"
 
-    def encode(self, data_units: int, parities: int, files: Sequence[Path]) -> list[int]:
-        """The CRC32 of each parity that Hadoop's RS gives for local files, padded with zeros."""
-        return list(map(int, self._ask("encode", data_units, parities, *files).split()))
-
     def collect_garbage(self) -> None:
         self._ask("collect")
 

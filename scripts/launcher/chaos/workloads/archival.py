@@ -1,13 +1,11 @@
 """Writes replicated files, and archives them as stripes or in place while they are read."""
 
 import itertools
-import math
 import random
-import zlib
 from collections.abc import Sequence
-from pathlib import Path
 
 from launcher import paths
+from launcher.chaos import jerasure
 from launcher.chaos.journal import Journal
 from launcher.chaos.victims import Client, Job
 from launcher.chaos.workload import Workload
@@ -50,12 +48,13 @@ class Archival(Workload):
         self._uploader, self._journal, self._chance = uploader, journal, chance
         self._numbers = itertools.count()
         self._waiting: list[str] = []  # For a job that ends well.
+        self._ways = itertools.cycle([(RS_3_2, True), (RS_6_3, False), (RS_3_2, False)])
         self._way = (RS_6_3, False)
         self._files: list[str] = []
 
     def step(self) -> None:
         if not self._waiting:
-            self._way = self._chance.choice([(RS_6_3, False), (RS_3_2, False), (RS_3_2, True)])
+            self._way = next(self._ways)
             for _ in range(_FILES_FOR_EACH_JOB):
                 self._write()
         self._archive()
@@ -70,20 +69,17 @@ class Archival(Workload):
                 raise BrokenPromiseError(f"Hadoop's encoder gives other parity for {path}")
 
     def _check_thinned(self, path: str) -> None:
-        """Hadoop's encoder, on the blocks as they lie, must give the parity that lies there."""
         k, m = RS_3_2.data_units, RS_3_2.parity_units
         files = (path, f"{record_of(self._hdfs, path)}/parity")
-        data, parity = ([self._file_of(b) for b in self._hdfs.blocks(file)] for file in files)
-        for stripe in range(math.ceil(len(data) / k)):
-            members = data[k * stripe :][:k]
-            stored = [zlib.crc32(file.read_bytes()) for file in parity[m * stripe :][:m]]
-            if stored != self._stock.get().encode(k, m, members):
-                raise BrokenPromiseError(f"Hadoop's encoder gives other parity for {path}")
+        data, parity = ([self._on_disk(b) for b in self._hdfs.blocks(file)] for file in files)
+        stripes = [data[first : first + k] for first in range(0, len(data), k)]
+        if parity != [block for each in stripes for block in jerasure.parities_of(each, k, m)]:
+            raise BrokenPromiseError(f"Jerasure gives other parity for {path}")
 
-    def _file_of(self, block: BlockGroup) -> Path:
+    def _on_disk(self, block: BlockGroup) -> bytes:
         if 0 not in block.holders or not (files := self._cluster.block_files(block, 0)).exists():
             raise LauncherError(f"{block.name} of {block.path} is not in place")
-        return files.data
+        return files.data.read_bytes()
 
     def tidy(self) -> None:
         self._library.remove(self._files)
