@@ -202,7 +202,7 @@ TEST_F(PausedRepairTest, CancellingLeavesNothingStaged) {
 
 TEST_F(PausedRepairTest, AShimThatHangsUpTakesItsRepairWithIt) {
   shim_.reset();
-  EXPECT_TRUE(Eventually([&] { return cluster_.Lacks(5, group_, 0); }));
+  EXPECT_TRUE(cluster_.Lacks(5, group_, 0));
   EXPECT_TRUE(Eventually([&] { return cluster_.Metric("stripeline_slots_in_use") == 0; }));
 }
 

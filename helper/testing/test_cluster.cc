@@ -209,7 +209,10 @@ wire::RepairResult TestCluster::Repair(const wire::RepairRequest& request) const
 }
 
 ::testing::AssertionResult TestCluster::Lacks(int node, const TestGroup& group, int index) const {
-  if (HasStagedFiles(node)) return ::testing::AssertionFailure() << "staged files are left";
+  // An attempt's files may outlive its slots for a moment.
+  if (!Eventually([&] { return !HasStagedFiles(node); })) {
+    return ::testing::AssertionFailure() << "staged files are left";
+  }
   return FailsWith(Get(node, group.group.Block(index)), ErrorCode::kNotFound);
 }
 

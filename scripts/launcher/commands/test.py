@@ -29,6 +29,7 @@ _TIDY = "tidy"
 _FUZZ_SECONDS = 30
 _THREADED = "base wire store qfs relay volume reads volume_client cli helper coordinator"
 _THREADED_TESTS = [f"{name}_test" for name in _THREADED.split()]
+_ON_ONE_THREAD = "VolumeModelTest.*"
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,7 @@ def _sanitize() -> None:
 def _sanitize_threads() -> None:
     build_thread_sanitized(_THREADED_TESTS)
     options = f"suppressions={paths.ROOT / 'cmake/thread-sanitizer.supp'}"
+    runner = ["env", f"TSAN_OPTIONS={options}", f"GTEST_FILTER=-{_ON_ONE_THREAD}"]
     # The sanitizer cannot lay out its memory among the random addresses of newer kernels.
-    runner = ["env", f"TSAN_OPTIONS={options}", "setarch", "--addr-no-randomize"]
+    runner += ["setarch", "--addr-no-randomize"]
     _ctest(paths.THREAD_SANITIZE_BUILD, runner, ["-R", f"^({'|'.join(_THREADED_TESTS)})$"])
