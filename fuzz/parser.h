@@ -30,6 +30,7 @@ Family TextParsers();
 Family WireParsers();
 Family StoredParsers();
 Family QfsParsers();
+Family QfsCallParsers();  // Part of those.
 
 // By the fuzzer's name.
 const std::map<std::string, Family>& Families();

@@ -175,7 +175,7 @@ bool CheckSavedName(const std::string& name) {
 }  // namespace
 
 Family QfsParsers() {
-  return {
+  Family family = {
       {'f', "framer", CheckQfsStream,
        [] {
          return Seeds{"READ\r\nCseq: 1\r\nContent-length: 3\r\n\r\nabcOK\r\nc:a\r\nl:1\r\n\r\nx"};
@@ -190,6 +190,8 @@ Family QfsParsers() {
       {'l', "location", CheckLocation, [] { return Seeds{"QFS://[::1]:20000/a/../b//c/"}; }},
       {'n', "saved-name", CheckSavedName, [] { return Seeds{"131075.2"}; }},
   };
+  std::ranges::copy(QfsCallParsers(), std::back_inserter(family));
+  return family;
 }
 
 }  // namespace stripeline::fuzz

@@ -58,6 +58,7 @@ TEST_F(CoordinatorLinkTest, ARehearsalThatWaitsForItsTurnLetsItsHelperStop) {
   ASSERT_TRUE(Eventually([this] { return was_asked_for_plan_.load(); }));
   const TimePoint start = Clock::now();
   cluster_.Stop(3);
+  caller.wait();
   EXPECT_LT(SecondsSince(start), 20);
 }
 
