@@ -118,6 +118,16 @@ def test_the_deb_on_a_clean_debian(built: dict[str, Path], folder: Path, hadoop:
         _remove(site, "root", readme.blocks(_REMOVE)[0])
 
 
+def test_the_rpm(built: dict[str, Path], folder: Path, hadoop: str) -> None:
+    """On copies of this host, whose rpm knows of no other package and stands in for dnf."""
+    with _site(Path("/"), folder, hadoop, built[".rpm"]) as site:
+        for machine in site.machines:
+            machine.run("rpm --install --nodeps /mnt/*.rpm")
+        _use(site, "root", readme.blocks(_ADD)[1:], readme.command(_ADD, "hadoop-settings"))
+        removal = readme.blocks(_REMOVE)[0]
+        _remove(site, "root", removal.replace("apt purge", "rpm --erase"))
+
+
 def test_the_tarball_as_another_user(built: dict[str, Path], folder: Path, hadoop: str) -> None:
     unpack, *daemons = readme.blocks(_TARBALL)
     with _site(clean_root(), folder, hadoop, built[".gz"]) as site:
