@@ -14,7 +14,7 @@ from launcher.toolchain.hadoop import QUICK_JVM, Hadoop
 from launcher.units import MIB
 from support.files import content_of
 from support.qfs_golden import change_with_valid_checksums
-from support.qfs_live import cli, holders_down, succeed
+from support.qfs_live import cli, holders_down, succeed, write_apart
 from support.tally import helper_total
 
 pytestmark = pytest.mark.slow
@@ -63,7 +63,7 @@ def test_degraded_files_read_exactly(
     live: QfsCluster, bridge: Bridge, size: int, options: tuple[str, ...], lost: list[int]
 ) -> None:
     content = content_of(_PATH, size)
-    live.client.write(_PATH, content, *options)
+    write_apart(live, _PATH, content, *options)
     chance = random.Random(size)
     starts = [max(0, size - 200_000), *(chance.randrange(size) for _ in range(15))]
     ranges = [(at, min(size - at, chance.choice([1, 150_000, 3 * MIB]))) for at in starts]
@@ -78,7 +78,7 @@ def test_degraded_files_read_exactly(
 
 def test_a_corrupt_chunk_is_read_around(live: QfsCluster, bridge: Bridge) -> None:
     content = content_of(_PATH, 2 * MIB)
-    live.client.write(_PATH, content, *QCRS_6_3)
+    write_apart(live, _PATH, content, *QCRS_6_3)
     with live.file_of(live.settled_chunks(_PATH)[2]).open("r+b") as file:
         file.seek(HEADER_BYTES + 70_000)
         file.write(b"damage")
@@ -88,7 +88,7 @@ def test_a_corrupt_chunk_is_read_around(live: QfsCluster, bridge: Bridge) -> Non
 def test_survivors_that_disagree_give_an_error_and_no_bytes(
     live: QfsCluster, bridge: Bridge
 ) -> None:
-    live.client.write(_PATH, content_of(_PATH, MIB), *QCRS_6_3)
+    write_apart(live, _PATH, content_of(_PATH, MIB), *QCRS_6_3)
     change_with_valid_checksums(live.file_of(live.settled_chunks(_PATH)[6]))
     with holders_down(live, _PATH, [0, 8]):
         done = bridge(_SHELL, "-cat", _PATH, fails=True)
@@ -98,7 +98,7 @@ def test_survivors_that_disagree_give_an_error_and_no_bytes(
 
 def test_a_torn_group_is_never_decoded(live: QfsCluster, bridge: Bridge) -> None:
     content = content_of(_PATH, MIB)
-    live.client.write(_PATH, content, *QCRS_6_3)
+    write_apart(live, _PATH, content, *QCRS_6_3)
     url = live.client.url(_PATH)
     cli(live, "write", url, "--offset", 0, data=b"new", crash_after="chunk_stable:2")
     with holders_down(live, _PATH, [1, 2, 3]):

@@ -7,7 +7,7 @@ from launcher.cluster.qfs_cluster import QfsCluster, stored_form
 from launcher.units import KIB, MIB
 from launcher.waiting import wait_for
 from support.files import content_of
-from support.qfs_live import holders_down, repairs, stock_counter
+from support.qfs_live import holders_down, repairs, stock_counter, write_apart
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +25,7 @@ def test_a_killed_servers_chunks_come_back_identical(live: QfsCluster) -> None:
         **{f"/test/short-{size}": (size, QCRS_6_3) for size in (1, 70_000, 400_000)},
     }
     for path, (size, options) in files.items():
-        live.client.write(path, content_of(path, size), *options)
+        write_apart(live, path, content_of(path, size), *options)
     originals = {path: _stored(live, path) for path in files}
     holders = {path: list(map(live.holder, live.settled_chunks(path))) for path in files}
     victim = max(

@@ -15,7 +15,7 @@ from launcher.cluster.qfs_cluster import QfsCluster
 from launcher.units import KIB, MIB
 from launcher.waiting import wait_for
 from support.files import content_of
-from support.qfs_live import SAVED_DIRECTORY, cli, holders_down, succeed
+from support.qfs_live import SAVED_DIRECTORY, cli, holders_down, succeed, write_apart
 
 pytestmark = pytest.mark.slow
 
@@ -31,8 +31,7 @@ class File:
         self.live = live
         self.url = live.client.url(_PATH)
         self.model = bytearray(content_of(_PATH, size))
-        live.client.write(_PATH, bytes(self.model), *options)
-        live.settled_chunks(_PATH)
+        write_apart(live, _PATH, bytes(self.model), *options)
 
     def write(self, offset: int, size: int, crash_after: str = "") -> None:
         data = content_of(f"{offset} {size} {crash_after}", size)

@@ -46,13 +46,31 @@ def stock_counter(live: QfsCluster, name: str) -> int:
     return sum(int(row.get(name) or 0) for row in live.client.counters())
 
 
+def write_apart(live: QfsCluster, path: str, content: bytes, *options: str) -> None:
+    """Now and then QFS puts two chunks on one server. Such a file is written again."""
+
+    def attempt() -> bool:
+        live.client.write(path, content, *options)
+        if _lie_apart(live, path):
+            return True
+        live.client.shell("-rm", "-skipTrash", path)
+        return False
+
+    wait_for(f"QFS to spread {path}", attempt)
+
+
+def _lie_apart(live: QfsCluster, path: str) -> bool:
+    chunks = live.settled_chunks(path)
+    servers = {chunk.servers[0] for chunk in chunks}
+    return len(servers) == len(chunks) or len(chunks) >= len(live.chunkservers)
+
+
 @contextmanager
 def holders_down(live: QfsCluster, path: str, positions: Iterable[int]) -> Iterator[None]:
     """QFS waits 20 s for them before it recovers anything."""
     chunks = {chunk.position: chunk for chunk in live.settled_chunks(path)}
     lost = set(positions)
-    if len(chunks) < len(live.chunkservers):
-        assert len({chunk.servers[0] for chunk in chunks.values()}) == len(chunks), "poor placement"
+    assert _lie_apart(live, path), "poor placement"
     live.kill(*{live.holder(chunks[position]) for position in lost})
     wait_for(
         "the chunks to be lost",
