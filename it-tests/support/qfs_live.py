@@ -3,10 +3,11 @@
 import json
 import signal
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from launcher import paths
+from launcher.cluster.qfs_client import Chunk
 from launcher.cluster.qfs_cluster import QfsCluster
 from launcher.waiting import wait_for
 
@@ -51,7 +52,7 @@ def write_apart(live: QfsCluster, path: str, content: bytes, *options: str) -> N
 
     def attempt() -> bool:
         live.client.write(path, content, *options)
-        if _lie_apart(live, path):
+        if _lie_apart(live, live.settled_chunks(path)):
             return True
         live.client.shell("-rm", "-skipTrash", path)
         return False
@@ -59,8 +60,7 @@ def write_apart(live: QfsCluster, path: str, content: bytes, *options: str) -> N
     wait_for(f"QFS to spread {path}", attempt)
 
 
-def _lie_apart(live: QfsCluster, path: str) -> bool:
-    chunks = live.settled_chunks(path)
+def _lie_apart(live: QfsCluster, chunks: Collection[Chunk]) -> bool:
     servers = {chunk.servers[0] for chunk in chunks}
     return len(servers) == len(chunks) or len(chunks) >= len(live.chunkservers)
 
@@ -70,7 +70,7 @@ def holders_down(live: QfsCluster, path: str, positions: Iterable[int]) -> Itera
     """QFS waits 20 s for them before it recovers anything."""
     chunks = {chunk.position: chunk for chunk in live.settled_chunks(path)}
     lost = set(positions)
-    assert _lie_apart(live, path), "poor placement"
+    assert _lie_apart(live, chunks.values()), "poor placement"
     live.kill(*{live.holder(chunks[position]) for position in lost})
     wait_for(
         "the chunks to be lost",
