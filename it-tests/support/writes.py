@@ -14,6 +14,8 @@ from launcher.waiting import wait_for
 BLOCK_BYTES = MIB
 GROUP_BYTES = RS_3_2.data_units * BLOCK_BYTES
 _RESTART_SECONDS = 120
+# What Hadoop says when the NameNode names too few blocks of a group, or none.
+_TOO_FEW_BLOCKS = ("missing blocks", "Zero blocklocations")
 
 
 class Life(WrittenFile):
@@ -73,8 +75,9 @@ class Life(WrittenFile):
         may_meet_restart = not self.no_restart_ahead.is_set()
         try:
             return writer.read(self.path)
-        except LauncherError:
-            if not (may_meet_restart and self.no_restart_ahead.wait(_RESTART_SECONDS)):
+        except LauncherError as error:
+            is_excused = may_meet_restart and any(text in str(error) for text in _TOO_FEW_BLOCKS)
+            if not (is_excused and self.no_restart_ahead.wait(_RESTART_SECONDS)):
                 raise
             return writer.read(self.path)
 
