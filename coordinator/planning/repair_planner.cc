@@ -21,8 +21,8 @@ constexpr Metrics::Series kSlowDisks{"stripeline_coordinator_slow_disks",
                                      "Helpers that have a slow disk."};
 
 constexpr Millis kStragglerMemory = std::chrono::minutes(1);
-constexpr Millis kSlowDiskMemory{2500};      // Each heartbeat renews it.
-constexpr double kSlowDiskRate = 20 * kMiB;  // What a helper calls slow is slower than this.
+constexpr Millis kSlowDiskMemory{2500};  // Each heartbeat renews it.
+constexpr double kSlowDiskRate = Scheduler::kSlowDiskRate;
 // A disk is busy with this much of other repairs' work ahead of it.
 constexpr uint64_t kBusyDiskBytes = 16 * kMiB;
 

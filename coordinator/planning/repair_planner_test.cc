@@ -37,6 +37,14 @@ class RepairPlannerTest : public ::testing::Test {
     EXPECT_TRUE(IsOk(cluster_.Heartbeat(heartbeat)));
   }
 
+  void ReportEveryDiskSlow() {
+    for (int node = 1; node < 9; ++node) {
+      wire::HeartbeatRequest heartbeat = HeartbeatOf(node);
+      heartbeat.set_slow_disk(true);
+      planner_.Hear(heartbeat);
+    }
+  }
+
   Readers PlanOnce() {
     const Result<wire::PlanRepairReply> reply = planner_.Plan(request_);
     EXPECT_TRUE(IsOk(reply));
@@ -156,11 +164,7 @@ TEST_F(RepairPlannerTest, BusyDisksGiveOneSpareToAFirstAttemptAndAllToTheNext) {
 }
 
 TEST_F(RepairPlannerTest, WhenEveryDiskIsSlowEachIsReadEquallyOften) {
-  for (int node = 1; node < 9; ++node) {
-    wire::HeartbeatRequest heartbeat = HeartbeatOf(node);
-    heartbeat.set_slow_disk(true);
-    planner_.Hear(heartbeat);
-  }
+  ReportEveryDiskSlow();
   request_.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_CAPS);
   std::map<int, int> reads;
   for (uint64_t ticket = 1; ticket <= 40; ++ticket) {
@@ -176,6 +180,23 @@ TEST_F(RepairPlannerTest, WhenEveryDiskIsSlowEachIsReadEquallyOften) {
   const Readers retry = PlanOnce();
   EXPECT_EQ(retry.spares.size(), 2U);
   EXPECT_THAT(retry.checksums_only, IsEmpty());
+}
+
+TEST_F(RepairPlannerTest, MostOfABurstIsPlannedOnceSlowDisksHaveSaidSo) {
+  request_.mutable_task()->mutable_group()->set_data_bytes(6 * (8 * kMiB));
+  request_.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS);
+  std::vector<uint64_t> waiting;
+  for (uint64_t ticket = 1; ticket <= 30; ++ticket) {
+    request_.set_ticket(ticket);
+    if (!planner_.Plan(request_)->has_plan()) waiting.push_back(ticket);
+  }
+  EXPECT_GE(waiting.size(), 20U);
+
+  ReportEveryDiskSlow();
+  for (const uint64_t ticket : waiting) {
+    request_.set_ticket(ticket);
+    EXPECT_EQ(PlanOnce().checksums_only.size(), 1U) << ticket;
+  }
 }
 
 TEST_F(RepairPlannerTest, ARepairWaitsForAFullLinkUntilAnotherEnds) {

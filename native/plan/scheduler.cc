@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <utility>
+
 #include "plan/choice.h"
 #include "plan/priority.h"
 
@@ -40,6 +40,12 @@ bool IsUplink(const Limit& limit) {
   return limit.kind == Limit::Kind::kUplinkIn || limit.kind == Limit::Kind::kUplinkOut;
 }
 
+// Behind a link that is slower still, a slow disk holds nothing back.
+bool MayProveSlow(const Limit& limit, const Topology& topology) {
+  return limit.kind == Limit::Kind::kDisk && RateOf(limit, topology) == kUnlimited &&
+         topology.HostOf(limit.name).link_rate > Scheduler::kSlowDiskRate;
+}
+
 // Reads are what plans queue for, and most of a disk's work. Writes go behind the network.
 Load WithoutWrites(Load load, const RepairTask& task) {
   for (const Target& target : task.targets) {
@@ -74,7 +80,7 @@ Result<Scheduler::Turn> Scheduler::Ask(const Request& request, const RepairTask&
   double wait = 0;
   for (const auto& [limit, bytes] : load) {
     if (request.patience == Patience::kForBusyLinks) {
-      wait = std::max(wait, WaitForLimit(limit, UrgencyOf(request.priority), topology));
+      wait = std::max(wait, WaitForLimit(limit, UrgencyOf(request.priority), topology, now));
     }
     if (request.patience != Patience::kNone && capped) {
       wait = std::max(wait, WaitForCap(limit, request.priority, now));
@@ -119,17 +125,25 @@ void Scheduler::Expire(TimePoint now) {
 
 size_t Scheduler::UrgencyOf(int priority) { return std::clamp<int>(priority, 0, kUrgencies - 1); }
 
-double Scheduler::WaitForLimit(const Limit& limit, size_t urgency, const Topology& topology) const {
+double Scheduler::WaitForLimit(const Limit& limit, size_t urgency, const Topology& topology,
+                               TimePoint now) const {
   const auto found = backlog_.find(limit);
   if (found == backlog_.end()) return 0;
   const Users& users = users_.at(&*found);
-  uint32_t plans = users[urgency];
-  for (size_t higher = 0; higher < urgency; ++higher) plans += kUrgentWeight * users[higher];
+  const uint32_t peers = users.by_urgency[urgency];
+  uint32_t plans = peers;
+  for (size_t higher = 0; higher < urgency; ++higher) {
+    plans += kUrgentWeight * users.by_urgency[higher];
+  }
+  const auto bytes = static_cast<double>(found->second);
+  if (now < users.since + kDiskTrial && MayProveSlow(limit, topology)) {
+    return plans < kFullPlans || bytes / kSlowDiskRate < kFullSeconds ? 0 : kShortestWaitSeconds;
+  }
   const double rate = RateOf(limit, topology);
   const bool wide = BelongsToRack(limit) && rate >= topology.default_host.link_rate;
   const uint32_t full = wide ? kFullPlansOnWideLinks : kFullPlans;
-  const double seconds = static_cast<double>(found->second) / rate;
-  if (plans == users[urgency] && plans < kMostPlans && seconds < kMostSeconds) return 0;
+  const double seconds = bytes / rate;
+  if (plans == peers && plans < kMostPlans && seconds < kMostSeconds) return 0;
   return plans < full || seconds < kFullSeconds ? 0 : seconds / (2 * full);
 }
 
@@ -165,7 +179,7 @@ void Scheduler::Count(const Request& request, const Load& load, TimePoint now) {
   for (const auto& [limit, bytes] : load) {
     Load::value_type& entry = *backlog_.try_emplace(limit, 0).first;
     entry.second += bytes;
-    ++users_[&entry][lease.urgency];
+    ++users_.try_emplace(&entry, Users{now}).first->second.by_urgency[lease.urgency];
     lease.shares.push_back({&entry, bytes, bytes});
   }
 }
@@ -173,9 +187,9 @@ void Scheduler::Count(const Request& request, const Load& load, TimePoint now) {
 void Scheduler::Release(const Lease& lease) {
   for (const Share& share : lease.shares) {
     share.limit->second -= share.bytes_left;
-    Users& users = users_.at(share.limit);
-    --users[lease.urgency];
-    if (users != Users{}) continue;
+    auto& plans = users_.at(share.limit).by_urgency;
+    --plans[lease.urgency];
+    if (plans != Users{}.by_urgency) continue;
     users_.erase(share.limit);
     backlog_.erase(backlog_.find(share.limit->first));
   }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/clock.h"
 #include "plan/repair.h"
 
@@ -19,6 +20,11 @@ class Scheduler {
   static constexpr Millis kLease{5000};
   // Further plans are made but not counted.
   static constexpr size_t kMaxTickets = 250'000;
+  // What a helper calls a slow disk is slower than this.
+  static constexpr double kSlowDiskRate = 20 * kMiB;
+  // A helper learns that a disk is slow only by reading it, and says so within this time. Until
+  // then a disk that was idle takes few plans, or a whole burst would be planned as for fast disks.
+  static constexpr Millis kDiskTrial{3000};
 
   enum class Patience { kNone, kForCaps, kForBusyLinks };
 
@@ -57,7 +63,12 @@ class Scheduler {
 
  private:
   static constexpr size_t kUrgencies = 4;
-  using Users = std::array<uint32_t, kUrgencies>;  // Plans on one limit, by urgency.
+
+  // The plans on one limit.
+  struct Users {
+    TimePoint since;  // When it last had none.
+    std::array<uint32_t, kUrgencies> by_urgency{};
+  };
 
   struct Share {
     Load::value_type* limit;  // In `backlog_`, where it stays while it has users.
@@ -73,7 +84,8 @@ class Scheduler {
 
   static size_t UrgencyOf(int priority);
   // These give seconds, or 0 if there is no need to wait.
-  double WaitForLimit(const Limit& limit, size_t urgency, const Topology& topology) const;
+  double WaitForLimit(const Limit& limit, size_t urgency, const Topology& topology,
+                      TimePoint now) const;
   double WaitForCap(const Limit& limit, int priority, TimePoint now) const;
   Turn Postpone(double seconds, TimePoint now);
 

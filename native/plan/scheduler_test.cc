@@ -77,8 +77,34 @@ TEST_F(SchedulerTest, ALinkTakesMorePlansWhileTheyAreBrief) {
   for (const auto& [mebibytes, plans] : {std::pair(128, 14), {16, 48}}) {
     Scheduler scheduler;
     task_ = TaskOf(mebibytes * kMiB);
-    EXPECT_EQ(Fill(scheduler, 2), plans);
+    const int during_the_trial = Fill(scheduler, 2);
+    now_ += Scheduler::kDiskTrial;
+    EXPECT_EQ(during_the_trial + Fill(scheduler, 2), plans);
   }
+}
+
+TEST_F(SchedulerTest, AnIdleDiskTakesFewPlansUntilItCouldHaveBeenCalledSlow) {
+  Scheduler scheduler;
+  task_ = TaskOf(8 * kMiB);
+  EXPECT_EQ(Fill(scheduler, 2), 8);
+  EXPECT_TRUE(Ask(scheduler, 1).plan);
+  scheduler.End(ticket_);
+  now_ += Scheduler::kDiskTrial - Millis(1);
+  scheduler.End(1);
+  EXPECT_EQ(Fill(scheduler, 2), 1);
+  now_ += Millis(1);
+  EXPECT_EQ(Fill(scheduler, 2), 40);
+
+  now_ += Scheduler::kLease;
+  scheduler.Expire(now_);
+  EXPECT_EQ(Fill(scheduler, 2), 8);
+}
+
+TEST_F(SchedulerTest, ADiskBehindASlowerLinkHasNoTrial) {
+  Scheduler scheduler;
+  task_ = TaskOf(8 * kMiB);
+  topology_.default_host.link_rate = 12.5e6;
+  EXPECT_GT(Fill(scheduler, 2), 20);
 }
 
 TEST_F(SchedulerTest, SmallBlocksNeverWait) {
