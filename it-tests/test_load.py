@@ -54,7 +54,9 @@ def test_32_repairs_at_once_stay_under_256_mib(
     cluster = start_cluster(Spec(with_hdfs=False, helper_settings={"bandwidth": "200MB"}))
     *holders, target = cluster.helpers
     first = seeded_group("rs-6-3", 0, block_mib * MIB, holders)
-    groups = [first, *(linked_copy(first, number, holders) for number in range(1, 32))]
+    # Idle disks take only eight plans for 3 s. At the cap, the extra repairs last 4 s.
+    repairs = 32 + 768 // block_mib
+    groups = [first, *(linked_copy(first, number, holders) for number in range(1, repairs))]
 
     # Busy disks are asked for one spare. With no other to choose, each takes part in every repair.
     survivors = holders[1:-1]
