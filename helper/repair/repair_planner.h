@@ -31,6 +31,11 @@ class RepairPlanner {
 
   // Passes on to the coordinator what a repair has shown of the cluster.
   void Report(const wire::News& news) { coordinator_.Report(news); }
+  // For the end of a plan, which others may be waiting for.
+  void ReportAtOnce(const wire::News& news) {
+    Report(news);
+    coordinator_.Nudge();
+  }
 
  private:
   Result<PlannedRepair> AdoptReply(const wire::RepairTask& message,

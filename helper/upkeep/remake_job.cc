@@ -58,7 +58,7 @@ wire::ReadReply RemakeJob::Run(JobBoard& board) {
   wire::News news;
   news.add_ended_tickets(control_.ticket());
   if (has_good_token_) *news.add_records() = record_;
-  planner_.Report(news);
+  planner_.ReportAtOnce(news);
   return reply_;
 }
 

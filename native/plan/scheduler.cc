@@ -40,12 +40,6 @@ bool IsUplink(const Limit& limit) {
   return limit.kind == Limit::Kind::kUplinkIn || limit.kind == Limit::Kind::kUplinkOut;
 }
 
-// Behind a link that is slower still, a slow disk holds nothing back.
-bool MayProveSlow(const Limit& limit, const Topology& topology) {
-  return limit.kind == Limit::Kind::kDisk && RateOf(limit, topology) == kUnlimited &&
-         topology.HostOf(limit.name).link_rate > Scheduler::kSlowDiskRate;
-}
-
 // Reads are what plans queue for, and most of a disk's work. Writes go behind the network.
 Load WithoutWrites(Load load, const RepairTask& task) {
   for (const Target& target : task.targets) {
@@ -121,22 +115,35 @@ void Scheduler::Expire(TimePoint now) {
     return expired;
   });
   std::erase_if(booked_until_, [now](const auto& entry) { return entry.second <= now; });
+  for (auto& [disk, spell] : spells_) {
+    if (backlog_.contains(disk)) spell.last_busy = now;
+  }
+  std::erase_if(spells_,
+                [now](const auto& each) { return each.second.last_busy + kDiskRest <= now; });
 }
 
 size_t Scheduler::UrgencyOf(int priority) { return std::clamp<int>(priority, 0, kUrgencies - 1); }
+
+// Behind a link that is slower still, a slow disk holds nothing back.
+bool Scheduler::IsOnTrial(const Limit& limit, const Topology& topology, TimePoint now) const {
+  return limit.kind == Limit::Kind::kDisk && now < spells_.at(limit).start + kDiskTrial &&
+         RateOf(limit, topology) == kUnlimited &&
+         topology.HostOf(limit.name).link_rate > kSlowDiskRate;
+}
 
 double Scheduler::WaitForLimit(const Limit& limit, size_t urgency, const Topology& topology,
                                TimePoint now) const {
   const auto found = backlog_.find(limit);
   if (found == backlog_.end()) return 0;
   const Users& users = users_.at(&*found);
-  const uint32_t peers = users.by_urgency[urgency];
+  const uint32_t peers = users[urgency];
   uint32_t plans = peers;
   for (size_t higher = 0; higher < urgency; ++higher) {
-    plans += kUrgentWeight * users.by_urgency[higher];
+    plans += kUrgentWeight * users[higher];
   }
   const auto bytes = static_cast<double>(found->second);
-  if (now < users.since + kDiskTrial && MayProveSlow(limit, topology)) {
+  // A group with no redundancy left has no choice of disks to wait for.
+  if (urgency > 0 && IsOnTrial(limit, topology, now)) {
     return plans < kFullPlans || bytes / kSlowDiskRate < kFullSeconds ? 0 : kShortestWaitSeconds;
   }
   const double rate = RateOf(limit, topology);
@@ -179,7 +186,10 @@ void Scheduler::Count(const Request& request, const Load& load, TimePoint now) {
   for (const auto& [limit, bytes] : load) {
     Load::value_type& entry = *backlog_.try_emplace(limit, 0).first;
     entry.second += bytes;
-    ++users_.try_emplace(&entry, Users{now}).first->second.by_urgency[lease.urgency];
+    ++users_[&entry][lease.urgency];
+    if (limit.kind == Limit::Kind::kDisk) {
+      spells_.try_emplace(limit, Spell{now}).first->second.last_busy = now;
+    }
     lease.shares.push_back({&entry, bytes, bytes});
   }
 }
@@ -187,9 +197,9 @@ void Scheduler::Count(const Request& request, const Load& load, TimePoint now) {
 void Scheduler::Release(const Lease& lease) {
   for (const Share& share : lease.shares) {
     share.limit->second -= share.bytes_left;
-    auto& plans = users_.at(share.limit).by_urgency;
+    Users& plans = users_.at(share.limit);
     --plans[lease.urgency];
-    if (plans != Users{}.by_urgency) continue;
+    if (plans != Users{}) continue;
     users_.erase(share.limit);
     backlog_.erase(backlog_.find(share.limit->first));
   }

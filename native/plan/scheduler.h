@@ -25,6 +25,9 @@ class Scheduler {
   // A helper learns that a disk is slow only by reading it, and says so within this time. Until
   // then a disk that was idle takes few plans, or a whole burst would be planned as for fast disks.
   static constexpr Millis kDiskTrial{3000};
+  // A disk is idle after this long without plans. Ends come in batches, which may leave it with
+  // none for a moment.
+  static constexpr Millis kDiskRest{2000};
 
   enum class Patience { kNone, kForCaps, kForBusyLinks };
 
@@ -64,10 +67,13 @@ class Scheduler {
  private:
   static constexpr size_t kUrgencies = 4;
 
-  // The plans on one limit.
-  struct Users {
-    TimePoint since;  // When it last had none.
-    std::array<uint32_t, kUrgencies> by_urgency{};
+  // The plans on one limit, by urgency.
+  using Users = std::array<uint32_t, kUrgencies>;
+
+  // A disk's time at work since it was last idle.
+  struct Spell {
+    TimePoint start;
+    TimePoint last_busy;
   };
 
   struct Share {
@@ -83,6 +89,7 @@ class Scheduler {
   };
 
   static size_t UrgencyOf(int priority);
+  bool IsOnTrial(const Limit& limit, const Topology& topology, TimePoint now) const;
   // These give seconds, or 0 if there is no need to wait.
   double WaitForLimit(const Limit& limit, size_t urgency, const Topology& topology,
                       TimePoint now) const;
@@ -97,6 +104,7 @@ class Scheduler {
   double rack_cap_;
   Load backlog_;
   std::unordered_map<const Load::value_type*, Users> users_;
+  std::unordered_map<Limit, Spell, Limit::Hash> spells_;
   std::unordered_map<uint64_t, Lease> leases_;  // By ticket.
   // For each uplink, when the cap will have let through all that was admitted.
   std::unordered_map<Limit, TimePoint, Limit::Hash> booked_until_;

@@ -100,6 +100,33 @@ TEST_F(SchedulerTest, AnIdleDiskTakesFewPlansUntilItCouldHaveBeenCalledSlow) {
   EXPECT_EQ(Fill(scheduler, 2), 8);
 }
 
+TEST_F(SchedulerTest, ADiskWhosePlansEndInBatchesIsTriedOnlyOnce) {
+  Scheduler scheduler;
+  task_ = TaskOf(8 * kMiB);
+  for (const TimePoint end = now_ + Scheduler::kDiskTrial; now_ < end; now_ += Millis(100)) {
+    uint64_t ticket = ticket_;
+    ASSERT_EQ(Fill(scheduler, 2), 8);
+    while (ticket < ticket_) scheduler.End(++ticket);
+    scheduler.Expire(now_);
+    ASSERT_TRUE(scheduler.backlog().empty());
+  }
+  EXPECT_EQ(Fill(scheduler, 2), 48);
+
+  // Its rest counts from the end of its plans, however long ago they were made.
+  now_ += Scheduler::kDiskRest;
+  scheduler.Expire(now_);
+  for (uint64_t ticket = 1; ticket <= ticket_; ++ticket) scheduler.End(ticket);
+  now_ += Scheduler::kDiskRest - Millis(1);
+  scheduler.Expire(now_);
+  EXPECT_EQ(Fill(scheduler, 2), 48);
+}
+
+TEST_F(SchedulerTest, AGroupWithNoRedundancyLeftWaitsForNoTrial) {
+  Scheduler scheduler;
+  task_ = TaskOf(8 * kMiB);
+  EXPECT_EQ(Fill(scheduler, 0), 48);
+}
+
 TEST_F(SchedulerTest, ADiskBehindASlowerLinkHasNoTrial) {
   Scheduler scheduler;
   task_ = TaskOf(8 * kMiB);
