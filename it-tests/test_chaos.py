@@ -16,9 +16,11 @@ from launcher.chaos import schedule
 from launcher.chaos.resources import Resources
 from launcher.chaos.stripes import Stripe, Stripes
 from launcher.chaos.written_file import WrittenFile
+from launcher.cluster.process import Log
 from launcher.errors import BrokenPromiseError
 
 _FAULTS = 20
+_FINALIZED = "current/pool/current/finalized"
 _LEAKER = """
 import sys, threading
 kept = []
@@ -84,20 +86,42 @@ def test_a_written_file_must_have_what_was_acknowledged(content: bytes, is_allow
             file.check(content)
 
 
-def test_a_wrongly_rebuilt_block_is_told_from_a_flipped_one(tmp_path: Path) -> None:
-    folder = tmp_path / "current/pool/current/finalized"
+@pytest.fixture
+def stripes(tmp_path: Path) -> Stripes:
+    """Three blocks on one node, whose log is `log`."""
+    folder = tmp_path / _FINALIZED
     folder.mkdir(parents=True)
     for block in range(3):
         (folder / f"blk_{block}").write_bytes(bytes([block]) * 100)
         (folder / f"blk_{block}_1.meta").write_bytes(bytes(11))
-    cluster = SimpleNamespace(datanodes=[SimpleNamespace(data_dir=tmp_path)])
-    stripes = Stripes(cluster, [Stripe("/file", (0, 1, 2), 2)])
+    node = SimpleNamespace(data_dir=tmp_path, log_from_now=lambda: Log(tmp_path / "log"))
+    return Stripes(SimpleNamespace(datanodes=[node]), [Stripe("/file", (0, 1, 2), 2)])
+
+
+def test_only_a_flipped_block_that_has_since_blocked_its_repair_is_cleared(
+    stripes: Stripes, tmp_path: Path
+) -> None:
+    warnings = "".join(f"node has blk_{block} already\n" for block in range(3))
+    (tmp_path / "log").write_text(warnings)
+    flipped = stripes.flip(random.Random(1), 0)
+    assert stripes.clear_blocked() == []
+
+    (tmp_path / "log").write_text(2 * warnings)
+    (cleared,) = stripes.clear_blocked()
+    assert str(cleared) in flipped
+    assert len(list((tmp_path / _FINALIZED).iterdir())) == 4
+    assert (stripes.clear_blocked(), stripes.damaged_paths()) == ([], {"/file"})
+
+
+def test_a_wrongly_rebuilt_block_is_told_from_a_flipped_one(
+    stripes: Stripes, tmp_path: Path
+) -> None:
     assert stripes.damaged_paths() == set()
 
     assert stripes.flip(random.Random(1), 0)
     assert stripes.damaged_paths() == {"/file"}
     assert stripes.lose(random.Random(1)) is None
 
-    (folder / "blk_1").write_bytes(bytes(100))
+    (tmp_path / _FINALIZED / "blk_1").write_bytes(bytes(100))
     with pytest.raises(BrokenPromiseError, match="blk_1 is not"):
         stripes.damaged_paths()

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from launcher.cluster.block_files import BlockFiles, flip_bit
 from launcher.cluster.cluster import Cluster
+from launcher.cluster.process import Log
 from launcher.errors import BrokenPromiseError
 
 _META_NAME = re.compile(r"(blk_(-?\d+))_\d+\.meta")
@@ -35,6 +36,7 @@ class Stripes:
         copies = finalized_copies(self._cluster)
         self._originals = {b: _digest(copies[b][0]) for stripe in stripes for b in stripe.blocks}
         self._spoilt: set[bytes] = set()
+        self._flipped: dict[int, tuple[BlockFiles, list[Log]]] = {}  # Each block's last flip.
 
     def lose(self, chance: random.Random) -> str | None:
         """Deletes blocks of one stripe and says which, or None if that stripe is not whole."""
@@ -66,9 +68,24 @@ class Stripes:
             copies = finalized_copies(self._cluster)
             return {s.path for s in self._stripes if not self._is_whole(s, copies)}
 
+    def clear_blocked(self) -> list[Path]:
+        """Removes, as the manual says, each spoilt copy that is logged as blocking its repair."""
+        with self._lock:
+            copies, cleared = finalized_copies(self._cluster), []
+            for block, (files, logs) in self._flipped.items():
+                with suppress(FileNotFoundError):
+                    if copies.get(block) != [files] or _digest(files) not in self._spoilt:
+                        continue
+                    if any(f"has blk_{block} already" in log.text() for log in logs):
+                        files.remove()
+                        cleared.append(files.data)
+            return cleared
+
     def _flip(self, chance: random.Random, files: BlockFiles) -> str:
         file, first = chance.choice([(files.data, 0)] * 3 + [(files.meta, _META_HEADER_BYTES)])
         offset = chance.randrange(first, file.stat().st_size)
+        logs = [datanode.log_from_now() for datanode in self._cluster.datanodes]
+        self._flipped[int(files.data.name.removeprefix("blk_"))] = (files, logs)
         flip_bit(file, offset, chance.randrange(8))
         self._spoilt.add(_digest(files))
         return f"byte {offset} of {file}"

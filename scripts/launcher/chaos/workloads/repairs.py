@@ -51,6 +51,9 @@ class Repairs(Workload):
 
     def check(self) -> None:
         """Nothing is rebuilt until someone has read the flipped bit."""
+        for file in self.stripes.clear_blocked():
+            self._journal.note(f"removed {file}, which blocked its own repair")
+            self._journal.count("work", "blocked_repairs_cleared")
         damaged = self.stripes.damaged_paths()
         with suppress(LauncherError):
             self._stock.get().scan(self._thinned_parity)

@@ -6,6 +6,7 @@ import io.stripeline.client.HelperLostException;
 import io.stripeline.client.RepairCall;
 import io.stripeline.wire.RepairRequest;
 import io.stripeline.wire.RepairResult;
+import io.stripeline.wire.Target;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -156,7 +157,7 @@ final class RepairRunner {
           result.getDetail());
       EcMetrics.recordFailure(datanode.getMetrics());
     } else if (outcome == RepairResult.Outcome.OUTCOME_DUPLICATE) {
-      LOG.info("Stripeline skipped {}: {}", repair, result.getDetail());
+      logSkipped(repair, result);
       counters.duplicateTasks.incrementAndGet();
     } else if (outcome == RepairResult.Outcome.OUTCOME_REBUILT || missing.isEmpty()) {
       held.noteRebuilt(repair.groupName());
@@ -173,6 +174,23 @@ final class RepairRunner {
           : handToStock(repair, missing.size(), result.getReason(), detail);
     }
     return StockPath.NOTHING_TO_DO;
+  }
+
+  /** The NameNode may keep choosing the very node whose replica is corrupt (HDFS-17227). */
+  private static void logSkipped(Repair repair, RepairResult result) {
+    if (!result.getReason().equals("already_present")) {
+      LOG.info("Stripeline skipped {}: {}", repair, result.getDetail());
+      return;
+    }
+    for (Target target : repair.task.getTargetsList()) {
+      LOG.warn(
+          "Stripeline skipped {}: {} has blk_{} already. If `hdfs fsck PATH -files -blocks"
+              + " -replicaDetails` shows that replica as corrupt, it blocks its own repair: move"
+              + " its files away, restart that DataNode, and trigger its block report",
+          repair,
+          target.getNode().getDatanodeAddress(),
+          repair.task.getGroup().getId() + target.getIndex());
+    }
   }
 
   private static void logRebuilt(Repair repair, RepairResult result, long elapsedMs) {
