@@ -185,6 +185,7 @@ TEST_F(RepairPlannerTest, WhenEveryDiskIsSlowEachIsReadEquallyOften) {
 TEST_F(RepairPlannerTest, MostOfABurstIsPlannedOnceSlowDisksHaveSaidSo) {
   request_.mutable_task()->mutable_group()->set_data_bytes(6 * (8 * kMiB));
   request_.set_patience(wire::PlanRepairRequest::PATIENCE_FOR_BUSY_LINKS);
+  request_.set_priority(2);
   std::vector<uint64_t> waiting;
   for (uint64_t ticket = 1; ticket <= 30; ++ticket) {
     request_.set_ticket(ticket);
