@@ -92,8 +92,8 @@ def stripes(tmp_path: Path) -> Stripes:
     folder = tmp_path / _FINALIZED
     folder.mkdir(parents=True)
     for block in range(3):
-        (folder / f"blk_{block}").write_bytes(bytes([block]) * 100)
-        (folder / f"blk_{block}_1.meta").write_bytes(bytes(11))
+        (folder / f"blk_{block}").write_bytes(bytes([block]) * 999)
+        (folder / f"blk_{block}_1.meta").write_bytes(bytes(15))
     node = SimpleNamespace(data_dir=tmp_path, log_from_now=lambda: Log(tmp_path / "log"))
     return Stripes(SimpleNamespace(datanodes=[node]), [Stripe("/file", (0, 1, 2), 2)])
 
@@ -113,6 +113,19 @@ def test_only_a_flipped_block_that_has_since_blocked_its_repair_is_cleared(
     assert (stripes.clear_blocked(), stripes.damaged_paths()) == ([], {"/file"})
 
 
+def test_no_flip_hits_a_checksum_that_is_served_from_memory(
+    stripes: Stripes, tmp_path: Path
+) -> None:
+    originals = {file: file.read_bytes() for file in (tmp_path / _FINALIZED).iterdir()}
+    chance, offsets = random.Random(1), set()
+    for _ in range(200):
+        _, offset, _, file = stripes.flip(chance, 0).split(maxsplit=3)
+        Path(file).write_bytes(originals[Path(file)])
+        if file.endswith(".meta"):
+            offsets.add(int(offset))
+    assert offsets == {7, 8, 9, 10}
+
+
 def test_a_wrongly_rebuilt_block_is_told_from_a_flipped_one(
     stripes: Stripes, tmp_path: Path
 ) -> None:
@@ -122,6 +135,6 @@ def test_a_wrongly_rebuilt_block_is_told_from_a_flipped_one(
     assert stripes.damaged_paths() == {"/file"}
     assert stripes.lose(random.Random(1)) is None
 
-    (tmp_path / _FINALIZED / "blk_1").write_bytes(bytes(100))
+    (tmp_path / _FINALIZED / "blk_1").write_bytes(bytes(999))
     with pytest.raises(BrokenPromiseError, match="blk_1 is not"):
         stripes.damaged_paths()

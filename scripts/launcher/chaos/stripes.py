@@ -17,6 +17,8 @@ from launcher.errors import BrokenPromiseError
 
 _META_NAME = re.compile(r"(blk_(-?\d+))_\d+\.meta")
 _META_HEADER_BYTES = 7
+_CHUNK_BYTES = 512
+_CHECKSUM_BYTES = 4
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,10 @@ class Stripes:
             return cleared
 
     def _flip(self, chance: random.Random, files: BlockFiles) -> str:
-        file, first = chance.choice([(files.data, 0)] * 3 + [(files.meta, _META_HEADER_BYTES)])
-        offset = chance.randrange(first, file.stat().st_size)
+        file = chance.choice([files.data] * 3 + [files.meta])
+        offset = chance.choice(_noticeable_offsets(files, file))
         logs = [datanode.log_from_now() for datanode in self._cluster.datanodes]
-        self._flipped[int(files.data.name.removeprefix("blk_"))] = (files, logs)
+        self._flipped[_id_of(files)] = (files, logs)
         flip_bit(file, offset, chance.randrange(8))
         self._spoilt.add(_digest(files))
         return f"byte {offset} of {file}"
@@ -113,6 +115,22 @@ def finalized_copies(cluster: Cluster) -> dict[int, list[BlockFiles]]:
                     files = BlockFiles(Path(folder, name[1]), Path(folder, name[0]))
                     copies.setdefault(int(name[2]), []).append(files)
     return copies
+
+
+def _noticeable_offsets(files: BlockFiles, file: Path) -> range:
+    """A DataNode serves a short last chunk's checksum from memory, so no client sees it rot.
+
+    `stripeline verify` does, but it reads only striped blocks, whose ids are negative.
+    """
+    size = file.stat().st_size
+    if file == files.data:
+        return range(size)
+    is_hidden = _id_of(files) >= 0 and files.data.stat().st_size % _CHUNK_BYTES != 0
+    return range(_META_HEADER_BYTES, size - _CHECKSUM_BYTES * is_hidden)
+
+
+def _id_of(files: BlockFiles) -> int:
+    return int(files.data.name.removeprefix("blk_"))
 
 
 def _digest(files: BlockFiles) -> bytes:
