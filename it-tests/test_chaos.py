@@ -103,14 +103,28 @@ def test_only_a_flipped_block_that_has_since_blocked_its_repair_is_cleared(
 ) -> None:
     warnings = "".join(f"node has blk_{block} already\n" for block in range(3))
     (tmp_path / "log").write_text(warnings)
+    originals = {file: file.read_bytes() for file in (tmp_path / _FINALIZED).iterdir()}
     flipped = stripes.flip(random.Random(1), 0)
     assert stripes.clear_blocked() == []
 
     (tmp_path / "log").write_text(2 * warnings)
     (cleared,) = stripes.clear_blocked()
     assert str(cleared) in flipped
-    assert len(list((tmp_path / _FINALIZED).iterdir())) == 4
+    assert not any(map(Path.exists, originals)), "the node keeps nothing of that stripe"
     assert (stripes.clear_blocked(), stripes.damaged_paths()) == ([], {"/file"})
+
+    def rebuild_and_warn(times: int) -> None:
+        for file, content in originals.items():
+            file.write_bytes(content)
+        (tmp_path / "log").write_text(times * warnings)
+
+    rebuild_and_warn(2)
+    assert stripes.clear_blocked() == []
+    rebuild_and_warn(3)
+    assert stripes.clear_blocked() == [cleared]
+    stripes.forget_flips()
+    rebuild_and_warn(4)
+    assert stripes.clear_blocked() == []
 
 
 def test_no_flip_hits_a_checksum_that_is_served_from_memory(

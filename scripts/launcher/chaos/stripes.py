@@ -28,6 +28,14 @@ class Stripe:
     parities: int
 
 
+@dataclass
+class _Flip:
+    node: int
+    files: BlockFiles
+    logs: list[Log]  # Of all DataNodes, since the flip or the last clearing.
+    was_cleared: bool = False
+
+
 class Stripes:
     """It damages only a whole stripe, and by one block less than the code bears."""
 
@@ -38,7 +46,7 @@ class Stripes:
         copies = finalized_copies(self._cluster)
         self._originals = {b: _digest(copies[b][0]) for stripe in stripes for b in stripe.blocks}
         self._spoilt: set[bytes] = set()
-        self._flipped: dict[int, tuple[BlockFiles, list[Log]]] = {}  # Each block's last flip.
+        self._flips: dict[int, _Flip] = {}  # The last, by block id.
 
     def lose(self, chance: random.Random) -> str | None:
         """Deletes blocks of one stripe and says which, or None if that stripe is not whole."""
@@ -57,11 +65,10 @@ class Stripes:
         with self._lock:
             copies = finalized_copies(self._cluster)
             for stripe in chance.sample(self._stripes, len(self._stripes)):
-                held = [f for block in stripe.blocks for f in copies.get(block, [])]
-                here = [f for f in held if self._cluster.datanodes[node].data_dir in f.data.parents]
+                here = self._copies_on(node, stripe, copies)
                 if here and self._is_whole(stripe, copies):
                     with suppress(FileNotFoundError):
-                        return self._flip(chance, chance.choice(here))
+                        return self._flip(chance, node, chance.choice(here))
             return None
 
     def damaged_paths(self) -> set[str]:
@@ -71,23 +78,48 @@ class Stripes:
             return {s.path for s in self._stripes if not self._is_whole(s, copies)}
 
     def clear_blocked(self) -> list[Path]:
-        """Removes, as the manual says, each spoilt copy that is logged as blocking its repair."""
+        """Does what the manual says for each spoilt copy that is logged as blocking its repair.
+
+        It does so again if the warning returns, until `forget_flips`.
+        """
         with self._lock:
             copies, cleared = finalized_copies(self._cluster), []
-            for block, (files, logs) in self._flipped.items():
+            for block, flip in self._flips.items():
                 with suppress(FileNotFoundError):
-                    if copies.get(block) != [files] or _digest(files) not in self._spoilt:
-                        continue
-                    if any(f"has blk_{block} already" in log.text() for log in logs):
-                        files.remove()
-                        cleared.append(files.data)
+                    if copies.get(block) == [flip.files] and self._is_blocked(block, flip):
+                        flip.logs, flip.was_cleared = self._logs_from_now(), True
+                        cleared.append(flip.files.data)
+                        self._remove_stripe_from(flip.node, block, copies)
             return cleared
 
-    def _flip(self, chance: random.Random, files: BlockFiles) -> str:
+    def forget_flips(self) -> None:
+        with self._lock:
+            self._flips.clear()
+
+    def _is_blocked(self, block: int, flip: _Flip) -> bool:
+        is_warned_of = any(f"has blk_{block} already" in log.text() for log in flip.logs)
+        return is_warned_of and (flip.was_cleared or _digest(flip.files) in self._spoilt)
+
+    def _remove_stripe_from(
+        self, node: int, member: int, copies: dict[int, list[BlockFiles]]
+    ) -> None:
+        (stripe,) = (each for each in self._stripes if member in each.blocks)
+        for files in self._copies_on(node, stripe, copies):
+            files.remove()
+
+    def _copies_on(
+        self, node: int, stripe: Stripe, copies: dict[int, list[BlockFiles]]
+    ) -> list[BlockFiles]:
+        held = (files for block in stripe.blocks for files in copies.get(block, []))
+        return [f for f in held if self._cluster.datanodes[node].data_dir in f.data.parents]
+
+    def _logs_from_now(self) -> list[Log]:
+        return [datanode.log_from_now() for datanode in self._cluster.datanodes]
+
+    def _flip(self, chance: random.Random, node: int, files: BlockFiles) -> str:
         file = chance.choice([files.data] * 3 + [files.meta])
         offset = chance.choice(_noticeable_offsets(files, file))
-        logs = [datanode.log_from_now() for datanode in self._cluster.datanodes]
-        self._flipped[_id_of(files)] = (files, logs)
+        self._flips[_id_of(files)] = _Flip(node, files, self._logs_from_now())
         flip_bit(file, offset, chance.randrange(8))
         self._spoilt.add(_digest(files))
         return f"byte {offset} of {file}"

@@ -66,6 +66,7 @@ class Repairs(Workload):
                 raise BrokenPromiseError(f"blocks disagree: {group}")
         if damaged or report["damaged"] or report["unchecked"] or report.get("error"):
             raise LauncherError(f"not whole: {sorted(damaged)}, {report}")
+        self.stripes.forget_flips()
 
     def _write(self, path: str, size: int, block_bytes: int) -> None:
         content = self._chance.randbytes(size)
