@@ -74,6 +74,8 @@ final class RealHelpers implements AutoCloseable {
         metrics_listen = ""
         coordinator = "%s"
         read_hedge = "5s"
+        # With one, each JVM would choose at random which survivor its reads never hear.
+        read_spares = 2
         stall_timeout = "30s"
         """
             .formatted(
