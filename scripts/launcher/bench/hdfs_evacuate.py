@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from launcher import paths
-from launcher.bench.hdfs_recovery import HADOOP_TIMINGS, RAISED_THROTTLES
+from launcher.bench.hdfs_recovery import HADOOP_TIMINGS, RAISED_THROTTLES, running_in_safe_mode
 from launcher.bench.meter import Meter
 from launcher.bench.node_loss import BLOCK_BYTES, link_or_copy
 from launcher.bench.report import Report, Run, Scenario, Variant, measure, settle
@@ -22,6 +22,7 @@ from launcher.cluster.block_files import finalized_files
 from launcher.cluster.cluster import Cluster, running_cluster, scratch_directory
 from launcher.cluster.hadoop_services import first_time_of
 from launcher.cluster.hdfs_client import RS_3_2, BlockGroup
+from launcher.cluster.layout import Layout
 from launcher.cluster.spec import Settings, Spec
 from launcher.errors import LauncherError
 from launcher.hosts.testbed import Testbed, one_rack
@@ -59,7 +60,10 @@ class _Drain:
             private_redis=True,
             jvm_options=list(FULL_SPEED_JVM),
         )
-        with running_cluster(directory, spec, self.bed.hosts) as cluster:
+        cluster = Cluster(Layout(directory, spec, self.written.layout.base_port, self.bed.hosts))
+        cluster.prepare()
+        with running_in_safe_mode(cluster):
+            cluster.hdfs.tool("dfsadmin", "-safemode", "leave")
             settle(self.written.block_files(g, i) for g in self.groups for i in g.holders)
             run = self._decommission(cluster, excluded)
         shutil.rmtree(directory)

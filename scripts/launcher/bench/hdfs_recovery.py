@@ -70,7 +70,7 @@ class _Trial:
     def on_warm_caches(self, with_stripeline: bool, throttles: Settings) -> Run:
         with self._new_cluster(with_stripeline, throttles) as cluster:
             self.loss.restore_blocks(cluster)
-            with _in_safe_mode(cluster):
+            with running_in_safe_mode(cluster, DEAD_NODE):
                 self.loss.warm_up_jvms(cluster)
                 self.loss.load_into_page_cache()
                 return self._recover(cluster, None)
@@ -84,7 +84,7 @@ class _Trial:
             for node in LIVE_NODES:
                 content = self.loss.written.datanodes[node].data_dir
                 disks.add(cluster.datanodes[node].data_dir, content)
-            stack.enter_context(_in_safe_mode(cluster))
+            stack.enter_context(running_in_safe_mode(cluster, DEAD_NODE))
             self.loss.warm_up_jvms(cluster)
             for service in cluster.running():
                 disks.hold_to_limits(service.process.pid)
@@ -197,9 +197,12 @@ def _trial(
 
 
 @contextmanager
-def _in_safe_mode(cluster: Cluster) -> Iterator[None]:
-    """Runs all but the dead node. The NameNode knows what is lost, and orders nothing yet."""
-    dead = {nodes[DEAD_NODE] for nodes in (cluster.datanodes, cluster.helpers) if nodes}
+def running_in_safe_mode(cluster: Cluster, *dead_nodes: int) -> Iterator[None]:
+    """Runs all but the dead nodes. The NameNode has every report, and has ordered nothing.
+
+    By itself it would leave safe mode once it has k blocks of each group, and rebuild the rest.
+    """
+    dead = {each[n] for each in (cluster.datanodes, cluster.helpers) if each for n in dead_nodes}
     try:
         cluster.start(cluster.namenode)
         cluster.hdfs.tool("dfsadmin", "-safemode", "enter")
