@@ -64,8 +64,9 @@ def test_a_corrupt_replica_that_blocks_its_repair_is_kept_until_an_operator_move
 
 def _group_with_its_first_rack_full(cluster: Cluster) -> BlockGroup:
     """Racks have 3, 3, 2 and 2 nodes. The NameNode looks first in the rack of the first source."""
+    rack = cluster.layout.rack
     for number in range(_MOST_GROUPS):
         group = write_group(cluster, f"/test/{number}", RS_6_3, 6 * MIB)
-        if group.holders[0] % 4 == group.holders[1] % 4 >= 2:
+        if rack(group.holders[0]) == rack(group.holders[1]) in (rack(2), rack(3)):
             return group
     pytest.fail("no group has its first two blocks in a rack of two nodes")
