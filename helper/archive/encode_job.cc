@@ -86,13 +86,13 @@ Result<EncodeJob::Next> EncodeJob::Attempt() {
   return execution.mishap().node.empty() ? sealed.error() : Avoid(execution.mishap());
 }
 
-// A stored data block stands for itself here. The job compares its checksums with the source's.
 bool EncodeJob::AddsUp(const ExecutionReport& report, const Fingerprinter& streamed) const {
   const Stripe& stripe = task_.group.stripe;
   return std::ranges::all_of(task_.targets, [&](const Target& target) {
     Digest expected{};
     for (int data = 0; data < stripe.stored_data_units(); ++data) {
-      AddMultiple(expected, stripe.code().row(target.index)[data], report.DigestOf(data));
+      AddMultiple(expected, stripe.code().row(target.index)[data],
+                  report.DigestOf(kReadLabel + data));
     }
     return expected == (task_.streamed ? streamed.Finish() : report.DigestOf(target.index));
   });

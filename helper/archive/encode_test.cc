@@ -141,6 +141,20 @@ TEST_F(EncodeTest, ATargetWithoutAHelperIsNamedAndItsBlockCanBeStreamed) {
   }
 }
 
+TEST_F(EncodeTest, ACellThatIsSpoiltOnItsWayToTheEncoderIsNeverStreamed) {
+  // Node 3 encodes the fifth stripe, and gets its end from node 4.
+  constexpr uint64_t kOffset = 4 * kCell;
+  call_.mutable_targets()->DeleteSubrange(0, 4);
+  call_.mutable_streamed()->set_offset(kOffset);
+  call_.mutable_streamed()->set_bytes(kCell);
+  ASSERT_TRUE(IsOk(cluster_.helper(4).faults().Arm("flip_bit")));
+  Bytes cell(kCell);
+  EXPECT_FALSE(Call(cell).has_error());
+  EXPECT_TRUE(std::ranges::equal(cell, ByteView(group_.blocks[4]).subspan(kOffset, kCell)));
+  EXPECT_EQ(cluster_.Metric("stripeline_faults_fired_total", {{"fault", "flip_bit"}}), 1);
+  EXPECT_EQ(Retries("result_mismatch"), 1);
+}
+
 TEST_F(EncodeTest, ACapHoldsItBackUntilItsDeadline) {
   call_.set_bytes_per_second(100'000);
   call_.set_deadline_ms(1000);

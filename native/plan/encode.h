@@ -27,6 +27,7 @@ struct EncodeTask {
 
 inline constexpr size_t kMaxEncodeSources = 64;
 inline constexpr uint32_t kStreamedLabel = 256;
+inline constexpr uint32_t kReadLabel = 512;
 
 // kUnavailable if a source has no node, and kInvalidArgument for anything else that is wrong.
 Status ValidateTask(const EncodeTask& task);
@@ -35,8 +36,8 @@ Status ValidateTask(const EncodeTask& task);
 // its own, and sends parity cells to their targets. A data cell comes from the replica nearest to
 // its target. Every step's positions start at 0.
 //
-// Labels are block indices. A target's digest is that of what it stores. A data block that is not
-// stored, but that a target depends on, has the digest of what was read.
+// A target's label is its index, and its digest that of what it stores. Each data block that a
+// target is or depends on has a digest under kReadLabel plus its index, taken where it was read.
 Result<Plan> PlanEncode(const EncodeTask& task, const Topology& topology);
 
 }  // namespace stripeline

@@ -56,10 +56,25 @@ struct Case {
     return block;
   }
 
-  reference::Outcome Run(const Plan& plan) const {
-    return reference::Run(plan, [this](const std::string& node, const BlockRef& block) {
-      EXPECT_THAT(task.sources.at(block.id).nodes, ::testing::Contains(node));
-      return sources.at(block.id);
+  reference::Outcome Run(const Plan& plan, std::optional<uint32_t> spoilt = {}) const {
+    return reference::Run(
+        plan,
+        [this](const std::string& node, const BlockRef& block) {
+          EXPECT_THAT(task.sources.at(block.id).nodes, ::testing::Contains(node));
+          return sources.at(block.id);
+        },
+        spoilt);
+  }
+
+  // What the driver does with digests, done with the bytes themselves.
+  bool AddsUp(reference::Outcome outcome) const {
+    const Code& code = task.group.stripe.code();
+    return std::ranges::all_of(task.targets, [&](const Target& target) {
+      Bytes sum = outcome.digested[target.index];
+      for (int data = 0; data < code.data_units(); ++data) {
+        reference::AddTo(sum, outcome.digested[kReadLabel + data], code.row(target.index)[data]);
+      }
+      return sum == Bytes(sum.size());
     });
   }
 
@@ -108,12 +123,45 @@ TEST(PlanEncode, MakesAnyOfTheBlocksFromAnyReplicas) {
       EXPECT_EQ(outcome.sinks[Sink::Kind::kBlockPart][target.index], each.Expected(target.index));
       for (int data = 0; data < stripe.stored_data_units(); ++data) {
         if (stripe.code().row(target.index)[data] == 0) continue;
-        EXPECT_EQ(outcome.digested[data], each.Expected(data));
+        EXPECT_EQ(outcome.digested[kReadLabel + data], each.Expected(data));
       }
     }
     uint64_t sent = 0;
     for (const auto& [pair, bytes] : outcome.sent) sent += bytes;
     EXPECT_EQ(EstimateCost(*plan, topology).network_bytes, sent);
+  }
+}
+
+TEST(PlanEncode, ItsDigestsShowAFlipInAnyStream) {
+  size_t flips = 0;
+  for (uint64_t seed = 0; seed < 150; ++seed) {
+    SCOPED_TRACE(seed);
+    Case each = RandomCase(seed);
+    std::vector<Target>& targets = each.task.targets;
+    std::shuffle(targets.begin(), targets.end(), each.random);
+    if (seed % 3 > 0) targets.resize(1 + each.random() % targets.size());
+    const Plan plan = *PlanEncode(each.task, Racks(1 + seed % 4));
+    EXPECT_TRUE(each.AddsUp(each.Run(plan)));
+    for (const Step& step : plan.steps) {
+      for (const Output& output : step.outputs) {
+        const auto* stream = std::get_if<Stream>(&output.to);
+        if (stream == nullptr) continue;
+        EXPECT_FALSE(each.AddsUp(each.Run(plan, stream->id))) << stream->id;
+        ++flips;
+      }
+    }
+  }
+  EXPECT_GT(flips, 1000);
+}
+
+TEST(PlanEncode, TakesAGroupOfTheMostSources) {
+  for (uint64_t seed = 0; seed < 90; ++seed) {
+    SCOPED_TRACE(seed);
+    const uint64_t source_bytes = uint64_t{4} << seed % 9;
+    const Case each(std::array{"rs-3-2", "rs-6-3", "rs-8-2"}[seed / 30], 4,
+                    std::vector(kMaxEncodeSources, source_bytes), 0,
+                    kMaxEncodeSources * source_bytes, seed);
+    EXPECT_TRUE(IsOk(PlanEncode(each.task, Racks(1 + seed % 2))));
   }
 }
 

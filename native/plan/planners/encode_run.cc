@@ -23,22 +23,21 @@ class RunBuilder {
 
   void AddTo(Plan& plan) {
     std::vector<const Target*> encoded;
+    std::vector<const Target*> copied;
     for (const Target& target : task_.targets) {
-      if (RowsOf(target.index).empty() || CopyFromNearerReplica(target)) continue;
-      encoded.push_back(&target);
+      if (RowsOf(target.index).empty()) continue;
+      (NearestReplica(target) == encoding_.node ? encoded : copied).push_back(&target);
     }
     for (int index = 0; index < code_.data_units(); ++index) {
       const auto uses = [&](const Target* target) { return code_.row(target->index)[index] != 0; };
       if (std::ranges::any_of(encoded, uses)) ReadAtEncoder(index);
     }
+    for (const Target* target : copied) Copy(*target);
     for (const Target* target : encoded) Deliver(encoding_, RowFor(target->index), *target);
-    for (int index = 0; index < code_.data_units(); ++index) {
-      const bool is_stored = !task_.streamed && Contains(IndicesOf(task_.targets), index);
-      if (is_stored || !Contains(indices_read_, index)) continue;
-      const Sink sink{.label = static_cast<uint32_t>(index), .ranges = RowsOf(index)};
-      encoding_.outputs.push_back({RowFor(index), Positions(sink.ranges), sink});
-    }
     if (!encoded.empty()) senders_.push_back(std::move(encoding_));
+    for (Step& step : senders_) {
+      for (Output& output : step.outputs) output.row.resize(step.inputs.size());
+    }
     std::ranges::move(senders_, std::back_inserter(plan.steps));
     std::ranges::move(receivers_, std::back_inserter(plan.steps));
   }
@@ -59,6 +58,16 @@ class RunBuilder {
     return {PositionsOf(piece), BlockRead{task_.sources[piece.source].block, piece.in_source}};
   }
 
+  // The digest comes before any stream, or the parity of bytes spoilt on their way would match it.
+  void ReadWithDigest(Step& step, const Piece& piece, int index) const {
+    step.inputs.push_back(Read(piece));
+    Row row(step.inputs.size());
+    row.back() = 1;
+    const Sink digest{.label = kReadLabel + index,
+                      .ranges = Span(piece.rows.begin, piece.rows.end - piece.rows.begin)};
+    step.outputs.push_back({std::move(row), PositionsOf(piece), digest});
+  }
+
   bool Holds(const std::string& node, const Piece& piece) const {
     return Contains(task_.sources[piece.source].nodes, node);
   }
@@ -68,22 +77,31 @@ class RunBuilder {
     return topology_.HostOf(from).rack == topology_.HostOf(to).rack ? 1 : 2;
   }
 
-  // The second read of these bytes is worth it only if it keeps them off a link.
-  bool CopyFromNearerReplica(const Target& target) {
-    if (task_.streamed || target.index >= code_.data_units()) return false;
-    const std::vector<Piece> pieces = layout_.PiecesOf(target.index, rows_);
+  // The encoder, unless a second read of a data block's bytes keeps them off a link.
+  const std::string& NearestReplica(const Target& target) const {
     const std::string* nearest = &encoding_.node;
+    if (task_.streamed || target.index >= code_.data_units()) return *nearest;
+    const std::vector<Piece> pieces = layout_.PiecesOf(target.index, rows_);
     for (const std::string& node : task_.sources[pieces.front().source].nodes) {
       if (Distance(node, target.node) < Distance(*nearest, target.node) &&
           std::ranges::all_of(pieces, [&](const Piece& piece) { return Holds(node, piece); })) {
         nearest = &node;
       }
     }
-    if (*nearest == encoding_.node) return false;
-    Step& step = senders_.emplace_back(Step{*nearest});
-    for (const Piece& piece : pieces) step.inputs.push_back(Read(piece));
-    Deliver(step, Row(pieces.size(), 1), target);
-    return true;
+    return *nearest;
+  }
+
+  // Where the encoder reads the same bytes, the copy must match those.
+  void Copy(const Target& target) {
+    Step& step = senders_.emplace_back(Step{NearestReplica(target)});
+    for (const Piece& piece : layout_.PiecesOf(target.index, rows_)) {
+      if (Contains(indices_read_, target.index)) {
+        step.inputs.push_back(Read(piece));
+      } else {
+        ReadWithDigest(step, piece, target.index);
+      }
+    }
+    Deliver(step, Row(step.inputs.size(), 1), target);
   }
 
   // A stripe at either end may reach into a source that the encoder lacks.
@@ -91,14 +109,15 @@ class RunBuilder {
     for (const Piece& piece : layout_.PiecesOf(index, rows_)) {
       indices_read_.push_back(index);
       if (Holds(encoding_.node, piece)) {
-        encoding_.inputs.push_back(Read(piece));
+        ReadWithDigest(encoding_, piece, index);
         continue;
       }
-      const std::string& holder = *std::ranges::min_element(
+      Step& holder = senders_.emplace_back(Step{*std::ranges::min_element(
           task_.sources[piece.source].nodes, {},
-          [this](const std::string& node) { return Distance(node, encoding_.node); });
+          [this](const std::string& node) { return Distance(node, encoding_.node); })});
+      ReadWithDigest(holder, piece, index);
       const Stream stream{next_stream_++};
-      senders_.push_back({holder, {Read(piece)}, {{{1}, PositionsOf(piece), stream}}});
+      holder.outputs.push_back({{1}, PositionsOf(piece), stream});
       encoding_.inputs.push_back({PositionsOf(piece), stream});
     }
   }

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -77,7 +78,9 @@ inline void Deliver(const std::string& node, const Sink& sink, const Bytes& pack
 }
 
 // `plan` must be valid, and its positions and offsets small enough to lay out in memory.
-inline Outcome Run(const Plan& plan, const BlockSource& blocks) {
+// The stream with the id `spoilt` has a bit flipped on its way.
+inline Outcome Run(const Plan& plan, const BlockSource& blocks,
+                   std::optional<uint32_t> spoilt = {}) {
   Outcome outcome;
   std::map<uint32_t, std::pair<std::string, Bytes>> streams;  // The sender and the bytes.
   for (const Step& step : plan.steps) {
@@ -99,7 +102,9 @@ inline Outcome Run(const Plan& plan, const BlockSource& blocks) {
       if (const auto* sink = std::get_if<Sink>(&output.to)) {
         Deliver(step.node, *sink, Gather(sum, output.at), blocks, outcome);
       } else {
-        streams[std::get<Stream>(output.to).id] = {step.node, Gather(sum, output.at)};
+        const uint32_t id = std::get<Stream>(output.to).id;
+        streams[id] = {step.node, Gather(sum, output.at)};
+        if (id == spoilt) streams[id].second.at(0) ^= 1;
       }
     }
   }
