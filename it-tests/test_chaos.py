@@ -13,6 +13,7 @@ import pytest
 
 from launcher import paths
 from launcher.chaos import schedule
+from launcher.chaos.blocked_repairs import BlockedRepairs
 from launcher.chaos.resources import Resources
 from launcher.chaos.stripes import Stripe, Stripes
 from launcher.chaos.written_file import WrittenFile
@@ -46,6 +47,7 @@ def test_a_short_campaign_breaks_no_promise(hadoop: str) -> None:
     assert sum(report["faults"].values()) == _FAULTS
     assert report["repairs"]["pipelined"] > 0
     assert all(process["heap"][0] > 0 for process in report["resources"].values())
+    assert report["resources"]["reader"]["hadoop_pools"][0] > 0
 
 
 def test_a_seed_gives_the_same_faults_and_late_rounds_spare_the_witnesses() -> None:
@@ -87,7 +89,7 @@ def test_a_written_file_must_have_what_was_acknowledged(content: bytes, is_allow
 
 
 @pytest.fixture
-def stripes(tmp_path: Path) -> Stripes:
+def cluster(tmp_path: Path) -> SimpleNamespace:
     """Three blocks on one node, whose log is `log`."""
     folder = tmp_path / _FINALIZED
     folder.mkdir(parents=True)
@@ -95,23 +97,33 @@ def stripes(tmp_path: Path) -> Stripes:
         (folder / f"blk_{block}").write_bytes(bytes([block]) * 999)
         (folder / f"blk_{block}_1.meta").write_bytes(bytes(15))
     node = SimpleNamespace(data_dir=tmp_path, log_from_now=lambda: Log(tmp_path / "log"))
-    return Stripes(SimpleNamespace(datanodes=[node]), [Stripe("/file", (0, 1, 2), 2)])
+    return SimpleNamespace(datanodes=[node])
+
+
+@pytest.fixture
+def blocked(cluster: SimpleNamespace) -> BlockedRepairs:
+    return BlockedRepairs(cluster)
+
+
+@pytest.fixture
+def stripes(cluster: SimpleNamespace, blocked: BlockedRepairs) -> Stripes:
+    return Stripes(cluster, [Stripe("/file", (0, 1, 2), 2)], blocked)
 
 
 def test_only_a_flipped_block_that_has_since_blocked_its_repair_is_cleared(
-    stripes: Stripes, tmp_path: Path
+    stripes: Stripes, blocked: BlockedRepairs, tmp_path: Path
 ) -> None:
     warnings = "".join(f"node has blk_{block} already\n" for block in range(3))
     (tmp_path / "log").write_text(warnings)
     originals = {file: file.read_bytes() for file in (tmp_path / _FINALIZED).iterdir()}
     flipped = stripes.flip(random.Random(1), 0)
-    assert stripes.clear_blocked() == []
+    assert blocked.clear() == []
 
     (tmp_path / "log").write_text(2 * warnings)
-    (cleared,) = stripes.clear_blocked()
+    (cleared,) = blocked.clear()
     assert str(cleared) in flipped
     assert not any(map(Path.exists, originals)), "the node keeps nothing of that stripe"
-    assert (stripes.clear_blocked(), stripes.damaged_paths()) == ([], {"/file"})
+    assert (blocked.clear(), stripes.damaged_paths()) == ([], {"/file"})
 
     def rebuild_and_warn(times: int) -> None:
         for file, content in originals.items():
@@ -119,12 +131,12 @@ def test_only_a_flipped_block_that_has_since_blocked_its_repair_is_cleared(
         (tmp_path / "log").write_text(times * warnings)
 
     rebuild_and_warn(2)
-    assert stripes.clear_blocked() == []
+    assert blocked.clear() == []
     rebuild_and_warn(3)
-    assert stripes.clear_blocked() == [cleared]
-    stripes.forget_flips()
+    assert blocked.clear() == [cleared]
+    blocked.forget()
     rebuild_and_warn(4)
-    assert stripes.clear_blocked() == []
+    assert blocked.clear() == []
 
 
 def test_no_flip_hits_a_checksum_that_is_served_from_memory(

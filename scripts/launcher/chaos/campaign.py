@@ -168,7 +168,10 @@ class Campaign:
     def _sample(self) -> None:
         helpers = {helper.name: helper for helper in self._cluster.helpers}
         for name in WITNESSES:
-            if pid := self._victims[name].pid():
+            victim = self._victims[name]
+            if pid := victim.pid():
+                if isinstance(victim, Client):
+                    self._resources.note(name, "hadoop_pools", victim.get().empty_hadoop_pools())
                 heap = int(helpers[name].metric("heap_bytes")) if name in helpers else None
                 self._resources.sample(name, pid, heap)
 

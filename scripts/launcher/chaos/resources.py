@@ -33,7 +33,11 @@ class Resources:
             "threads": len(list((process / "task").iterdir())),
         }
         for resource, value in now.items():
-            self.samples.setdefault(name, {}).setdefault(resource, []).append(value)
+            self.note(name, resource, value)
+
+    def note(self, name: str, resource: str, value: int) -> None:
+        """Only a resource with an allowance is judged."""
+        self.samples.setdefault(name, {}).setdefault(resource, []).append(value)
 
     def can_judge(self) -> bool:
         return any(len(resources["heap"]) > 1 for resources in self.samples.values())

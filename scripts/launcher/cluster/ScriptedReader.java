@@ -46,6 +46,7 @@ final class ScriptedReader {
       case "verify-ec" -> verifyEc(words[1]);
       case "count" -> count(words[1]);
       case "collect" -> collect();
+      case "empty-pools" -> String.valueOf(HadoopPools.empty());
       default -> throw new IllegalArgumentException(words[0]);
     };
   }

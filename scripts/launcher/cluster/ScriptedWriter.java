@@ -75,6 +75,7 @@ final class ScriptedWriter {
       case "space" -> stock.getContentSummary(new Path(words[1])).getSpaceConsumed();
       case "sync-each" -> syncEach(load(words[1]), Integer.parseInt(words[2]));
       case "count" -> count(words[1]);
+      case "empty-pools" -> HadoopPools.empty();
       default -> throw new IllegalArgumentException(words[0]);
     };
   }

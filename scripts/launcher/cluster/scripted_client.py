@@ -23,6 +23,10 @@ class ScriptedClient:
         """One of our client's storage statistics, if the program tells them."""
         return int(self._ask("count", key))
 
+    def empty_hadoop_pools(self) -> int:
+        """Drops the buffers that Hadoop's striped streams keep for ever, and gives their bytes."""
+        return int(self._ask("empty-pools"))
+
     def _ask(self, *words: object) -> str:
         requests, answers = self.process.stdin, self.process.stdout
         if requests is None or answers is None:
@@ -65,10 +69,12 @@ def _compiled(cluster: Cluster, source: Path) -> Path:
     """The folder of its classes. They are kept, since compiling takes longer than most runs."""
     classes = Hadoop(cluster.layout.spec.hadoop).cache / source.stem
     stamp = classes / "inputs"
-    inputs = " ".join(str(f.stat().st_mtime_ns) for f in (source, paths.PLUGIN_JAR) if f.exists())
+    files = (*sorted(source.parent.glob("*.java")), paths.PLUGIN_JAR)
+    inputs = " ".join(str(file.stat().st_mtime_ns) for file in files if file.exists())
     with exclusive(classes / "lock"):
         if not (stamp.exists() and stamp.read_text() == inputs):
             options = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", str(classes)]
+            options += ["-sourcepath", str(source.parent)]
             classpath = cluster.hdfs.classpath(stock=False)
             capture([java_program("javac"), *options, "-cp", classpath, source])
             stamp.write_text(inputs)

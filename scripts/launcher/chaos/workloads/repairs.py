@@ -4,6 +4,7 @@ import random
 from contextlib import suppress
 
 from launcher import paths
+from launcher.chaos.blocked_repairs import BlockedRepairs
 from launcher.chaos.journal import Journal
 from launcher.chaos.stripes import Stripe, Stripes
 from launcher.chaos.victims import Client, Job
@@ -42,7 +43,8 @@ class Repairs(Workload):
             for policy, sizes in _STRIPED_BYTES.items()
             for number, size in enumerate(sizes)
         ]
-        self.stripes = Stripes(cluster, [*stripes, *self._write_thinned()])
+        self._blocked = BlockedRepairs(cluster)
+        self.stripes = Stripes(cluster, [*stripes, *self._write_thinned()], self._blocked)
 
     def step(self) -> None:
         if lost := self.stripes.lose(self._chance):
@@ -51,7 +53,7 @@ class Repairs(Workload):
 
     def check(self) -> None:
         """Nothing is rebuilt until someone has read the flipped bit."""
-        for file in self.stripes.clear_blocked():
+        for file in self._blocked.clear():
             self._journal.note(f"removed {file}, which blocked its own repair")
             self._journal.count("work", "blocked_repairs_cleared")
         damaged = self.stripes.damaged_paths()
@@ -66,7 +68,7 @@ class Repairs(Workload):
                 raise BrokenPromiseError(f"blocks disagree: {group}")
         if damaged or report["damaged"] or report["unchecked"] or report.get("error"):
             raise LauncherError(f"not whole: {sorted(damaged)}, {report}")
-        self.stripes.forget_flips()
+        self._blocked.forget()
 
     def _write(self, path: str, size: int, block_bytes: int) -> None:
         content = self._chance.randbytes(size)
