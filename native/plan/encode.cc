@@ -56,14 +56,17 @@ Status ValidateStreamed(const Stripe& stripe, const std::vector<Target>& targets
 
 Result<Plan> Checked(Plan plan) {
   std::map<std::string, size_t> reads;
+  std::map<std::string, size_t> ports;
   for (const Step& step : plan.steps) {
     reads[step.node] += std::ranges::count_if(step.inputs, [](const Input& input) {
       return std::holds_alternative<BlockRead>(input.from);
     });
-    if (reads[step.node] > kMaxReadsPerNode) {
+    ports[step.node] += step.inputs.size() + step.outputs.size();
+    if (reads[step.node] > kMaxReadsPerNode || ports[step.node] > kMaxPortsPerNode) {
       return InvalidEncode(
-          "{} would read over {} runs for one group; copy the file into blocks of equal size first",
-          step.node, kMaxReadsPerNode);
+          "{} would handle too many runs for one group; copy the file into blocks of equal size "
+          "first",
+          step.node);
     }
   }
   SL_TRY(ValidatePlan(plan));

@@ -165,6 +165,22 @@ TEST(PlanEncode, TakesAGroupOfTheMostSources) {
   }
 }
 
+TEST(PlanEncode, ManySourcesOnFewNodesFitOrAreRefusedWithARemedy) {
+  size_t refused = 0;
+  for (size_t count = 1; count <= kMaxEncodeSources; ++count) {
+    SCOPED_TRACE(count);
+    Case each("rs-6-3", 4, std::vector<uint64_t>(count, 72), 0, count * 72, 1);
+    for (ReplicatedBlock& source : each.task.sources) source.nodes = {"a", "b", "c"};
+    each.task.targets.back().node = "a";
+    const Result<Plan> plan = PlanEncode(each.task, {});
+    if (plan.ok()) continue;
+    EXPECT_GT(count, 32);
+    EXPECT_TRUE(FailsWith(plan, ErrorCode::kInvalidArgument, "copy the file"));
+    ++refused;
+  }
+  EXPECT_GT(refused, 0);
+}
+
 TEST(PlanEncode, StreamsAnyRangeOfACell) {
   for (uint64_t seed = 0; seed < 500; ++seed) {
     SCOPED_TRACE(seed);
