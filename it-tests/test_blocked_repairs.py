@@ -1,5 +1,6 @@
 """HDFS-17227: with few racks, the NameNode may order a block onto its own corrupt replica."""
 
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -24,9 +25,17 @@ _SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("with_stripeline", [True, False], ids=["ours", "stock"])
+@pytest.mark.parametrize(
+    ("with_stripeline", "is_short"),
+    [(True, False), (True, True), (False, False)],
+    ids=["ours", "ours-short", "stock"],
+)
 def test_a_corrupt_replica_that_blocks_its_repair_is_kept_until_an_operator_moves_it(
-    start_cluster: Callable[[Spec], Cluster], hadoop: str, tmp_path: Path, with_stripeline: bool
+    start_cluster: Callable[[Spec], Cluster],
+    hadoop: str,
+    tmp_path: Path,
+    with_stripeline: bool,
+    is_short: bool,
 ) -> None:
     cluster = start_cluster(
         Spec(10, 4, hadoop, hadoop_settings=_SETTINGS, with_stripeline=with_stripeline)
@@ -35,7 +44,11 @@ def test_a_corrupt_replica_that_blocks_its_repair_is_kept_until_an_operator_move
     original = Originals(cluster, {group: [index]})
     files, holder = cluster.block_files(group, index), cluster.datanodes[group.holders[index]]
     logs = [datanode.log_from_now() for datanode in cluster.datanodes]
-    flip_one_bit(files)
+    if is_short:
+        os.truncate(files.data, MIB // 2)
+        cluster.restart(holder)
+    else:
+        flip_one_bit(files)
     spoilt = files.digests()
 
     assert cluster.hdfs.read(group.path) == content_of(group.path, 6 * MIB)
@@ -43,7 +56,7 @@ def test_a_corrupt_replica_that_blocks_its_repair_is_kept_until_an_operator_move
     block = f"blk_{group.id + index}"
     refusal = (
         f"{holder.transfer_address} has {block} already"
-        if with_stripeline
+        if with_stripeline and not is_short
         else f"{block}_{group.generation} already exists in state FINALIZED"
     )
     wait_for("repeated refusals", lambda: sum(log.text().count(refusal) for log in logs) >= 3)
@@ -58,7 +71,9 @@ def test_a_corrupt_replica_that_blocks_its_repair_is_kept_until_an_operator_move
         address = cluster.layout.node_address(holder.node, "ipc")
         cluster.hdfs.tool("dfsadmin", "-triggerBlockReport", address)
     original.await_exact()
-    if with_stripeline:
+    if is_short:
+        assert any("target_busy" in log.text() for log in logs)
+    elif with_stripeline:
         assert sum(datanode.plugin()["StockTasks"] for datanode in cluster.datanodes) == 0
 
 

@@ -61,6 +61,25 @@ def test_a_datanode_that_missed_a_commit_never_serves_old_bytes(
         assert client.read(_PATH, stock=True) == new
 
 
+@pytest.mark.slow
+def test_a_changed_block_that_was_rebuilt_before_its_commit_needs_no_copy(
+    cluster: Cluster, client: Writer
+) -> None:
+    old = content_of(_PATH, GROUP_BYTES)
+    cluster.hdfs.write(_PATH, old, BLOCK_BYTES)
+    lost = cluster.hdfs.complete_group(_PATH, RS_3_2).holders[0]
+    run_tool(cluster, "write", _PATH, "--offset=100", data=b"new")
+    cluster.datanodes[lost].process.kill()
+    wait_for("its repair", lambda: cluster.hdfs.group(_PATH).holders.get(0, lost) != lost)
+
+    (report,) = run_tool(cluster, "commit", _PATH)["committed"]
+
+    assert report["copied_bytes"] == 0
+    cluster.start(cluster.datanodes[lost])
+    assert client.read(_PATH, stock=True) == old[:100] + b"new" + old[103:]
+    assert "status: OK" in cluster.hdfs.tool("debug", "verifyEC", "-file", _PATH)
+
+
 @pytest.mark.hadoop
 def test_spark_25855_a_log_survives_its_writer_with_every_helper_down(
     cluster: Cluster, client: Writer
