@@ -10,7 +10,9 @@ import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.file.Files;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.hadoop.hdfs.protocol.Block;
 import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.server.blockmanagement.BlockIdManager;
 import org.apache.hadoop.hdfs.server.datanode.CorruptMetaHeaderException;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.datanode.LocalReplica;
@@ -92,7 +94,10 @@ final class SourceReplica implements AutoCloseable {
     } catch (FileNotFoundException e) {
       // Java throws the same for a lack of permission or of descriptors.
       if (Files.notExists(file.toPath())) {
-        throw corrupt(file.getName() + " is missing");
+        boolean isLost =
+            BlockIdManager.isStripedBlockID(block.getBlockId())
+                && file.equals(replica.getBlockFile());
+        throw isLost ? lost() : corrupt(file.getName() + " is missing");
       }
       throw e;
     }
@@ -105,9 +110,8 @@ final class SourceReplica implements AutoCloseable {
   }
 
   /** Tells the NameNode, unless the dataset has dropped this replica. Returns whether it did. */
-  @SuppressWarnings("ReferenceEquality") // Replicas are equal if their ids are.
   boolean reportCorrupt(String evidence) {
-    if (Blocks.replicaOf(datanode, block) != replica) {
+    if (!isCurrent()) {
       return false;
     }
     LOG.warn("Stripeline reports {} as corrupt: {}", block, evidence);
@@ -117,6 +121,29 @@ final class SourceReplica implements AutoCloseable {
       LOG.warn("Cannot report {}", block, e);
     }
     return true;
+  }
+
+  /**
+   * A striped block whose data is gone counts as deleted, as in stock. As a corrupt one, it would
+   * refuse its own repair on this node (HDFS-17227).
+   */
+  private CallException lost() {
+    if (isCurrent()) {
+      LOG.warn("Stripeline reports {} as deleted: its data file is missing", block);
+      try {
+        Block[] replicas = {block.getLocalBlock()};
+        datanode.getFSDataset().invalidate(block.getBlockPoolId(), replicas);
+        datanode.notifyNamenodeDeletedBlock(block, volumeId());
+      } catch (IOException e) {
+        LOG.warn("Cannot report {}", block, e);
+      }
+    }
+    return new CallException(ErrorCode.NOT_FOUND, "the data file of " + block + " is missing");
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Replicas are equal if their ids are.
+  private boolean isCurrent() {
+    return Blocks.replicaOf(datanode, block) == replica;
   }
 
   void checkDisk() {

@@ -82,8 +82,8 @@ class SourceTest extends FakeHelperFixture {
   }
 
   @ParameterizedTest(name = "file {0} cut to {1} bytes")
-  @CsvSource({"0, -1", "1, -1", "0, 1000", "1, 11", "1, 3"})
-  void missingOrShortFileIsReportedAsCorrupt(int file, int bytes) throws Exception {
+  @CsvSource({"1, -1", "0, 1000", "1, 11", "1, 3"})
+  void missingChecksumsOrAShortFileIsReportedAsCorrupt(int file, int bytes) throws Exception {
     Path path = group.originalFiles(0).get(file);
     if (bytes < 0) {
       Files.delete(path);
@@ -93,16 +93,40 @@ class SourceTest extends FakeHelperFixture {
       }
     }
     helper.open(group.ref(0)).assertFailed(ErrorCode.CORRUPT);
-    awaitCorruptReport();
+    awaitUnlisted();
+    assertTrue(Files.exists(group.originalFiles(0).get(0)));
+  }
+
+  @Test
+  void blockWhoseDataIsGoneCountsAsDeletedAndCanBeRebuiltOnItsNode() throws Exception {
+    List<Path> files = group.originalFiles(0);
+    byte[][] contents = {Files.readAllBytes(files.get(0)), Files.readAllBytes(files.get(1))};
+    Files.delete(files.get(0));
+    helper.open(group.ref(0)).assertFailed(ErrorCode.NOT_FOUND);
+    awaitUnlisted();
+    assertEquals(0, log.count("as corrupt"));
+    Await.until("the dataset has dropped it", () -> group.replica(node, 0) == null);
+
+    FakeHelper.Reply staged = helper.stage(group.ref(0), Placement.newBuilder());
+    for (int i = 0; i < contents.length; i++) {
+      Files.write(staged.files().get(i), contents[i]);
+    }
+    helper.seal(staged.handle()).assertSucceeded();
+    Await.until(
+        "the NameNode lists it as sound",
+        () -> {
+          DataNodeTestUtils.triggerHeartbeat(node);
+          return group.isReported(node, 0);
+        });
   }
 
   @Test
   void corruptionThatTheHelperFindsIsReported() throws Exception {
     helper.release(helper.open(group.ref(0)).handle(), ErrorCode.CORRUPT).assertSucceeded();
-    awaitCorruptReport();
+    awaitUnlisted();
   }
 
-  private void awaitCorruptReport() throws Exception {
+  private void awaitUnlisted() throws Exception {
     Await.until(
         "the NameNode knows",
         () -> {
