@@ -22,8 +22,9 @@ def test_an_ordinary_user_flushes_appends_and_overwrites(cluster: Cluster) -> No
     with running_writer(cluster) as writer:
         writer.do("login", f"{ORDINARY_USER}@{REALM}", cluster.layout.security.ordinary_keytab)
         life.live(writer)
-        kinds = ("folded", "rewritten", "folded_by_stock", "rewritten_by_stock")
-        assert [writer.count(f"writes.{kind}") for kind in kinds] == [4, 2, 0, 0]
+        assert writer.count("writes.folded") >= 4  # A rename during a fold has it made again.
+        kinds = ("rewritten", "folded_by_stock", "rewritten_by_stock")
+        assert [writer.count(f"writes.{kind}") for kind in kinds] == [2, 0, 0]
         with pytest.raises(LauncherError, match="Permission denied"):
             writer.do("open-overwriter", "/test/foreign")
     assert cluster.hdfs.read(life.path) == life.acknowledged
