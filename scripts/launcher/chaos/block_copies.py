@@ -1,6 +1,5 @@
 """The finished copies of blocks on the DataNodes' disks, whatever the NameNode knows."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -33,7 +32,3 @@ def copies_on(datanode: DataNode, blocks: Iterable[int], copies: Copies) -> list
 
 def id_of(files: BlockFiles) -> int:
     return int(files.data.name.removeprefix("blk_"))
-
-
-def digest_of(files: BlockFiles) -> bytes:
-    return hashlib.sha256(files.data.read_bytes() + files.meta.read_bytes()).digest()

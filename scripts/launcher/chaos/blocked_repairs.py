@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from launcher.chaos.block_copies import copies_on, digest_of, finalized_copies, id_of
+from launcher.chaos.block_copies import copies_on, finalized_copies, id_of
 from launcher.cluster.block_files import BlockFiles
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hadoop_services import DataNode
@@ -15,7 +15,7 @@ from launcher.cluster.process import Log
 class _Spoilt:
     datanode: DataNode
     files: BlockFiles
-    digest: bytes
+    digests: tuple[str, str]
     group: tuple[int, ...]
     logs: list[Log]  # Of all DataNodes, since the flip or the last clearing.
     was_cleared: bool = False
@@ -23,7 +23,7 @@ class _Spoilt:
     def is_blocking(self) -> bool:
         warning = f"has blk_{id_of(self.files)} already"
         is_warned_of = any(warning in log.text() for log in self.logs)
-        return is_warned_of and (self.was_cleared or digest_of(self.files) == self.digest)
+        return is_warned_of and (self.was_cleared or self.files.digests() == self.digests)
 
 
 class BlockedRepairs:
@@ -35,7 +35,7 @@ class BlockedRepairs:
 
     def watch(self, datanode: DataNode, files: BlockFiles, group: tuple[int, ...]) -> None:
         """Takes note of a copy that has just been spoilt. `group` has its stripe's block ids."""
-        spoilt = _Spoilt(datanode, files, digest_of(files), group, self._logs_from_now())
+        spoilt = _Spoilt(datanode, files, files.digests(), group, self._logs_from_now())
         self._spoilt[id_of(files)] = spoilt
 
     def clear(self) -> list[Path]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from launcher.chaos.block_copies import Copies, copies_on, digest_of, finalized_copies, id_of
+from launcher.chaos.block_copies import Copies, copies_on, finalized_copies, id_of
 from launcher.chaos.blocked_repairs import BlockedRepairs
 from launcher.cluster.block_files import BlockFiles, flip_bit
 from launcher.cluster.cluster import Cluster
@@ -33,8 +33,8 @@ class Stripes:
         self._stripes, self._blocked = stripes, blocked
         self._lock = threading.Lock()
         copies = finalized_copies(self._cluster)
-        self._originals = {b: digest_of(copies[b][0]) for stripe in stripes for b in stripe.blocks}
-        self._spoilt: set[bytes] = set()
+        self._originals = {b: copies[b][0].digests() for stripe in stripes for b in stripe.blocks}
+        self._spoilt: set[tuple[str, str]] = set()
 
     def lose(self, chance: random.Random) -> str | None:
         """Deletes blocks of one stripe and says which, or None if that stripe is not whole."""
@@ -72,7 +72,7 @@ class Stripes:
         file = chance.choice([files.data] * 3 + [files.meta])
         offset = chance.choice(_noticeable_offsets(files, file))
         flip_bit(file, offset, chance.randrange(8))
-        self._spoilt.add(digest_of(files))
+        self._spoilt.add(files.digests())
         return f"byte {offset} of {file}"
 
     def _is_whole(self, stripe: Stripe, copies: Copies) -> bool:
@@ -82,7 +82,7 @@ class Stripes:
     def _judge(self, block: int, copies: list[BlockFiles]) -> Iterator[bool]:
         for files in copies:
             with suppress(FileNotFoundError):
-                digest = digest_of(files)
+                digest = files.digests()
                 if digest != self._originals[block] and digest not in self._spoilt:
                     raise BrokenPromiseError(f"{files.data} is not the block that was lost")
                 yield digest == self._originals[block]

@@ -93,7 +93,7 @@ class SourceTest extends FakeHelperFixture {
       }
     }
     helper.open(group.ref(0)).assertFailed(ErrorCode.CORRUPT);
-    awaitUnlisted();
+    awaitListed(false);
     assertTrue(Files.exists(group.originalFiles(0).get(0)));
   }
 
@@ -103,7 +103,7 @@ class SourceTest extends FakeHelperFixture {
     byte[][] contents = {Files.readAllBytes(files.get(0)), Files.readAllBytes(files.get(1))};
     Files.delete(files.get(0));
     helper.open(group.ref(0)).assertFailed(ErrorCode.NOT_FOUND);
-    awaitUnlisted();
+    awaitListed(false);
     assertEquals(0, log.count("as corrupt"));
     Await.until("the dataset has dropped it", () -> group.replica(node, 0) == null);
 
@@ -112,26 +112,21 @@ class SourceTest extends FakeHelperFixture {
       Files.write(staged.files().get(i), contents[i]);
     }
     helper.seal(staged.handle()).assertSucceeded();
-    Await.until(
-        "the NameNode lists it as sound",
-        () -> {
-          DataNodeTestUtils.triggerHeartbeat(node);
-          return group.isReported(node, 0);
-        });
+    awaitListed(true);
   }
 
   @Test
   void corruptionThatTheHelperFindsIsReported() throws Exception {
     helper.release(helper.open(group.ref(0)).handle(), ErrorCode.CORRUPT).assertSucceeded();
-    awaitUnlisted();
+    awaitListed(false);
   }
 
-  private void awaitUnlisted() throws Exception {
+  private void awaitListed(boolean isListed) throws Exception {
     Await.until(
         "the NameNode knows",
         () -> {
           DataNodeTestUtils.triggerHeartbeat(node);
-          return !group.isReported(node, 0);
+          return group.isReported(node, 0) == isListed;
         });
   }
 
