@@ -3,7 +3,10 @@ package io.stripeline.hdfs;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.hadoop.hdfs.protocol.Block;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.datanode.fsdataset.FsDatasetSpi;
 import org.apache.hadoop.hdfs.server.datanode.metrics.DataNodeMetrics;
 import org.apache.hadoop.hdfs.util.DataTransferThrottler;
 
@@ -17,6 +20,8 @@ public final class LaterHadoop {
       find(DataNode.class, "getEcReconstuctWriteThrottler");
   private static final Method INVALID_TASKS =
       find(DataNodeMetrics.class, "incrECInvalidReconstructionTasks");
+  private static final Method FORGET_MISSING =
+      find(FsDatasetSpi.class, "invalidateMissingBlock", String.class, Block.class);
 
   private LaterHadoop() {}
 
@@ -53,17 +58,26 @@ public final class LaterHadoop {
     call(INVALID_TASKS, metrics);
   }
 
-  private static Method find(Class<?> owner, String name) {
+  /**
+   * Drops a replica at once and tells the NameNode, but deletes no file, since a missing one may
+   * come back. Returns false, having done nothing, if this Hadoop has no such call.
+   */
+  static boolean forgetMissing(FsDatasetSpi<?> dataset, ExtendedBlock block) {
+    call(FORGET_MISSING, dataset, block.getBlockPoolId(), block.getLocalBlock());
+    return FORGET_MISSING != null;
+  }
+
+  private static Method find(Class<?> owner, String name, Class<?>... parameters) {
     try {
-      return owner.getMethod(name);
+      return owner.getMethod(name, parameters);
     } catch (NoSuchMethodException e) {
       return null;
     }
   }
 
-  private static Object call(Method method, Object owner) {
+  private static Object call(Method method, Object owner, Object... arguments) {
     try {
-      return method == null ? null : method.invoke(owner);
+      return method == null ? null : method.invoke(owner, arguments);
     } catch (ReflectiveOperationException e) {
       throw new IllegalStateException("cannot call " + method, e);
     }

@@ -131,10 +131,13 @@ final class SourceReplica implements AutoCloseable {
     if (isCurrent()) {
       LOG.warn("Stripeline reports {} as deleted: its data file is missing", block);
       try {
-        Block[] replicas = {block.getLocalBlock()};
-        datanode.getFSDataset().invalidate(block.getBlockPoolId(), replicas);
-        datanode.notifyNamenodeDeletedBlock(block, volumeId());
-      } catch (IOException e) {
+        if (!LaterHadoop.forgetMissing(datanode.getFSDataset(), block)) {
+          Block[] replicas = {block.getLocalBlock()};
+          datanode.getFSDataset().invalidate(block.getBlockPoolId(), replicas);
+          datanode.notifyNamenodeDeletedBlock(block, volumeId());
+        }
+      } catch (IOException | IllegalStateException e) {
+        // Hadoop 3.4 throws if another reader has just dropped it.
         LOG.warn("Cannot report {}", block, e);
       }
     }

@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.stripeline.client.ErrorCode;
 import io.stripeline.wire.BlockRef;
@@ -20,6 +22,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import org.apache.hadoop.hdfs.server.datanode.DataNodeTestUtils;
+import org.apache.hadoop.util.VersionInfo;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,9 +106,9 @@ class SourceTest extends FakeHelperFixture {
     byte[][] contents = {Files.readAllBytes(files.get(0)), Files.readAllBytes(files.get(1))};
     Files.delete(files.get(0));
     helper.open(group.ref(0)).assertFailed(ErrorCode.NOT_FOUND);
+    assertNull(group.replica(node, 0));
     awaitListed(false);
     assertEquals(0, log.count("as corrupt"));
-    Await.until("the dataset has dropped it", () -> group.replica(node, 0) == null);
 
     FakeHelper.Reply staged = helper.stage(group.ref(0), Placement.newBuilder());
     for (int i = 0; i < contents.length; i++) {
@@ -113,6 +116,25 @@ class SourceTest extends FakeHelperFixture {
     }
     helper.seal(staged.handle()).assertSucceeded();
     awaitListed(true);
+  }
+
+  @Test
+  void missingDataFileHasTheVolumeChecked() throws Exception {
+    long lastCheck = node.getLastDiskErrorCheck();
+    Files.delete(group.originalFiles(0).get(0));
+    helper.open(group.ref(0)).assertFailed(ErrorCode.NOT_FOUND);
+    Await.until("the disk is checked", () -> node.getLastDiskErrorCheck() > lastCheck);
+  }
+
+  @Test
+  void blockWhoseDataIsAwayKeepsItsChecksumFile() throws Exception {
+    assumeFalse(VersionInfo.getVersion().startsWith("3.3."), "Stock 3.3 deletes it too");
+    List<Path> files = group.originalFiles(0);
+    Files.delete(files.get(0));
+    helper.open(group.ref(0)).assertFailed(ErrorCode.NOT_FOUND);
+    awaitListed(false);
+    Await.until("the dataset has dropped it", () -> group.replica(node, 0) == null);
+    assertTrue(Files.exists(files.get(1)));
   }
 
   @Test
