@@ -152,6 +152,7 @@ struct Example {
   }
 
   reference::Outcome Run(const Plan& plan) {
+    EXPECT_TRUE(std::ranges::all_of(plan.steps, reference::FingerprintsOnlyItsOwnReads));
     return reference::Run(plan, [this](const std::string& node, const BlockRef& block) {
       const int index = task->group.IndexOf(block).value_or(-1);
       EXPECT_TRUE(std::ranges::any_of(task->survivors, [&](const Holder& each) {

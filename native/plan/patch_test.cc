@@ -39,6 +39,7 @@ struct PatchCase {
   }
 
   reference::Outcome Run(const Plan& plan) const {
+    EXPECT_TRUE(std::ranges::all_of(plan.steps, reference::FingerprintsOnlyItsOwnReads));
     return reference::Run(plan, [this](const std::string& node, const BlockRef& block) {
       if (block.id == kBatchId) return batch;
       EXPECT_EQ(node, fmt::format("n{}", block.id - task.base.id));

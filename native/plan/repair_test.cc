@@ -46,6 +46,7 @@ Bytes Covered(Bytes block, const RepairTask& task, uint64_t end) {
 }
 
 void CheckPlan(const Plan& plan, const RepairTask& task, const Blocks& blocks) {
+  EXPECT_TRUE(std::ranges::all_of(plan.steps, reference::FingerprintsOnlyItsOwnReads));
   std::map<int, int> reads;
   auto outcome = reference::Run(plan, [&](const std::string& node, const BlockRef& block) {
     const int index = static_cast<int>(block.id - task.group.id);

@@ -111,4 +111,17 @@ inline Outcome Run(const Plan& plan, const BlockSource& blocks,
   return outcome;
 }
 
+// A fingerprint of bytes that came by a stream would vouch for whatever that hop spoilt.
+inline bool FingerprintsOnlyItsOwnReads(const Step& step) {
+  for (const Output& output : step.outputs) {
+    const auto* sink = std::get_if<Sink>(&output.to);
+    if (sink == nullptr || sink->kind != Sink::Kind::kFingerprint) continue;
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      if (output.row.at(i) != 0 && std::holds_alternative<Stream>(step.inputs[i].from))
+        return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace stripeline::reference
