@@ -14,10 +14,12 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -30,6 +32,7 @@ import org.apache.hadoop.hdfs.client.HdfsDataOutputStream;
 import org.apache.hadoop.hdfs.protocol.AlreadyBeingCreatedException;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -387,5 +390,36 @@ class FlushTest extends WriteFixture {
       assertRefused("limit of 1 groups", out::hsync);
       assertRefused("limit of 1 groups", out::close);
     }
+  }
+
+  @Test
+  void uncheckedFailureOfHadoopsStreamBreaksEveryFlush() throws Exception {
+    FSDataOutputStream out = fs.create(file);
+    out.write(bytes((1 << 20) + 5));
+    var open = (Map<?, ?>) FieldUtils.readField(fs.getClient(), "filesBeingWritten", true);
+    for (Object stream : open.values()) {
+      FieldUtils.writeField(stream, "encoder", null, true);
+    }
+    for (Executable call : List.<Executable>of(out::hflush, out::hsync, out::close)) {
+      String message = assertThrows(IOException.class, call).getMessage();
+      assertTrue(message.contains("NullPointerException"), message);
+    }
+  }
+
+  @Test
+  void uncheckedFailureOfTheClientsOwnEncodingLosesNoFlushedByte() throws Exception {
+    Configuration conf = withoutHelpers();
+    conf.set("io.erasurecode.codec.rs.rawcoders", "absent");
+    byte[] content = create(file, 5);
+    byte[] more = bytes(CELL);
+    try (FileSystem broken = connect(conf)) {
+      FSDataOutputStream out = broken.append(file);
+      out.write(more);
+      out.hsync();
+      String message = assertThrows(IOException.class, out::close).getMessage();
+      assertTrue(message.contains("IllegalArgumentException"), message);
+    }
+    assertEquals(0, tool("", "commit", file, "--recover").status());
+    assertSettled(file, join(content, more));
   }
 }
