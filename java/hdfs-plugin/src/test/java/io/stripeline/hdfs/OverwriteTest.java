@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.stripeline.hdfs.archive.Jobs;
 import io.stripeline.hdfs.client.StripelineFileSystem;
+import io.stripeline.hdfs.drafts.Step;
 import io.stripeline.hdfs.writes.CommitReport;
 import io.stripeline.hdfs.writes.Overwriter;
 import java.io.EOFException;
@@ -24,7 +25,9 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.zip.CRC32;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CreateFlag;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.AclEntry;
@@ -37,8 +40,10 @@ import org.apache.hadoop.hdfs.server.datanode.LocalReplica;
 import org.apache.hadoop.io.IOUtils;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Positional writes, and their commits. */
@@ -71,6 +76,56 @@ class OverwriteTest extends WriteFixture {
       out.write(model);
     }
     assertEquals(blockChecksums(fresh), blockChecksums(file));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void uncheckedFailureOfAStripedReadBreaksTheWriterAndLeavesNoDraft(boolean hasHelpers)
+      throws Exception {
+    byte[] model = create(file, GROUP);
+    Configuration conf = hasHelpers ? conf() : withoutHelpers();
+    conf.set("io.erasurecode.codec.rs.rawcoders", "absent");
+    try (StripelineFileSystem broken = connect(conf);
+        Overwriter writer = broken.openForOverwrite(file)) {
+      overwrite(writer, model, 7, 100);
+      assertCommitBreaks(writer, "IllegalArgumentException");
+    }
+    for (var files = stock.listFiles(folder, true); files.hasNext(); ) {
+      FileStatus each = files.next();
+      assertEquals(each.getPath().getName().equals(file.getName()), each.isErasureCoded());
+    }
+    assertEquals(0, tool("", "commit", file, "--recover").status());
+    assertSettled(file, model);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"LEASED", "SWAPPED", "UNMARKED"})
+  void uncheckedFailureLateInACommitBreaksTheWriterAndLosesNothing(Step step) throws Exception {
+    byte[] model = create(file, GROUP);
+    Step.Listener before = Step.listener;
+    try (Overwriter writer = fs.openForOverwrite(file)) {
+      overwrite(writer, model, 7, 100);
+      Step.listener =
+          reached -> {
+            if (reached == step) {
+              throw new IllegalStateException("unforeseen");
+            }
+          };
+      assertCommitBreaks(writer, "unforeseen");
+    } finally {
+      Step.listener = before;
+    }
+    assertShows(file, model);
+    assertEquals(0, tool("", "commit", folder, "--recover").status());
+    assertSettled(file, model);
+  }
+
+  private static void assertCommitBreaks(Overwriter writer, String cause) {
+    for (Executable call :
+        List.<Executable>of(writer::commit, () -> writer.write(0, new byte[1], 0, 1))) {
+      String message = assertThrows(IOException.class, call).getMessage();
+      assertTrue(message.contains(cause), message);
+    }
   }
 
   private static List<String> blockChecksums(Path path) throws IOException {

@@ -145,7 +145,7 @@ final class Fold {
       throws IOException {
     StripedDraft segment = new StripedDraft(claim, draft, file);
     try (DFSInputStream in = hdfs.open(Names.inode(tail.getFileId()))) {
-      segment.copy(tail.getLen(), (position, range) -> in.readFully(position, range));
+      Checked.run(() -> segment.copy(tail.getLen(), in::readFully));
     }
   }
 

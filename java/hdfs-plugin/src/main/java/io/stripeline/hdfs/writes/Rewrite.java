@@ -85,7 +85,7 @@ final class Rewrite {
       String path = claim.newDraft();
       patching = -1;
       try {
-        build(new StripedDraft(claim, path, file));
+        Checked.run(() -> build(new StripedDraft(claim, path, file)));
         costs.forEach(report::add);
         report.copiedBytes += copiedBytes;
         report.overwrittenBytes += batch.bytes();

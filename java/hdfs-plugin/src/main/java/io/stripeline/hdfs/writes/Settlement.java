@@ -68,26 +68,30 @@ final class Settlement {
   /** The claim ends, whatever happens. {@code forces} also ends a stock writer's lease. */
   void run(boolean forces, boolean goesOn) throws IOException {
     try {
-      if (Places.status(namenode, claim.fileId) == null) {
-        claim.drop();
-        throw Places.gone(claim.name());
-      }
-      claim.check();
-      List<String> setAside = new ArrayList<>();
-      if (fence(claim).hasWrites()) {
-        Leases.closeFile(claim, forces);
-        commit(goesOn, setAside);
-      }
-      claim.drop();
-      if (!setAside.isEmpty()) {
-        throw new IOException(
-            "a stock client has appended to "
-                + claim.name()
-                + " while flushed bytes were pending; those are kept in "
-                + String.join(", ", setAside));
-      }
+      Checked.run(() -> settle(forces, goesOn));
     } finally {
       claim.close();
+    }
+  }
+
+  private void settle(boolean forces, boolean goesOn) throws IOException {
+    if (Places.status(namenode, claim.fileId) == null) {
+      claim.drop();
+      throw Places.gone(claim.name());
+    }
+    claim.check();
+    List<String> setAside = new ArrayList<>();
+    if (fence(claim).hasWrites()) {
+      Leases.closeFile(claim, forces);
+      commit(goesOn, setAside);
+    }
+    claim.drop();
+    if (!setAside.isEmpty()) {
+      throw new IOException(
+          "a stock client has appended to "
+              + claim.name()
+              + " while flushed bytes were pending; those are kept in "
+              + String.join(", ", setAside));
     }
   }
 

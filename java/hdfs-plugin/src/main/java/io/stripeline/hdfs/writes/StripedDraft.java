@@ -59,10 +59,6 @@ final class StripedDraft {
   /** Adds new groups through Hadoop's own striped stream, synced, and reads them back. */
   void copy(long bytes, Source source) throws IOException {
     complete();
-    StockStriping.runChecked(() -> appendAndReadBack(bytes, source));
-  }
-
-  private void appendAndReadBack(long bytes, Source source) throws IOException {
     EnumSet<CreateFlag> flags =
         EnumSet.of(CreateFlag.APPEND, CreateFlag.NEW_BLOCK, CreateFlag.SYNC_BLOCK);
     long written;

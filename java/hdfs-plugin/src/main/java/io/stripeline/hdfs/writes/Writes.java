@@ -117,7 +117,7 @@ public final class Writes implements Closeable {
     Claim claim = new Locks(this, path, file).createFolder();
     try {
       Admission.checkRoomForCopy(claim, file, Math.max(0, striped + held - file.getLen()));
-      StockStriping.runChecked(endStripedPart);
+      Checked.run(endStripedPart);
       Step.STRIPED_PART_ENDED.reached();
       HdfsLocatedFileStatus ended = claim.file();
       // After a failed write, Hadoop's stream may close without a word and leave the file open.
