@@ -146,8 +146,9 @@ Status Helper::StartServing() {
   metrics_->Watch(kHeapBytes, HeapBytes);
   if (settings_.metrics_listen) SL_TRY(metrics_->Serve(*settings_.metrics_listen));
   SL_ASSIGN(volume_service_, VolumeService::Start(settings_, address(), directory(), *metrics_));
-  SL_TRY(peer_server_->Start([this](ControlChannel channel, wire::DriverMessage first) {
-    return Route(std::move(channel), std::move(first));
+  SL_TRY(peer_server_->Start(std::bind_front(&Helper::Route, this), [this] {
+    pool_.CloseExpired();
+    reads_.CloseExpiredConnections();
   }));
   SL_TRY(client_server_->Start([this](ControlChannel channel, const wire::DriverMessage& first) {
     if (first.has_encode_call()) return archives_.Handle(std::move(channel), first.encode_call());

@@ -13,11 +13,13 @@ import pytest
 from launcher import paths
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.plain_store import run_repairs
-from launcher.cluster.process import children_of
+from launcher.cluster.process import children_of, open_descriptors
 from launcher.cluster.service import Service
 from launcher.cluster.spec import Spec
 from launcher.units import KIB, MIB
 from launcher.waiting import wait_for
+from support.files import content_of
+from support.objects import Objects
 from support.plain_groups import seeded_group
 
 
@@ -48,6 +50,28 @@ def test_a_bad_setting_names_its_file_key_and_allowed_values(
     message = done.stderr.partition(str(file))[2]
     assert key in message
     assert allowed in message
+
+
+@pytest.mark.slow
+def test_quiet_helpers_close_the_connections_of_past_repairs_and_reads(
+    start_cluster: Callable[[Spec], Cluster],
+) -> None:
+    cluster = start_cluster(Spec(datanodes=6, with_hdfs=False))
+    objects = Objects(cluster)
+    stored = objects.put("o", content_of("o", MIB), "--code=rs-3-2", "--block-size=64KiB")
+
+    def descriptors() -> int:
+        return sum(open_descriptors(helper.process.pid) for helper in cluster.helpers)
+
+    before = descriptors()
+    stored.files(1).remove()
+    wait_for(
+        "a degraded read", lambda: objects.start("cat", "o").communicate()[0] == stored.content
+    )
+    after_reads = descriptors()
+    assert objects.repair()["rebuilt"]
+    assert before < after_reads < descriptors()
+    wait_for("the connections to close", lambda: descriptors() <= before, timeout_seconds=150)
 
 
 def test_sigterm_stops_both_daemons_and_the_private_redis(

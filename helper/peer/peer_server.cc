@@ -62,8 +62,9 @@ PeerServer::PeerServer(Listener listener, Fd epoll, std::shared_ptr<Waker> waker
   Register(epoll_, waker_->fd());
 }
 
-Status PeerServer::Start(Handler handler) {
+Status PeerServer::Start(Handler handler, std::function<void()> on_sweep) {
   handler_ = std::move(handler);
+  on_sweep_ = std::move(on_sweep);
   SL_ASSIGN(thread_, StartThread([this] { Serve(); }));
   return {};
 }
@@ -105,6 +106,7 @@ void PeerServer::Serve() {
     }
     if (Clock::now() >= next_sweep) {
       CloseExpired();
+      if (on_sweep_) on_sweep_();
       next_sweep = Clock::now() + kSweepInterval;
     }
   }

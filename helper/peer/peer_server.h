@@ -43,8 +43,9 @@ class PeerServer {
                                                     Metrics& metrics);
   ~PeerServer() { Stop(); }
 
-  Status Start(Handler handler);
-  // No handler runs once this returns.
+  // `on_sweep` is called about once a second, and must not wait.
+  Status Start(Handler handler, std::function<void()> on_sweep = nullptr);
+  // Neither runs once this returns.
   void Stop();
 
   // Takes back a connection whose use ended cleanly. Safe on any thread.
@@ -83,6 +84,7 @@ class PeerServer {
   const Rules rules_;
   Metrics& metrics_;
   Handler handler_;
+  std::function<void()> on_sweep_;
   std::map<int, Idle> idle_;  // By descriptor.
   size_t new_connections_ = 0;
   size_t buffered_bytes_ = 0;

@@ -24,6 +24,7 @@ class ReadParts {
   ParticipantService& participants() { return participants_; }
   ReadService& service() { return service_; }
   const ConnectionPool& pool() const { return pool_; }
+  void CloseExpiredConnections() { pool_.CloseExpired(); }
 
  private:
   BandwidthCap no_cap_{0};

@@ -21,6 +21,8 @@ class ConnectionPool {
   Result<Socket> Take(const std::string& address);
   // Only for a connection whose last use ended cleanly: any other could deliver late frames.
   void Give(Socket socket) { idle_.Give({std::move(socket)}); }
+  // Take does so too. Without either, connections stay for good, half closed by their peers.
+  void CloseExpired() { idle_.CloseExpired(); }
 
   // How many connections were ever dialled.
   uint64_t dialled() const { return dialled_; }

@@ -20,6 +20,7 @@ class IdleConnections {
 
   // The newest one to `peer` that is still open and quiet. It closes all that are too old.
   std::optional<Connection> Take(const Address& peer) {
+    CloseExpired();
     const std::string name = peer.ToString();
     while (std::optional<Connection> connection = TakeNewest(name)) {
       if (connection->socket.IsQuiet() && !connection->socket.IsOutdated()) return connection;
@@ -34,6 +35,12 @@ class IdleConnections {
     if (idle_.size() > limit_) idle_.pop_back();
   }
 
+  void CloseExpired() {
+    const std::lock_guard lock(mutex_);
+    const TimePoint oldest = Clock::now() - lifetime_;
+    while (!idle_.empty() && idle_.back().since < oldest) idle_.pop_back();
+  }
+
  private:
   struct Idle {
     Connection connection;
@@ -42,8 +49,6 @@ class IdleConnections {
 
   std::optional<Connection> TakeNewest(const std::string& peer) {
     const std::lock_guard lock(mutex_);
-    const TimePoint oldest = Clock::now() - lifetime_;
-    while (!idle_.empty() && idle_.back().since < oldest) idle_.pop_back();
     const auto entry = std::ranges::find_if(
         idle_, [&peer](const Idle& each) { return each.connection.socket.peer() == peer; });
     if (entry == idle_.end()) return std::nullopt;

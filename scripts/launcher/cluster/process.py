@@ -122,6 +122,10 @@ def is_frozen(pid: int) -> bool:
     return _stat_field(pid, _STATE_FIELD) == "T"
 
 
+def open_descriptors(pid: int) -> int:
+    return len(list(Path(f"/proc/{pid}/fd").iterdir()))
+
+
 def children_of(parent: int) -> list[int]:
     pids = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdecimal())
     return [pid for pid in pids if _stat_field(pid, _PARENT_FIELD) == str(parent)]
