@@ -69,9 +69,12 @@ def test_a_leak_of_each_kind_is_seen(tmp_path: Path) -> None:
             print(file=process.stdin, flush=True)
             process.stdout.readline()
             leaking.sample("it", process.pid)
+            leaking.sample_when_quiet("it", process.pid)
         for _ in range(6):
             steady.sample("it", process.pid)
-    assert [leak.split()[1] for leak in leaking.leaks()] == ["heap", "descriptors", "threads"]
+            steady.sample_when_quiet("it", process.pid)
+    leaked = [leak.split()[1] for leak in leaking.leaks()]
+    assert leaked == ["heap", "quiet_descriptors", "threads"]
     assert list(steady.leaks()) == []
 
 

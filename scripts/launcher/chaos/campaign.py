@@ -33,6 +33,7 @@ from launcher.shell import say
 _FAULTS_IN_A_ROUND = 50
 _SHARE_OF_EARLY_ROUNDS = 0.3
 _SETTLE_SECONDS = 300
+_QUIET_SECONDS = 130  # A helper keeps an idle connection for up to 120.
 
 
 class Campaign:
@@ -110,6 +111,8 @@ class Campaign:
             self._settle()
             if number > early_rounds or number == rounds:
                 self._sample()
+            if rounds > early_rounds + 1 and number in (early_rounds + 1, rounds):
+                self._sample_when_quiet()
             say(f"Round {number} of {rounds} is sound")
 
     def _note_status(self) -> None:
@@ -174,6 +177,13 @@ class Campaign:
                     self._resources.note(name, "hadoop_pools", victim.get().empty_hadoop_pools())
                 heap = int(helpers[name].metric("heap_bytes")) if name in helpers else None
                 self._resources.sample(name, pid, heap)
+
+    def _sample_when_quiet(self) -> None:
+        time.sleep(_QUIET_SECONDS)
+        self._watch()
+        for name in WITNESSES:
+            if pid := self._victims[name].pid():
+                self._resources.sample_when_quiet(name, pid)
 
     def _insist(self, what: str, attempt: Callable[[], None]) -> None:
         """With no fault in force, a failure that lasts is a broken promise."""

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from launcher.cluster.process import open_descriptors
 from launcher.shell import capture
 from launcher.toolchain.hadoop import java_program
 from launcher.units import KIB, MIB
 
 # What a floor may rise by. Pools of connections, threads and buffers fill by chance.
-_ALLOWANCE = {"heap": 4 * MIB, "descriptors": 24, "threads": 12}
+_ALLOWANCE = {"heap": 4 * MIB, "quiet_descriptors": 24, "threads": 12}
 _ROUNDS_FOR_A_FLOOR = 3
 
 
@@ -29,11 +30,15 @@ class Resources:
         now = {
             "heap": _resident(process) if heap_bytes is None else heap_bytes,
             "resident": _resident(process),
-            "descriptors": len(list((process / "fd").iterdir())),
+            "descriptors": open_descriptors(pid),
             "threads": len(list((process / "task").iterdir())),
         }
         for resource, value in now.items():
             self.note(name, resource, value)
+
+    def sample_when_quiet(self, name: str, pid: int) -> None:
+        """Once helpers' idle connections have lapsed. Until then, they follow the latest work."""
+        self.note(name, "quiet_descriptors", open_descriptors(pid))
 
     def note(self, name: str, resource: str, value: int) -> None:
         """Only a resource with an allowance is judged."""
@@ -45,7 +50,7 @@ class Resources:
     def leaks(self) -> Iterator[str]:
         for name, resources in self.samples.items():
             for resource, allowance in _ALLOWANCE.items():
-                values = resources[resource]
+                values = resources.get(resource, [])
                 if rounds := min(_ROUNDS_FOR_A_FLOOR, len(values) // 2):
                     early, late = min(values[:rounds]), min(values[-rounds:])
                     if late > early + allowance:
