@@ -407,6 +407,21 @@ class FlushTest extends WriteFixture {
   }
 
   @Test
+  void uncheckedFailureToPassOnHeldBytesBreaksTheStream() throws Exception {
+    FSDataOutputStream out = fs.create(file);
+    out.write(bytes(5));
+    var open = (Map<?, ?>) FieldUtils.readField(fs.getClient(), "filesBeingWritten", true);
+    Object stream = open.values().iterator().next();
+    Object buffer = FieldUtils.readField(stream, "buf", true);
+    FieldUtils.writeField(stream, "buf", null, true);
+    assertThrows(NullPointerException.class, () -> out.write(bytes(1 << 20)));
+    FieldUtils.writeField(stream, "buf", buffer, true);
+    for (Executable call : List.<Executable>of(() -> out.write(1), out::hsync, out::close)) {
+      assertRefused("NullPointerException", call);
+    }
+  }
+
+  @Test
   void uncheckedFailureOfTheClientsOwnEncodingLosesNoFlushedByte() throws Exception {
     Configuration conf = withoutHelpers();
     conf.set("io.erasurecode.codec.rs.rawcoders", "absent");
@@ -419,6 +434,7 @@ class FlushTest extends WriteFixture {
       String message = assertThrows(IOException.class, out::close).getMessage();
       assertTrue(message.contains("IllegalArgumentException"), message);
     }
+    assertNoStripedDraft();
     assertEquals(0, tool("", "commit", file, "--recover").status());
     assertSettled(file, join(content, more));
   }

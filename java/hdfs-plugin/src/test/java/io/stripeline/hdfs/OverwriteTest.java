@@ -27,7 +27,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.zip.CRC32;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CreateFlag;
-import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.AclEntry;
@@ -90,10 +89,7 @@ class OverwriteTest extends WriteFixture {
       overwrite(writer, model, 7, 100);
       assertCommitBreaks(writer, "IllegalArgumentException");
     }
-    for (var files = stock.listFiles(folder, true); files.hasNext(); ) {
-      FileStatus each = files.next();
-      assertEquals(each.getPath().getName().equals(file.getName()), each.isErasureCoded());
-    }
+    assertNoStripedDraft();
     assertEquals(0, tool("", "commit", file, "--recover").status());
     assertSettled(file, model);
   }
@@ -116,7 +112,9 @@ class OverwriteTest extends WriteFixture {
       Step.listener = before;
     }
     assertShows(file, model);
-    assertEquals(0, tool("", "commit", folder, "--recover").status());
+    assertTrue(stock.isFileClosed(file));
+    overwrite(file, model, 50, 100);
+    assertEquals(0, tool("", "commit", folder).status());
     assertSettled(file, model);
   }
 

@@ -212,6 +212,13 @@ abstract class WriteFixture {
     assertShows(path, content);
   }
 
+  void assertNoStripedDraft() throws IOException {
+    for (var files = stock.listFiles(folder, true); files.hasNext(); ) {
+      FileStatus each = files.next();
+      assertEquals(each.getPath().getName().equals(file.getName()), each.isErasureCoded());
+    }
+  }
+
   static void assertRefused(String words, Executable call) {
     String message = assertThrows(Exception.class, call).getMessage();
     assertTrue(String.valueOf(message).contains(words), message);

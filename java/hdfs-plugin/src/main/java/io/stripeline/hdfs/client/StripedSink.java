@@ -81,9 +81,19 @@ final class StripedSink extends OutputStream
   private OutputStream sinkFor(int bytes) throws IOException {
     checkUnbroken();
     if (held != null && bytes > HELD_BYTES - held.size()) {
-      releaseTo(stock);
+      releaseToStock();
     }
     return held != null ? held : appender != null ? appender : stock;
+  }
+
+  /** Hadoop's stream may outlive a failure, and would go on without the held bytes. */
+  private void releaseToStock() throws IOException {
+    try {
+      releaseTo(stock);
+    } catch (IOException | RuntimeException e) {
+      failure = new IOException(e);
+      throw e;
+    }
   }
 
   private void releaseTo(OutputStream out) throws IOException {
@@ -182,7 +192,7 @@ final class StripedSink extends OutputStream
   synchronized OutputStream unwrapped() {
     try {
       if (!closed && !isOptedIn()) {
-        releaseTo(stock);
+        releaseToStock();
       }
       return held == null && Boolean.FALSE.equals(isOptedIn) ? stock.getWrappedStream() : this;
     } catch (IOException e) {

@@ -16,30 +16,10 @@ final class Exchange {
 
   static void replace(Writes writes, Claim claim, HdfsLocatedFileStatus file, long copyId)
       throws IOException {
-    ClientProtocol namenode = claim.namenode;
-    String inode = Names.inode(claim.fileId);
     claim.check();
-    claim.hdfs.reopen(inode, Leases.holderFor(claim));
+    claim.hdfs.reopen(Names.inode(claim.fileId), Leases.holderFor(claim));
     try {
-      Step.LEASED.reached();
-      HdfsLocatedFileStatus leased = claim.file();
-      if (!Hdfs.isSame(file, leased)) {
-        throw changed(claim);
-      }
-      writes.withoutRenames(
-          () -> {
-            String path = claim.findPath();
-            Attributes.copyAll(namenode, leased, path, copyId, Names.inode(copyId));
-            if (!Places.leadsTo(namenode, path, claim.fileId)) {
-              throw changed(claim);
-            }
-          });
-      namenode.setTimes(Names.inode(copyId), Time.now(), -1);
-      Step.ATTRIBUTES_COPIED.reached();
-      claim.check();
-      namenode.fsync(inode, claim.fileId, Leases.holderFor(claim), -1);
-      Step.LEASE_CHECKED.reached();
-      namenode.rename2(Names.inode(copyId), inode, Options.Rename.OVERWRITE);
+      Checked.run(() -> swapUnderLease(writes, claim, file, copyId));
     } catch (IOException e) {
       try {
         claim.check();
@@ -50,6 +30,31 @@ final class Exchange {
       throw e;
     }
     Step.SWAPPED.reached();
+  }
+
+  private static void swapUnderLease(
+      Writes writes, Claim claim, HdfsLocatedFileStatus file, long copyId) throws IOException {
+    ClientProtocol namenode = claim.namenode;
+    String inode = Names.inode(claim.fileId);
+    Step.LEASED.reached();
+    HdfsLocatedFileStatus leased = claim.file();
+    if (!Hdfs.isSame(file, leased)) {
+      throw changed(claim);
+    }
+    writes.withoutRenames(
+        () -> {
+          String path = claim.findPath();
+          Attributes.copyAll(namenode, leased, path, copyId, Names.inode(copyId));
+          if (!Places.leadsTo(namenode, path, claim.fileId)) {
+            throw changed(claim);
+          }
+        });
+    namenode.setTimes(Names.inode(copyId), Time.now(), -1);
+    Step.ATTRIBUTES_COPIED.reached();
+    claim.check();
+    namenode.fsync(inode, claim.fileId, Leases.holderFor(claim), -1);
+    Step.LEASE_CHECKED.reached();
+    namenode.rename2(Names.inode(copyId), inode, Options.Rename.OVERWRITE);
   }
 
   static IOException changed(Claim claim) {

@@ -146,6 +146,9 @@ final class Fold {
     StripedDraft segment = new StripedDraft(claim, draft, file);
     try (DFSInputStream in = hdfs.open(Names.inode(tail.getFileId()))) {
       Checked.run(() -> segment.copy(tail.getLen(), in::readFully));
+    } catch (IOException e) {
+      removeSegment(segment.id, e);
+      throw e;
     }
   }
 
@@ -180,7 +183,7 @@ final class Fold {
             namenode.concat(path, new String[] {beside});
           });
     } catch (IOException e) {
-      removeSegment(segment, e);
+      removeSegment(segment.getFileId(), e);
       claim.check();
       throw new IOException(Terminal.describe(e), e);
     }
@@ -196,10 +199,10 @@ final class Fold {
     return longer;
   }
 
-  private void removeSegment(HdfsFileStatus segment, IOException cause) {
+  private void removeSegment(long id, IOException cause) {
     try {
-      if (Places.status(namenode, segment.getFileId()) != null) {
-        namenode.delete(Names.inode(segment.getFileId()), false);
+      if (Places.status(namenode, id) != null) {
+        namenode.delete(Names.inode(id), false);
       }
     } catch (IOException e) {
       cause.addSuppressed(e);

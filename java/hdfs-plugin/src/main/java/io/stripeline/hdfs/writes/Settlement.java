@@ -149,7 +149,7 @@ final class Settlement {
     long copyId = new Rewrite(writes, claim, parts, batch).make(report).getFileId();
     Claim next = goesOn ? Claim.create(writes, claim.name(), parts.get(0), copyId) : null;
     try {
-      Exchange.replace(writes, claim, parts.get(0), copyId);
+      Checked.run(() -> Exchange.replace(writes, claim, parts.get(0), copyId));
     } catch (IOException e) {
       if (next != null) {
         next.dropAfter(e);
