@@ -65,14 +65,17 @@ def test_a_leak_of_each_kind_is_seen(tmp_path: Path) -> None:
     steady, leaking = Resources(tmp_path), Resources(tmp_path)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", _LEAKER], text=True, **pipes) as process:
-        for _ in range(6):
+        for number in range(6):
             print(file=process.stdin, flush=True)
             process.stdout.readline()
             leaking.sample("it", process.pid)
-            leaking.sample_when_quiet("it", process.pid)
+            if number in (0, 5):
+                assert not leaking.can_judge()
+                leaking.sample_when_quiet("it", process.pid)
         for _ in range(6):
             steady.sample("it", process.pid)
             steady.sample_when_quiet("it", process.pid)
+    assert leaking.can_judge()
     leaked = [leak.split()[1] for leak in leaking.leaks()]
     assert leaked == ["heap", "quiet_descriptors", "threads"]
     assert list(steady.leaks()) == []

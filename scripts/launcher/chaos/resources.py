@@ -45,7 +45,7 @@ class Resources:
         self.samples.setdefault(name, {}).setdefault(resource, []).append(value)
 
     def can_judge(self) -> bool:
-        return any(len(resources["heap"]) > 1 for resources in self.samples.values())
+        return any(len(each.get("quiet_descriptors", [])) > 1 for each in self.samples.values())
 
     def leaks(self) -> Iterator[str]:
         for name, resources in self.samples.items():

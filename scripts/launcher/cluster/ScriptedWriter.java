@@ -40,10 +40,25 @@ final class ScriptedWriter {
       try {
         System.out.println("ok " + writer.answer(line.split("\t", -1)));
       } catch (IOException e) {
+        if (isOurBug(e)) {
+          throw e;
+        }
         e.printStackTrace();
         System.out.println("failed " + e.toString().replace('\n', ' '));
       }
     }
+  }
+
+  /** Writers report unchecked exceptions as IOExceptions, which a fault would excuse. */
+  private static boolean isOurBug(Throwable failure) {
+    if (failure instanceof RuntimeException) {
+      for (StackTraceElement frame : failure.getStackTrace()) {
+        if (frame.getModuleName() == null) {
+          return frame.getClassName().startsWith("io.stripeline.");
+        }
+      }
+    }
+    return failure != null && isOurBug(failure.getCause());
   }
 
   private Object answer(String[] words) throws IOException {
