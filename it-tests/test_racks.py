@@ -151,10 +151,12 @@ def test_a_whole_rack_of_mostly_small_blocks_is_lost_and_regained(
 
     with watching(cluster) as watcher:
         with repairs_held_back(cluster):
+            log = cluster.namenode.log_from_now()
             for node in rack:
                 cluster.datanodes[node].process.kill()
                 cluster.helpers[node].process.kill()
-            wait_for("the rack to count as dead", lambda: cluster.namenode.live_datanodes() == left)
+            # A node counts as dead some seconds before it ceases to be chosen as a target.
+            wait_for("the rack to go", lambda: log.text().count("Removing a node") >= len(rack))
             watcher.await_shown("is in safe mode")
         lost.await_exact()
         tally.await_repairs("pipelined", len(lost))
