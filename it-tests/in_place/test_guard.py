@@ -9,7 +9,7 @@ from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import BlockGroup
 from launcher.errors import LauncherError
 from launcher.waiting import wait_for
-from support.archival import running_job
+from support.archival import archiving, running_job
 from support.thinned import BLOCK_BYTES, SubjectFile, await_passes, kill_holders
 
 pytestmark = pytest.mark.slow
@@ -119,6 +119,11 @@ def test_parity_stays_and_serves_while_a_snapshot_needs_it(cluster: Cluster, cha
         else:
             hdfs.change(file.path, "SETREPLICATION", replication="3")
             file.await_replicas(3)
+            # Outside the directory, a job cannot see that the snapshot has the file.
+            hdfs.change(file.path, "RENAME", destination="/moved")
+            with archiving(cluster, file.policy, "/moved", "--in-place") as job:
+                assert [entry["code"] for entry in job.finish()["skipped"]] == ["busy"]
+            hdfs.change("/moved", "RENAME", destination=file.path)
         await_passes(cluster, 3)
         assert file.has_record()
         assert cluster.guard.metric("failures") == 0

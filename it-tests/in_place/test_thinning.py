@@ -142,6 +142,30 @@ def test_a_crash_before_thinning_leaves_the_replicas(cluster: Cluster) -> None:
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("removed", ["/job", ""], ids=["marker", "record"])
+def test_a_dead_job_that_is_cleared_while_watched_is_no_live_one(
+    cluster: Cluster, removed: str
+) -> None:
+    """The first file only holds the job, so that the guard does not come before the test."""
+    hdfs = cluster.hdfs
+    first, file = (SubjectFile(cluster, f"/test/{name}", 3 * BLOCK_BYTES) for name in "ab")
+    words = ["/test", "--in-place", "--jobs=1"]
+    with archiving(cluster, RS_3_2, *words, faults="pause:settled") as job:
+        job.await_fault("pause:settled")
+        with archiving(cluster, RS_3_2, file.path, "--in-place", faults="crash:recorded") as dead:
+            dead.await_fault("crash:recorded")
+        marker_id = hdfs.status(f"{file.record}/job")["fileId"]
+        look = f"cmd=getfileinfo\tsrc=/.reserved/.inodes/{marker_id}\t"
+        log = cluster.namenode.log_from_now()
+        job.resume()
+        wait_for("the job to watch the marker", lambda: look in log.text())
+        assert hdfs.status(f"{file.record}/job")["fileId"] == marker_id
+        hdfs.delete(file.record + removed)
+        assert job.finish()["archived"] == [{"path": first.path}, {"path": file.path}]
+    assert file.is_spread()
+
+
+@pytest.mark.slow
 def test_a_second_job_leaves_a_file_to_the_first(cluster: Cluster) -> None:
     file = SubjectFile(cluster, "/test/file", 3 * BLOCK_BYTES)
     with archiving(cluster, RS_3_2, file.path, "--in-place", faults="pause:parity_made") as first:

@@ -20,6 +20,10 @@ class Job:
     def await_fault(self, fault: str) -> None:
         assert f"fault fired: {fault}\n" in iter(self.process.stderr.readline, "")
 
+    def resume(self) -> None:
+        """From this pause only."""
+        print(file=self.process.stdin, flush=True)
+
     def finish(self, status: int = 0) -> dict:
         """Lets a paused job go on, and returns its JSON."""
         out, err = self.process.communicate(timeout=_SECONDS)

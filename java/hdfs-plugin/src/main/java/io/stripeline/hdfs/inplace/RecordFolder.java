@@ -49,7 +49,10 @@ public final class RecordFolder {
     }
   }
 
-  /** Makes a record that holds only a marker. */
+  /**
+   * Makes a record that holds only a marker. An emptied folder will not do, since somebody may be
+   * about to remove it. The NameNode gives a new one the id just before its marker's.
+   */
   static RecordFolder create(Hdfs hdfs, long fileId) throws IOException {
     Skip busy = new Skip("busy", "another job is archiving it");
     long markerId;
@@ -60,6 +63,7 @@ public final class RecordFolder {
     }
     RecordFolder record = of(hdfs.paced, fileId);
     if (record == null
+        || record.folder.getFileId() != markerId - 1
         || record.entries.size() != 1
         || record.marker() == null
         || record.marker().getFileId() != markerId) {
@@ -88,6 +92,10 @@ public final class RecordFolder {
 
   public HdfsLocatedFileStatus parity() {
     return (HdfsLocatedFileStatus) entries.get(Records.PARITY);
+  }
+
+  boolean isGone() throws IOException {
+    return Hdfs.status(namenode, inode()) == null;
   }
 
   public boolean keepsReplicas() {

@@ -6,7 +6,9 @@ import io.stripeline.hdfs.drafts.Helpers;
 import io.stripeline.hdfs.drafts.Names;
 import io.stripeline.hdfs.drafts.Skip;
 import java.io.Closeable;
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.LongConsumer;
@@ -14,6 +16,7 @@ import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.StorageType;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.SnapshottableDirectoryStatus;
 import org.apache.hadoop.util.Daemon;
 import org.apache.hadoop.util.DataChecksum;
 
@@ -76,35 +79,50 @@ public final class Thinner implements Closeable {
     return DataChecksum.newDataChecksum(found.getChecksumType(), found.getBytesPerChecksum());
   }
 
-  /** That of a dead job, or one that the guard has yet to collect. */
+  /** That of a dead job, or one that the guard has yet to collect, or is collecting just now. */
   private void clearEarlierRecord(long fileId) throws IOException {
     RecordFolder earlier = RecordFolder.of(hdfs.paced, fileId);
-    if (earlier == null) {
-      return;
+    if (earlier != null && earlier.marker() != null && changesOrGoes(earlier.marker())) {
+      earlier = RecordFolder.of(hdfs.paced, fileId);
+      if (earlier != null && earlier.marker() != null) {
+        throw new Skip("busy", "another job is archiving it");
+      }
     }
-    HdfsFileStatus marker = earlier.marker();
-    if (marker != null
-        && Deadline.await(
-            3 * Pulse.BEAT_MS,
-            () -> {
-              HdfsFileStatus now = Hdfs.status(hdfs.paced, Names.inode(marker.getFileId()));
-              return now == null || now.getModificationTime() != marker.getModificationTime();
-            })) {
-      throw new Skip("busy", "another job is archiving it");
-    }
-    // Parity of an earlier content may be all that protects a snapshot. Only the guard can tell.
-    if (!earlier.removeIf(
-        () -> {
-          if (!Records.exists(hdfs.paced, fileId)) {
-            return true;
-          }
-          HdfsLocatedFileStatus file = Hdfs.locateWithoutTokens(hdfs.paced, Names.inode(fileId));
-          return BlockMap.isFullyReplicated(file)
-              && Manifests.describe(Manifests.read(hdfs, earlier.pathOf(Records.MANIFEST)), file);
-        })) {
+    if (earlier != null && !earlier.removeIf(isSpare(earlier)) && !earlier.isGone()) {
       throw new Skip(
           "busy", "it still has its earlier parity; run again once the guard has collected that");
     }
+  }
+
+  private boolean changesOrGoes(HdfsFileStatus marker) throws IOException {
+    return Deadline.await(
+        3 * Pulse.BEAT_MS,
+        () -> {
+          HdfsFileStatus now = Hdfs.status(hdfs.paced, Names.inode(marker.getFileId()));
+          return now == null || now.getModificationTime() != marker.getModificationTime();
+        });
+  }
+
+  /** Parity may be all that protects a snapshot. Only the guard can tell. */
+  private Deadline.Condition isSpare(RecordFolder record) {
+    return () -> {
+      if (!Records.exists(hdfs.paced, record.fileId)) {
+        return true;
+      }
+      HdfsLocatedFileStatus file = Hdfs.locateWithoutTokens(hdfs.paced, Names.inode(record.fileId));
+      try {
+        return BlockMap.isFullyReplicated(file)
+            && !isThereAnySnapshot()
+            && Manifests.describe(Manifests.read(hdfs, record.pathOf(Records.MANIFEST)), file);
+      } catch (FileNotFoundException e) {
+        return false;
+      }
+    };
+  }
+
+  private boolean isThereAnySnapshot() throws IOException {
+    SnapshottableDirectoryStatus[] roots = hdfs.paced.getSnapshottableDirListing();
+    return roots != null && Arrays.stream(roots).anyMatch(root -> root.getSnapshotNumber() > 0);
   }
 
   @Override
