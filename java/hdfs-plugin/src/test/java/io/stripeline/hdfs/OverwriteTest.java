@@ -98,23 +98,29 @@ class OverwriteTest extends WriteFixture {
   @EnumSource(names = {"LEASED", "SWAPPED", "UNMARKED"})
   void uncheckedFailureLateInACommitBreaksTheWriterAndLosesNothing(Step step) throws Exception {
     byte[] model = create(file, GROUP);
-    Step.Listener before = Step.listener;
-    try (Overwriter writer = fs.openForOverwrite(file)) {
+    try (Overwriter writer = fs.openForOverwrite(file);
+        var fault = failingAt(step, IllegalStateException::new)) {
       overwrite(writer, model, 7, 100);
-      Step.listener =
-          reached -> {
-            if (reached == step) {
-              throw new IllegalStateException("unforeseen");
-            }
-          };
       assertCommitBreaks(writer, "unforeseen");
-    } finally {
-      Step.listener = before;
     }
     assertShows(file, model);
     assertTrue(stock.isFileClosed(file));
     overwrite(file, model, 50, 100);
     assertEquals(0, tool("", "commit", folder).status());
+    assertSettled(file, model);
+  }
+
+  @Test
+  void errorWithinAWriteBreaksTheWriter() throws Exception {
+    byte[] model = create(file, GROUP);
+    overwrite(file, model, 7, 100);
+    try (Overwriter writer = fs.openForOverwrite(file)) {
+      try (var fault = failingAt(Step.LOG_CREATED, OutOfMemoryError::new)) {
+        assertThrows(OutOfMemoryError.class, () -> writer.write(0, bytes(9), 0, 9));
+      }
+      assertCommitBreaks(writer, "unforeseen");
+    }
+    assertEquals(0, tool("", "commit", file).status());
     assertSettled(file, model);
   }
 

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.stripeline.hdfs.archive.Jobs;
 import io.stripeline.hdfs.client.StripelineFileSystem;
+import io.stripeline.hdfs.drafts.Step;
 import io.stripeline.hdfs.writes.Overwriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -15,7 +16,9 @@ import java.nio.file.Files;
 import java.security.PrivilegedExceptionAction;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.crypto.key.KeyProvider;
 import org.apache.hadoop.fs.FileStatus;
@@ -210,6 +213,18 @@ abstract class WriteFixture {
     assertEquals(List.of(path.getName()), names(stock, path.getParent()));
     assertFalse(stock.listXAttrs(path).toString().contains("pending"));
     assertShows(path, content);
+  }
+
+  /** Until it is closed, reaching {@code step} throws an error whose message is "unforeseen". */
+  static AutoCloseable failingAt(Step step, Function<String, ? extends Throwable> error) {
+    Step.Listener before = Step.listener;
+    Step.listener =
+        reached -> {
+          if (reached == step) {
+            ExceptionUtils.rethrow(error.apply("unforeseen"));
+          }
+        };
+    return () -> Step.listener = before;
   }
 
   void assertNoStripedDraft() throws IOException {

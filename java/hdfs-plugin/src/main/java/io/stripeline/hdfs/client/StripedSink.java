@@ -1,6 +1,7 @@
 package io.stripeline.hdfs.client;
 
 import io.stripeline.hdfs.PrivateField;
+import io.stripeline.hdfs.tools.Terminal;
 import io.stripeline.hdfs.writes.Appender;
 import io.stripeline.hdfs.writes.Writes;
 import java.io.ByteArrayOutputStream;
@@ -41,7 +42,7 @@ final class StripedSink extends OutputStream
   private ByteArrayOutputStream held;
   private Boolean isOptedIn;
   private volatile Appender appender;
-  private volatile IOException failure;
+  private volatile Throwable failure;
   private boolean closed;
 
   /** For a new file. {@code stock} is Hadoop's wrapper of {@code striped}. */
@@ -72,9 +73,9 @@ final class StripedSink extends OutputStream
   }
 
   private void checkUnbroken() throws IOException {
-    IOException cause = failure;
+    Throwable cause = failure;
     if (cause != null) {
-      throw new IOException(cause.getMessage(), cause);
+      throw new IOException(Terminal.describe(cause), cause);
     }
   }
 
@@ -90,8 +91,8 @@ final class StripedSink extends OutputStream
   private void releaseToStock() throws IOException {
     try {
       releaseTo(stock);
-    } catch (IOException | RuntimeException e) {
-      failure = new IOException(e);
+    } catch (Throwable e) {
+      failure = e;
       throw e;
     }
   }
@@ -140,14 +141,14 @@ final class StripedSink extends OutputStream
               });
       try {
         releaseTo(next);
-      } catch (IOException e) {
+      } catch (Throwable e) {
         failure = e; // Before another thread's flush can find the appender.
         throw e;
       } finally {
         appender = next;
       }
       return next;
-    } catch (IOException e) {
+    } catch (Throwable e) {
       failure = hasEnded[0] ? e : null;
       throw e;
     }
@@ -194,7 +195,8 @@ final class StripedSink extends OutputStream
       if (!closed && !isOptedIn()) {
         releaseToStock();
       }
-      return held == null && Boolean.FALSE.equals(isOptedIn) ? stock.getWrappedStream() : this;
+      boolean isStock = failure == null && held == null && Boolean.FALSE.equals(isOptedIn);
+      return isStock ? stock.getWrappedStream() : this;
     } catch (IOException e) {
       return this;
     }
@@ -226,10 +228,10 @@ final class StripedSink extends OutputStream
     writes.forget(this);
     try (OutputStream last = appender != null ? appender : stock) {
       if (failure != null) {
-        IOException cause = failure;
+        Throwable cause = failure;
         failure = null;
         held = null;
-        throw new IOException(cause.getMessage(), cause);
+        throw new IOException(Terminal.describe(cause), cause);
       }
       releaseTo(last);
     }

@@ -35,7 +35,7 @@ public final class Appender extends OutputStream {
   private DFSOutputStream tail;
   private Boolean dropsBehind;
   private Future<?> folding = CompletableFuture.completedFuture(null);
-  private IOException failure;
+  private Throwable failure;
   private boolean closed;
 
   /** The claim's folder is empty, its file closed, and one more group admitted. */
@@ -79,7 +79,7 @@ public final class Appender extends OutputStream {
           foldInBackground();
         }
       }
-    } catch (IOException e) {
+    } catch (Throwable e) {
       failure = e;
       throw e;
     }
@@ -155,7 +155,7 @@ public final class Appender extends OutputStream {
       } else if (flushed != null) {
         flushed.hsync(flags);
       }
-    } catch (IOException e) {
+    } catch (Throwable e) {
       synchronized (this) {
         // Another thread may have ended that tail, and so synced it.
         if (tail == flushed || failure != null) {
@@ -189,7 +189,7 @@ public final class Appender extends OutputStream {
         endTail();
       }
       awaitFold();
-    } catch (IOException e) {
+    } catch (Throwable e) {
       failure = e;
       IOUtils.closeStreams(tail, this::awaitFold, claim);
       throw e;

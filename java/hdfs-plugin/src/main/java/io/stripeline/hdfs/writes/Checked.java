@@ -6,8 +6,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writers clean up, try again and remember that they are broken only after an {@link IOException}.
- * Hadoop's striped streams also throw unchecked exceptions, as when DataNodes fail.
+ * Hadoop's striped streams also throw unchecked exceptions, as when DataNodes fail. Writers try
+ * another way only after an {@link IOException}, and programs expect one.
  */
 final class Checked {
   private static final Logger LOG = LoggerFactory.getLogger(Checked.class);

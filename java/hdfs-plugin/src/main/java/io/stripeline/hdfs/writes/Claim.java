@@ -112,7 +112,7 @@ final class Claim implements Closeable {
       }
       claim.check();
       return claim;
-    } catch (IOException e) {
+    } catch (Throwable e) {
       claim.dropAfter(e);
       throw e;
     }
@@ -199,7 +199,7 @@ final class Claim implements Closeable {
       namenode.rename2(draft, folder.child(name), Options.Rename.NONE);
       check();
       return part;
-    } catch (IOException e) {
+    } catch (Throwable e) {
       IOUtils.closeStream(part);
       throw e;
     }
@@ -219,11 +219,12 @@ final class Claim implements Closeable {
   }
 
   /** For a folder that has no writes, and a caller that has failed. */
-  void dropAfter(Exception cause) {
+  void dropAfter(Throwable cause) {
     try {
       drop();
     } catch (IOException e) {
       cause.addSuppressed(e);
+    } finally {
       close();
     }
   }

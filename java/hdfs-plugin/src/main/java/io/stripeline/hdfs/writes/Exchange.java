@@ -19,8 +19,8 @@ final class Exchange {
     claim.check();
     claim.hdfs.reopen(Names.inode(claim.fileId), Leases.holderFor(claim));
     try {
-      Checked.run(() -> swapUnderLease(writes, claim, file, copyId));
-    } catch (IOException e) {
+      swapUnderLease(writes, claim, file, copyId);
+    } catch (Throwable e) {
       try {
         claim.check();
         Leases.endExchange(claim);

@@ -146,7 +146,7 @@ final class Fold {
     StripedDraft segment = new StripedDraft(claim, draft, file);
     try (DFSInputStream in = hdfs.open(Names.inode(tail.getFileId()))) {
       Checked.run(() -> segment.copy(tail.getLen(), in::readFully));
-    } catch (IOException e) {
+    } catch (Throwable e) {
       removeSegment(segment.id, e);
       throw e;
     }
@@ -186,6 +186,9 @@ final class Fold {
       removeSegment(segment.getFileId(), e);
       claim.check();
       throw new IOException(Terminal.describe(e), e);
+    } catch (RuntimeException | Error e) {
+      removeSegment(segment.getFileId(), e);
+      throw e;
     }
     Step.FOLDED.reached();
     HdfsLocatedFileStatus longer = claim.file();
@@ -199,7 +202,7 @@ final class Fold {
     return longer;
   }
 
-  private void removeSegment(long id, IOException cause) {
+  private void removeSegment(long id, Throwable cause) {
     try {
       if (Places.status(namenode, id) != null) {
         namenode.delete(Names.inode(id), false);

@@ -38,7 +38,7 @@ final class Locks {
         Marks.setOrigin(claim.namenode, file);
       }
       return claim;
-    } catch (IOException e) {
+    } catch (Throwable e) {
       claim.dropAfter(e);
       throw e;
     }
@@ -75,7 +75,7 @@ final class Locks {
       claim.findPath();
       new Mirror(namenode, file).applyToAll(folder);
       return claim;
-    } catch (IOException e) {
+    } catch (Throwable e) {
       claim.close();
       throw e;
     }
@@ -92,7 +92,7 @@ final class Locks {
           && folders.size() == 1
           && contents.tails.isEmpty()
           && !contents.logs.isEmpty();
-    } catch (IOException e) {
+    } catch (Throwable e) {
       claim.close();
       throw e;
     }

@@ -30,7 +30,7 @@ public final class Overwriter implements Closeable {
   private long loggedBytes;
   private int logs;
   private long lastLog;
-  private IOException failure;
+  private Throwable failure;
   private boolean closed;
 
   Overwriter(Writes writes, Claim claim, Contents contents) throws IOException {
@@ -97,7 +97,7 @@ public final class Overwriter implements Closeable {
       records++;
       loggedBytes += bytes;
       Step.LOGGED.reached();
-    } catch (IOException e) {
+    } catch (Throwable e) {
       failure = e;
       throw e;
     }
@@ -121,7 +121,7 @@ public final class Overwriter implements Closeable {
       if (logs > 0) {
         claim = writes.finish(claim, report, true);
       }
-    } catch (IOException e) {
+    } catch (Throwable e) {
       failure = e;
       throw e;
     }

@@ -149,8 +149,8 @@ final class Settlement {
     long copyId = new Rewrite(writes, claim, parts, batch).make(report).getFileId();
     Claim next = goesOn ? Claim.create(writes, claim.name(), parts.get(0), copyId) : null;
     try {
-      Checked.run(() -> Exchange.replace(writes, claim, parts.get(0), copyId));
-    } catch (IOException e) {
+      Exchange.replace(writes, claim, parts.get(0), copyId);
+    } catch (Throwable e) {
       if (next != null) {
         next.dropAfter(e);
       }

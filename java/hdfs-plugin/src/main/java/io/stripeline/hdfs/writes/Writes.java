@@ -126,7 +126,7 @@ public final class Writes implements Closeable {
             path + " is not as this stream wrote it, as after a failed write; write it anew");
       }
       return new Appender(this, claim, ended);
-    } catch (IOException e) {
+    } catch (Throwable e) {
       claim.dropAfter(e);
       throw e;
     }
@@ -140,7 +140,7 @@ public final class Writes implements Closeable {
       Leases.closeFile(claim, false);
       Admission.checkRoomForCopy(claim, file, 0);
       return new Appender(this, claim, claim.file());
-    } catch (IOException e) {
+    } catch (Throwable e) {
       claim.dropAfter(e);
       throw e;
     }
@@ -158,7 +158,7 @@ public final class Writes implements Closeable {
       Overwriter overwriter = new Overwriter(this, claim, contents);
       remember(overwriter);
       return overwriter;
-    } catch (IOException e) {
+    } catch (Throwable e) {
       if (contents != null && !contents.hasWrites()) {
         claim.dropAfter(e);
       } else {
@@ -231,11 +231,11 @@ public final class Writes implements Closeable {
     Settlement settlement = new Settlement(this, claim, report);
     try {
       settlement.run(false, goesOn);
-    } catch (IOException e) {
+      sweepNowAndThen(Names.parent(claim.name()));
+    } catch (Throwable e) {
       IOUtils.closeStream(settlement.successor);
       throw e;
     }
-    sweepNowAndThen(Names.parent(claim.name()));
     if (!goesOn || settlement.successor != null) {
       return settlement.successor;
     }
