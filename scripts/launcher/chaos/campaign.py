@@ -175,6 +175,8 @@ class Campaign:
             if pid := victim.pid():
                 if isinstance(victim, Client):
                     self._resources.note(name, "hadoop_pools", victim.get().empty_hadoop_pools())
+                    # Our clients' idle connections do not lapse, so every rest counts.
+                    self._resources.sample_when_quiet(name, pid)
                 heap = int(helpers[name].metric("heap_bytes")) if name in helpers else None
                 self._resources.sample(name, pid, heap)
 
@@ -182,7 +184,8 @@ class Campaign:
         time.sleep(_QUIET_SECONDS)
         self._watch()
         for name in WITNESSES:
-            if pid := self._victims[name].pid():
+            victim = self._victims[name]
+            if not isinstance(victim, Client) and (pid := victim.pid()):
                 self._resources.sample_when_quiet(name, pid)
 
     def _insist(self, what: str, attempt: Callable[[], None]) -> None:
