@@ -44,7 +44,7 @@ class Report:
         results = self.to_json(scenario)["results"]
         baseline = next(iter(results))
         lines = [scenario, *(f"  {key}: {value}" for key, value in self.setup.items()), ""]
-        row = "{:<20}{:>9}{:>14}{:>13}{:>16}{:>10}{:>8}  {}".format
+        row = "{:<20}{:>9}{:>16}{:>13}{:>16}{:>10}{:>8}  {}".format
         headings = ("network MiB", "cross-rack MiB", "disk MiB", "CPU s", "runs")
         lines.append(row("variant", "seconds", f"x {baseline}", *headings))
         for name, result in results.items():
