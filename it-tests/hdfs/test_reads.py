@@ -14,6 +14,7 @@ import pytest
 from launcher import paths
 from launcher.cluster.cluster import Cluster
 from launcher.cluster.hdfs_client import RS_6_3, BlockGroup
+from launcher.cluster.process import open_descriptors
 from launcher.cluster.reader import running_reader
 from launcher.errors import LauncherError
 from launcher.toolchain.hadoop import QUICK_JVM
@@ -118,8 +119,9 @@ def test_hadoop_19341_ten_thousand_streams_leave_nothing_behind(
             reader.collect_garbage()
             process = Path(f"/proc/{reader.process.pid}")
             pages = int((process / "statm").read_text().split()[1])
-            counts = (len(list((process / folder).iterdir())) for folder in ("fd", "task"))
-            return pages * os.sysconf("SC_PAGE_SIZE") // MIB, *counts
+            resident = pages * os.sysconf("SC_PAGE_SIZE") // MIB
+            threads = len(list((process / "task").iterdir()))
+            return resident, open_descriptors(reader.process.pid), threads
 
         early, late = churn(2000), churn(8000)
         record(f"MiB, descriptors and threads after 2,000 streams: {early}; 10,000: {late}")
