@@ -146,17 +146,35 @@ class FlushTest extends WriteFixture {
     byte[] content = create(file, GROUP + 11);
     int most = 0;
     for (int round = 0; round < 70; round++) {
-      byte[] more = bytes(11);
-      try (var out = fs.append(file)) {
-        assertEquals(content.length, out.getPos());
-        out.write(more);
-      }
-      content = join(content, more);
+      content = appended(content);
       most = Math.max(most, groups(file).size());
     }
     assertSettled(file, content);
     assertEquals(65, most);
     assertEquals(8, groups(file).size());
+  }
+
+  @Test
+  void uncheckedFailureOfAMergeDoesNotFailAnAppend() throws Exception {
+    byte[] content = create(file, GROUP + 11);
+    try (var fault = failingAt(Step.LEASED, IllegalStateException::new)) {
+      for (int round = 0; round < 64; round++) {
+        content = appended(content);
+      }
+    }
+    assertSettled(file, content);
+    assertEquals(66, groups(file).size());
+    assertSettled(file, appended(content));
+    assertEquals(2, groups(file).size());
+  }
+
+  private byte[] appended(byte[] content) throws IOException {
+    byte[] more = bytes(11);
+    try (var out = fs.append(file)) {
+      assertEquals(content.length, out.getPos());
+      out.write(more);
+    }
+    return join(content, more);
   }
 
   @Test

@@ -136,7 +136,7 @@ final class Settlement {
   /** The file is whole without it. */
   private void merge(List<HdfsLocatedFileStatus> parts, Batch none) throws IOException {
     try {
-      rewrite(parts, none, false);
+      Checked.run(() -> rewrite(parts, none, false));
     } catch (InterruptedIOException | LeaseExpiredException e) {
       throw e;
     } catch (IOException e) {
