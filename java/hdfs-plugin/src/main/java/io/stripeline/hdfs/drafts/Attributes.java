@@ -96,8 +96,14 @@ public final class Attributes {
 
   public static List<XAttr> extendedAttributes(ClientProtocol namenode, String path)
       throws IOException {
+    return extendedAttributes(namenode, path, null);
+  }
+
+  /** Those {@code named}, or with null all. A NameNode that has them switched off has none. */
+  public static List<XAttr> extendedAttributes(
+      ClientProtocol namenode, String path, List<XAttr> named) throws IOException {
     try {
-      List<XAttr> found = namenode.getXAttrs(path, null);
+      List<XAttr> found = namenode.getXAttrs(path, named);
       return found == null ? Collections.emptyList() : found;
     } catch (IOException e) {
       if (String.valueOf(e.getMessage()).contains("dfs.namenode.xattrs.enabled")) {

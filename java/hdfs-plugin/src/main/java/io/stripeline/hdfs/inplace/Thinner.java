@@ -90,7 +90,9 @@ public final class Thinner implements Closeable {
     }
     if (earlier != null && !earlier.removeIf(isSpare(earlier)) && !earlier.isGone()) {
       throw new Skip(
-          "busy", "it still has its earlier parity; run again once the guard has collected that");
+          "busy",
+          "it has another job's parity; run again later, since the guard collects parity that"
+              + " neither the file nor a snapshot needs");
     }
   }
 
