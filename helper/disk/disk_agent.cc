@@ -18,7 +18,9 @@ DiskAgent::DiskAgent(const DiskAccess& access, std::string volume, std::shared_p
   shared_->waker = access.waker;
 }
 
-DiskAgent::~DiskAgent() { queues_.Dispose(volume_, std::move(shared_), close_patience_); }
+DiskAgent::~DiskAgent() {
+  if (shared_) queues_.Dispose(volume_, std::move(shared_), close_patience_);
+}
 
 Status DiskAgent::Start(Millis patience, std::function<Status()> job, uint64_t read_bytes) {
   shared_->working = true;

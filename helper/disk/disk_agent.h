@@ -47,6 +47,12 @@ class DiskAgent {
   // Whether the last job has ended. Fails if that job did, or if the volume has hung.
   Result<bool> Idle() const;
 
+  bool working() const { return shared_->working; }
+
+  // Drops a subject that has nothing left to close, which spares the volume's threads. Only while
+  // not working(), and as the last call.
+  void DropSubject() { shared_.reset(); }
+
   // The time spent in jobs so far.
   uint64_t nanos() const { return shared_->nanos; }
 

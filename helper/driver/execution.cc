@@ -12,6 +12,9 @@ namespace {
 
 // How long End waits for an answer whose only use is that its connection can be pooled.
 constexpr Millis kPoolingPatience{500};
+// Waking for each node's answer would be much of a short read's cost. So for this long, a wait on
+// behalf of a client heeds only what should come last.
+constexpr Millis kDoze{2};
 
 wire::DriverMessage AdmitMessage(bool wait) {
   wire::DriverMessage message;
@@ -121,7 +124,7 @@ Result<ExecutionReport> Execution::RunOpened() {
   steps_finished_ = true;
   SL_ASSIGN(ExecutionReport report, Report());
   report.seconds = seconds;
-  report.activities = CollectActivities();
+  report.activities = ActivitiesOf(participants_);
   return report;
 }
 
@@ -210,6 +213,7 @@ Status Execution::Start() {
   wire::Start& start = *message.mutable_start();
   start.set_fingerprint_seed(fingerprint_seed_);
   start.set_position_limit(told_limit_.emplace(control_.position_limit()));
+  start.set_may_end(order_.client.has_value());
   if (order_.layout) {
     start.mutable_layout()->set_type(static_cast<uint32_t>(order_.layout->type));
     start.mutable_layout()->set_chunk_bytes(order_.layout->chunk_bytes);
@@ -272,51 +276,9 @@ Status Execution::AwaitOptionalSteps() {
 Result<ExecutionReport> Execution::Report() {
   ExecutionReport report{fingerprint_seed_};
   for (const Participant& participant : participants_) {
-    if (!participant.finished()) {
-      const Mishap mishap = participant.mishap().value_or(
-          Mishap{MakeError(ErrorCode::kProtocol, "{} answered out of turn", participant.address()),
-                 participant.node()});
-      if (!participant.optional()) return Fail(mishap);
-      report.dropped.push_back(mishap);
-      continue;
-    }
-    const wire::Finished& finished = *participant.finished();
-    for (const auto& [label, bytes] : finished.digests()) {
-      Digest digest{};
-      if (bytes.size() != digest.size()) {
-        return Fail(
-            {MakeError(ErrorCode::kProtocol, "{} sent a malformed digest", participant.address()),
-             participant.node()});
-      }
-      std::copy(bytes.begin(), bytes.end(), digest.begin());
-      AddMultiple(report.digests[label], 1, digest);
-    }
-    for (const wire::Failure& failure : finished.dropped()) {
-      report.dropped.push_back(participant.ToMishap(failure));
-    }
-    for (const auto& [receiver, bytes] : finished.sent_bytes()) {
-      if (bytes > 0) report.transfers.push_back({participant.node(), receiver, bytes});
-    }
-    report.staged_bytes += finished.staged_bytes();
-    report.compute_nanos += finished.compute_nanos();
-    report.read_nanos = std::max(report.read_nanos, finished.read_nanos());
-    report.write_nanos = std::max(report.write_nanos, finished.write_nanos());
+    if (std::optional<Mishap> mishap = report.Add(participant)) return Fail(*std::move(mishap));
   }
   return report;
-}
-
-Activities Execution::CollectActivities() const {
-  using Role = NodeActivity::Role;
-  Activities activities;
-  for (const Participant& each : participants_) {
-    const std::optional<wire::Finished>& finished = each.finished();
-    const bool failed = finished ? !finished->dropped().empty() : each.mishap().has_value();
-    if (each.optional() && failed) continue;
-    const Role role = each.optional() ? Role::kSpare : Role::kSource;
-    activities[each.node()] = {each.may_have_staged() ? Role::kTarget : role, finished.has_value(),
-                               finished ? finished->activity() : each.progress().activity()};
-  }
-  return activities;
 }
 
 Status Execution::Seal() {
@@ -394,9 +356,10 @@ Status Execution::AwaitAnswers() {
 }
 
 Status Execution::Await(const Condition& condition) {
+  const TimePoint doze_end = order_.client ? Clock::now() + kDoze : TimePoint();
   while (true) {
     WaitSet waits(Clock::now() + kPeerHeartbeat);
-    SL_TRY(PollParticipants(waits));
+    SL_TRY(PollParticipants());
     SL_TRY(PollOrderedStreams(waits));
     if (condition(waits)) return {};
     if (const Status may_go_on = control_.Check(); !may_go_on.ok())
@@ -408,11 +371,26 @@ Status Execution::Await(const Condition& condition) {
       message.mutable_advance()->set_position_limit(told_limit_.emplace(control_.position_limit()));
       Tell(message, /*answered=*/false);
     }
+    HeedParticipants(waits, doze_end);
     waits.Wait(control_.waker());
   }
 }
 
-Status Execution::PollParticipants(WaitSet& waits) {
+void Execution::HeedParticipants(WaitSet& waits, TimePoint doze_end) const {
+  const bool dozes = Clock::now() < doze_end;
+  if (dozes) waits.Until(doze_end);
+  const Participant* last_awaited = nullptr;
+  for (const Participant& participant : participants_) {
+    if (!dozes || participant.has_unsent()) {
+      participant.Await(waits);
+    } else if (participant.awaited()) {
+      last_awaited = &participant;
+    }
+  }
+  if (last_awaited != nullptr && ordered_streams_.empty()) last_awaited->Await(waits);
+}
+
+Status Execution::PollParticipants() {
   const Mishap* worst = nullptr;
   uint64_t staged_bytes = 0;
   for (Participant& participant : participants_) {
@@ -426,7 +404,6 @@ Status Execution::PollParticipants(WaitSet& waits) {
         worst = &*mishap;  // A node's own failure explains the broken streams that others report.
       }
     }
-    participant.Await(waits);
   }
   control_.staged_bytes = staged_bytes;
   if (worst != nullptr && !steps_finished_) return Fail(*worst);
@@ -479,7 +456,7 @@ Status Execution::CheckMovement() {
 Status Execution::Watch() {
   if (!next_watch_ || Clock::now() < *next_watch_) return {};
   next_watch_ = Clock::now() + kPeerHeartbeat;
-  const Status may_go_on = order_.watch(CollectActivities());
+  const Status may_go_on = order_.watch(ActivitiesOf(participants_));
   return may_go_on.ok() ? may_go_on : Fail({may_go_on.error()});
 }
 

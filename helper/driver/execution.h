@@ -7,14 +7,12 @@
 #include <vector>
 
 #include "base/random.h"
-#include "coding/fingerprint.h"
-#include "helper/driver/activities.h"
+#include "helper/driver/execution_report.h"
 #include "helper/driver/hedge.h"
 #include "helper/driver/job_control.h"
 #include "helper/driver/participant.h"
 #include "helper/engine/engine.h"
 #include "helper/engine/stream_input.h"
-#include "plan/cost.h"
 
 namespace stripeline {
 
@@ -42,25 +40,6 @@ struct ExecutionOrder {
   std::optional<ChecksumLayout> layout;  // For staged blocks. By default, that of the first read.
   std::optional<uint64_t> fingerprint_seed;  // By default, a fresh one.
   bool stock_can_do_it = false;              // Nodes that are switched off then refuse it.
-};
-
-struct ExecutionReport {
-  // Zeros for a label that no sink had, which is the digest of an empty block.
-  Digest DigestOf(uint32_t label) const {
-    const auto found = digests.find(label);
-    return found == digests.end() ? Digest{} : found->second;
-  }
-
-  uint64_t fingerprint_seed = 0;
-  std::map<uint32_t, Digest> digests;  // By label.
-  std::vector<Mishap> dropped;         // Optional steps that did not finish.
-  std::vector<Transfer> transfers;     // What really flowed, in the cost model's terms.
-  uint64_t staged_bytes = 0;           // These two on all nodes.
-  uint64_t compute_nanos = 0;
-  uint64_t read_nanos = 0;  // These two on the slowest.
-  uint64_t write_nanos = 0;
-  double seconds = 0;  // That the required steps ran.
-  Activities activities;
 };
 
 // Drives one attempt at any plan across its nodes, and those that resume it. One thread uses it,
@@ -109,13 +88,13 @@ class Execution {
   Status AwaitSteps();
   Status AwaitOptionalSteps();
   Result<ExecutionReport> Report();
-  Activities CollectActivities() const;
   TimePoint EndDeadline(const Participant& participant, TimePoint start) const;
 
   // These keep in touch with every node meanwhile, and fail as soon as a required one does.
   Status AwaitAnswers();
   Status Await(const Condition& condition);
-  Status PollParticipants(WaitSet& waits);
+  Status PollParticipants();
+  void HeedParticipants(WaitSet& waits, TimePoint doze_end) const;
   Status PollOrderedStreams(WaitSet& waits);
   Status CheckMovement();
   Status Watch();

@@ -19,8 +19,9 @@ void Participant::Connect(ConnectionPool& pool, AttemptId attempt) {
 }
 
 void Participant::Send(const wire::DriverMessage& message, bool answered) {
-  if (!connected()) return;
+  if (!listens()) return;
   awaited_ |= answered;
+  may_end_ = message.start().may_end();
   told_to_open_ |= message.has_open();
   if (message.has_yield()) admission_.set_admitted(false);
   last_sent_ = Clock::now();
@@ -29,7 +30,7 @@ void Participant::Send(const wire::DriverMessage& message, bool answered) {
 }
 
 void Participant::Poll(Millis stall_timeout) {
-  if (!connected()) return;
+  if (!listens()) return;
   if (const Status exchanged = Exchange(stall_timeout); !exchanged.ok()) Drop(exchanged.error());
   // After `end` nothing more may be sent: the connection could be pooled with it unread.
   if (!ending_ && Clock::now() >= last_sent_ + kPeerHeartbeat) {
@@ -40,7 +41,7 @@ void Participant::Poll(Millis stall_timeout) {
 }
 
 void Participant::Await(WaitSet& waits) const {
-  if (!connected()) return;
+  if (!listens()) return;
   channel_->Await(waits);
   if (!ending_) waits.Until(last_sent_ + kPeerHeartbeat);
 }
@@ -68,7 +69,7 @@ void Participant::Drop(const Error& why) {
 }
 
 void Participant::Release(ConnectionPool& pool) {
-  if (connected() && ending_ && !awaited_ && !channel_->mid_message()) {
+  if (connected() && ended_ && !channel_->mid_message()) {
     pool.Give(std::move(*channel_).TakeSocket());
   }
   channel_.reset();
@@ -84,7 +85,7 @@ Mishap Participant::ToMishap(const wire::Failure& failure) const {
 Status Participant::Exchange(Millis stall_timeout) {
   SL_TRY(channel_->Flush());
   wire::ParticipantMessage message;
-  while (!ending_ || awaited_) {
+  while (listens()) {
     SL_ASSIGN(const bool received, channel_->Receive(message));
     if (!received) break;
     last_heard_ = Clock::now();
@@ -118,7 +119,13 @@ void Participant::Record(const wire::ParticipantMessage& message) {
     finished_ = message.finished();
     last_advanced_ = last_heard_;
   }
-  if (message.has_ended() || !ending_) awaited_ = false;
+  if (message.finished().ended()) {
+    ending_ = true;
+    // What was sent since `start` has reached the node's server, in place of a first message.
+    if (!may_end_) Drop(MakeError(ErrorCode::kUnavailable, "{} has left the plan", address_));
+  }
+  ended_ = ending_ && (message.has_ended() || message.finished().ended());
+  if (ended_ || !ending_) awaited_ = false;
 }
 
 }  // namespace stripeline

@@ -29,7 +29,7 @@ class Participant {
   void End();
   // Hangs up, recording `why` unless there is an earlier mishap.
   void Drop(const Error& why);
-  // Hangs up, or pools the connection if `end` was answered.
+  // Hangs up, or pools the connection if the node has ended its session.
   void Release(ConnectionPool& pool);
 
   const std::string& node() const { return node_; }
@@ -37,6 +37,7 @@ class Participant {
   bool optional() const { return optional_; }
   bool may_have_staged() const { return stages_blocks_ && told_to_open_; }
   bool connected() const { return channel_.has_value(); }
+  bool has_unsent() const { return listens() && !channel_->flushed(); }
   bool ending() const { return ending_; }
   bool awaited() const { return awaited_ && connected(); }
   const std::optional<Mishap>& mishap() const { return mishap_; }
@@ -55,6 +56,7 @@ class Participant {
   Mishap ToMishap(const wire::Failure& failure) const;
 
  private:
+  bool listens() const { return connected() && !ended_; }
   Status Exchange(Millis stall_timeout);
   void Record(const wire::ParticipantMessage& message);
 
@@ -65,7 +67,9 @@ class Participant {
   std::optional<ControlChannel> channel_;
   bool awaited_ = false;
   bool told_to_open_ = false;
+  bool may_end_ = false;  // Whether the last message sent was a `start` that allows it.
   bool ending_ = false;
+  bool ended_ = false;
   TimePoint last_sent_;
   TimePoint last_heard_;
   TimePoint last_advanced_;

@@ -77,6 +77,10 @@ BlockInput::BlockInput(std::shared_ptr<Subject> subject, size_t piece_bytes,
                             : std::min(kFirstPieceBytes, piece_bytes)),
       unrequested_bytes_(TotalBytes(subject_.read.ranges)) {}
 
+BlockInput::~BlockInput() {
+  if (!agent_.working() && subject_.reader->CloseAtOnce()) agent_.DropSubject();
+}
+
 Result<ByteView> BlockInput::Peek() {
   if (!ready_.empty()) return ready_;
   // Once the disk has had to help, a piece is always on its way.

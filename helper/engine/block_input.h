@@ -16,6 +16,7 @@ class BlockInput final : public InputPort {
  public:
   BlockInput(const BlockRead& read, std::unique_ptr<BlockReader> reader, size_t piece_bytes,
              const DiskAccess& disks);
+  ~BlockInput() override;
 
   // Starts the first read, so that a node's disks all work while its streams connect.
   Status Prefetch() { return ReadFromMemory() ? Status() : StartRead(); }

@@ -1,5 +1,8 @@
 #include "helper/engine/block_input.h"
 
+#include <future>
+#include <thread>
+
 #include "helper/testing/slow_volume.h"
 #include "helper/testing/test_cluster.h"
 #include "plan/testing/reference.h"
@@ -32,6 +35,33 @@ class PartlyCachedBlock final : public BlockReader {
   const Bytes& bytes_;
   const size_t cached_bytes_;
   std::vector<size_t>& disk_reads_;
+  const std::string volume_ = "v";
+};
+
+// Offers to close at once. Its reads from disk last until `released`.
+class BorrowedBlock final : public BlockReader {
+ public:
+  BorrowedBlock(bool cached, std::shared_future<void> released,
+                std::promise<std::thread::id> closer)
+      : cached_(cached), released_(std::move(released)), closer_(std::move(closer)) {}
+  ~BorrowedBlock() override { closer_.set_value(std::this_thread::get_id()); }
+
+  const std::string& volume() const override { return volume_; }
+  ChecksumLayout layout() const override { return {}; }
+  Status Read(uint64_t /*offset*/, MutableByteView /*out*/) override {
+    released_.wait();
+    return {};
+  }
+  bool ReadFromMemory(uint64_t /*offset*/, MutableByteView /*out*/) override { return cached_; }
+  bool CloseAtOnce() override {
+    EXPECT_TRUE(cached_) << "another reader would get the block in the middle of a read";
+    return true;
+  }
+
+ private:
+  const bool cached_;
+  const std::shared_future<void> released_;
+  std::promise<std::thread::id> closer_;
   const std::string volume_ = "v";
 };
 
@@ -82,6 +112,23 @@ TEST_F(BlockInputTest, OnlyBackgroundWorkTakesSmallPiecesOfASlowDisk) {
 TEST_F(BlockInputTest, TurnsToTheDiskInTheMiddleOfAPiece) {
   ExpectExact({{7, 5000, 50'000, 120}}, kMiB + 123);
   EXPECT_FALSE(disk_reads_.empty());
+}
+
+TEST_F(BlockInputTest, ClosesOnItsOwnThreadOnlyWhileNoReadIsOut) {
+  for (const bool cached : {true, false}) {
+    std::promise<void> release;
+    std::promise<std::thread::id> closer;
+    std::future<std::thread::id> closed_by = closer.get_future();
+    {
+      BlockInput input(
+          {{.bytes = 10}, Span(0, 10)},
+          std::make_unique<BorrowedBlock>(cached, release.get_future(), std::move(closer)), kMiB,
+          {queues_, DiskPatience::For(std::chrono::minutes(1)), 0, *Waker::Make()});
+      ASSERT_TRUE(IsOk(input.Prefetch()));
+    }
+    release.set_value();
+    EXPECT_EQ(closed_by.get() == std::this_thread::get_id(), cached);
+  }
 }
 
 }  // namespace

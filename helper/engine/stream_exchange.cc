@@ -23,13 +23,15 @@ Status StreamExchange::Pull(const StreamKey& key, Socket socket) {
   }
   offer->second.pulled = true;
   offer->second.socket = std::move(socket);
-  offer->second.waker->Wake();
+  if (offer->second.missed) offer->second.waker->Wake();
   return {};
 }
 
 std::optional<Socket> StreamExchange::Collect(const StreamKey& key) {
   const std::lock_guard lock(mutex_);
-  return std::exchange(offers_.at(key).socket, std::nullopt);
+  Entry& offer = offers_.at(key);
+  offer.missed = !offer.socket;
+  return std::exchange(offer.socket, std::nullopt);
 }
 
 }  // namespace stripeline

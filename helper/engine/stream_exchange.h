@@ -27,7 +27,8 @@ class StreamExchange {
   // `recycle` gets each connection back once its stream is wholly sent.
   explicit StreamExchange(std::function<void(Socket)> recycle) : recycle_(std::move(recycle)) {}
 
-  // kAlreadyExists if the stream is on offer. `waker` is woken when its receiver arrives.
+  // kAlreadyExists if the stream is on offer. `waker` is woken when its receiver arrives, if
+  // Collect has looked for it before.
   Status Offer(const StreamKey& key, std::shared_ptr<Waker> waker);
   void Withdraw(const StreamKey& key);
 
@@ -42,6 +43,7 @@ class StreamExchange {
   struct Entry {
     std::shared_ptr<Waker> waker;
     bool pulled = false;
+    bool missed = false;  // Collect has come in vain.
     std::optional<Socket> socket;
   };
 

@@ -11,6 +11,8 @@ Status ParticipantService::Handle(ControlChannel channel, wire::DriverMessage fi
     const StreamKey key{channel.attempt(), ordered, ordered ? pull.ordered_label() : pull.stream()};
     return host_.engine.exchange.Pull(key, std::move(channel).TakeSocket());
   }
+  // It has crossed a `finished` that ended its session, so its driver hangs up too.
+  if (first.has_alive() || first.has_end()) return {};
   if (!first.has_prepare()) {
     return MakeError(ErrorCode::kProtocol, "{} began with neither a plan nor a pull of protocol {}",
                      channel.socket().peer(), kProtocolVersion);

@@ -76,10 +76,12 @@ void PeerServer::Stop() {
   idle_.clear();
 }
 
+// The server's thread sleeps on until the connection's next request, or anything else, wakes it.
 void PeerServer::Park(Socket socket) {
   const std::lock_guard lock(mutex_);
+  Register(epoll_, socket.fd());
+  if (socket.HoldsBytes()) waker_->Wake();
   parked_.push_back(std::move(socket));
-  waker_->Wake();
 }
 
 void PeerServer::Serve() {
@@ -89,13 +91,13 @@ void PeerServer::Serve() {
     const Millis patience = paused_until_ ? kAcceptBackoff : kSweepInterval;
     const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(),
                                    static_cast<int>(patience.count()));
+    for (Socket& socket : TakeParked()) Watch(std::move(socket), /*used=*/true);
     for (int i = 0; i < count; ++i) {
       const int fd = events[i].data.fd;
       if (fd == listener_.fd()) {
         AcceptWaiting();
       } else if (fd == waker_->fd()) {
         waker_->Clear();
-        for (Socket& socket : TakeParked()) Watch(std::move(socket), /*used=*/true);
       } else {
         Read(fd);
       }
@@ -129,7 +131,9 @@ void PeerServer::AcceptWaiting() {
   accepts_paid_until_ = std::max(accepts_paid_until_, now) + rules_.accept_interval;
   if (accepts_paid_until_ > now + kAcceptBurst) PauseAccepting(now + kAcceptBackoff);
   const Status started = socket->StartTls(rules_.tls, rules_.demand);
-  started.ok() ? Watch(*std::move(socket), /*used=*/false) : Refuse(started.error());
+  if (!started.ok()) return Refuse(started.error());
+  Register(epoll_, socket->fd());
+  Watch(*std::move(socket), /*used=*/false);
 }
 
 void PeerServer::PauseAccepting(TimePoint until) {
@@ -144,7 +148,6 @@ void PeerServer::Watch(Socket socket, bool used) {
   }
   const int fd = socket.fd();
   const bool holds_bytes = socket.HoldsBytes();
-  Register(epoll_, fd);
   idle_.emplace(fd, Idle{ControlChannel(std::move(socket)),
                          Clock::now() + (used ? kIdleLimit : rules_.first_request_timeout), used});
   new_connections_ += used ? 0 : 1;

@@ -68,6 +68,7 @@ class PeerServer {
   std::vector<Socket> TakeParked();
   void AcceptWaiting();
   void PauseAccepting(TimePoint until);
+  // `socket` is in the epoll set already.
   void Watch(Socket socket, bool used);
   ControlChannel Remove(int fd);
   void Read(int fd);

@@ -181,6 +181,7 @@ Status Session::Listen() {
 }
 
 Status Session::Obey(const wire::DriverMessage& message) {
+  may_end_ = assignment_.client && message.start().may_end();
   if (message.has_end()) phase_ = Phase::kEnding;
   if (message.has_alive() || phase_ == Phase::kEnding) return {};
   if (message.has_keep() && phase_ != Phase::kSealing) {
@@ -313,9 +314,17 @@ Status Session::RunSteps(Stall& stall) {
       return {};
     }
   }
-  phase_ = Phase::kFinished;
+  return Finish();
+}
+
+Status Session::Finish() {
+  wire::ParticipantMessage message = FinishedMessage(*work_, *meter_);
+  message.mutable_finished()->set_ended(may_end_);
+  phase_ = may_end_ ? Phase::kEnded : Phase::kFinished;
   CountTraffic();
-  return channel_.Send(FinishedMessage(*work_, *meter_));
+  // First, so that the client's next read finds the slot and the open blocks free.
+  if (may_end_) DropWork();
+  return channel_.Send(message);
 }
 
 Status Session::SealBlocks() {

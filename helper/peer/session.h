@@ -68,6 +68,7 @@ class Session {
   Status Work(Stall& stall);
   Status FinishOpening();
   Status RunSteps(Stall& stall);
+  Status Finish();
   Status SealBlocks();
   Status KeepBlocks();
   Status CloseFiles();
@@ -86,6 +87,7 @@ class Session {
   TimePoint last_heard_ = Clock::now();
   Assignment assignment_;
   bool stock_can_do_it_ = false;
+  bool may_end_ = false;  // Whether the last message heard was a `start` that allows it.
   uint64_t position_limit_ = 0;
   TimePoint next_trickle_;
   std::optional<Slots::Ticket> ticket_;

@@ -9,11 +9,11 @@ constexpr Metrics::Series kWaiting = {"stripeline_slots_waiting", "Plans waiting
 
 }  // namespace
 
-Slots::Ticket::Ticket(Slots& slots, int priority, std::shared_ptr<Waker> waker)
-    : slots_(slots), waker_(std::move(waker)) {
+Slots::Ticket::Ticket(Slots& slots, int priority, std::shared_ptr<Waker> waker) : slots_(slots) {
   const std::lock_guard lock(slots_.mutex_);
   place_ = slots_.queue_.emplace(priority, this);
   slots_.GrantFreeSlots();
+  waker_ = std::move(waker);
 }
 
 Slots::Ticket::~Ticket() {
@@ -45,7 +45,7 @@ void Slots::GrantFreeSlots() {
   for (; in_use_ < count_ && !queue_.empty(); ++in_use_) {
     Ticket& ticket = *queue_.extract(queue_.begin()).mapped();
     ticket.granted_ = true;
-    ticket.waker_->Wake();
+    if (ticket.waker_) ticket.waker_->Wake();
   }
   peak_ = std::max(peak_, in_use_);
   metrics_.Set(kInUse, static_cast<double>(in_use_), labels_);

@@ -26,7 +26,7 @@ class Slots {
     friend class Slots;
 
     Slots& slots_;
-    const std::shared_ptr<Waker> waker_;  // Woken when it is granted.
+    std::shared_ptr<Waker> waker_;  // Woken when it is granted, unless that is at once.
     std::multimap<int, Ticket*>::iterator place_;
     bool granted_ = false;
   };

@@ -253,6 +253,19 @@ TEST(ReadSilenceTest, SilentHelpersAreWaitedForOnlyOnce) {
   EXPECT_EQ(connections, 2);
 }
 
+TEST(ReadSlotsTest, AReadLeavesItsSlotsAndConnectionsToTheNext) {
+  TestCluster cluster(4, [](HelperSettings& settings) {
+    Patient(settings);
+    settings.reads.slots = 2;
+  });
+  const TestGroup group = cluster.AddGroup("xor-2-1", kCell, 2 * kCell);
+  const TestReader reader(cluster, group, {0});
+  for (int i = 0; i < 100; ++i) ASSERT_TRUE(reader.ReadsExactly(0, i, 1000));
+  EXPECT_EQ(cluster.Metric("stripeline_read_retries_total"), 0);
+  EXPECT_EQ(cluster.Metric("stripeline_peer_refusals_total"), 0);
+  EXPECT_LT(cluster.helper(1).reads().pool().dialled(), 30);
+}
+
 TEST(ReadSlotsTest, ReadsAndRepairsDoNotTakeEachOthersSlots) {
   TestCluster cluster(4, [](HelperSettings& settings) {
     Patient(settings);

@@ -18,11 +18,7 @@ class RecentReaders::Borrowed final : public BlockReader {
   Borrowed(std::shared_ptr<RecentReaders> home, Entry entry)
       : home_(std::move(home)), entry_(std::move(entry)) {}
 
-  ~Borrowed() override {
-    if (failed_ || Clock::now() >= entry_.grant.given + kLifetime) return;
-    const std::lock_guard lock(home_->mutex_);
-    if (home_->idle_.size() < kMaxIdle) home_->idle_.push_front(std::move(entry_));
-  }
+  ~Borrowed() override { GoHome(); }
 
   const std::string& volume() const override { return entry_.reader->volume(); }
   ChecksumLayout layout() const override { return entry_.reader->layout(); }
@@ -36,8 +32,18 @@ class RecentReaders::Borrowed final : public BlockReader {
   Status ReadChecksums(uint64_t offset, MutableByteView out) override {
     return Noted(entry_.reader->ReadChecksums(offset, out));
   }
+  bool CloseAtOnce() override { return GoHome(); }
 
  private:
+  bool GoHome() {
+    if (!entry_.reader) return true;
+    if (failed_ || Clock::now() >= entry_.grant.given + kLifetime) return false;
+    const std::lock_guard lock(home_->mutex_);
+    if (home_->idle_.size() >= kMaxIdle) return false;
+    home_->idle_.push_front(std::move(entry_));
+    return true;
+  }
+
   // The DataNode hears of damage only when the block is closed.
   Status Noted(Status outcome) {
     failed_ |= !outcome.ok();

@@ -61,8 +61,22 @@ TEST_F(RecentReadersTest, CloseADamagedBlockAtOnce) {
   EXPECT_EQ(OpenReaders(), 0);
 }
 
+TEST_F(RecentReadersTest, CloseAtOnceOnlyWhatTheyKeepOpen) {
+  const auto sound = Open();
+  EXPECT_TRUE(sound->CloseAtOnce());
+  EXPECT_NE(recent_->Take(block_, "token", now_), nullptr);
+  const auto damaged = Open();
+  EXPECT_FALSE(damaged->Read(1, {}).ok());
+  EXPECT_FALSE(damaged->CloseAtOnce());
+  const auto expired =
+      recent_->Adopt({block_, "token", TimePoint()}, std::make_unique<CountedReader>(count_));
+  EXPECT_FALSE(expired->CloseAtOnce());
+  EXPECT_EQ(OpenReaders(), 3);
+}
+
 TEST_F(RecentReadersTest, AreBounded) {
   for (size_t i = 0; i < RecentReaders::kMaxIdle + 5; ++i) Open();
+  EXPECT_FALSE(Open()->CloseAtOnce());
   EXPECT_EQ(OpenReaders(), RecentReaders::kMaxIdle);
 }
 

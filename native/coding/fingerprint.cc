@@ -18,6 +18,7 @@ constexpr size_t kSums = 4;
 constexpr size_t kTableBytes = 32;
 // Rows draw from the start of the seed's sequence and Finish from here, which no row reaches.
 constexpr uint64_t kFirstFoldDraw = uint64_t{1} << 63;
+constexpr uint64_t kDrawStep = 0x9e3779b97f4a7c15;
 
 uint64_t Mix(uint64_t x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
@@ -26,8 +27,29 @@ uint64_t Mix(uint64_t x) {
 }
 
 // Element `number` of the SplitMix64 sequence that starts at `key`.
-uint64_t Draw(uint64_t key, uint64_t number) {
-  return Mix(key + (number + 1) * 0x9e3779b97f4a7c15);
+uint64_t Draw(uint64_t key, uint64_t number) { return Mix(key + (number + 1) * kDrawStep); }
+
+using Batch = std::array<uint64_t, 512>;
+
+[[gnu::always_inline]] inline void DrawEach(uint64_t key, uint64_t first, Batch& batch) {
+  uint64_t state = key + first * kDrawStep;
+  for (uint64_t& draw : batch) draw = Mix(state += kDrawStep);
+}
+
+#if defined(__x86_64__)
+// The same loop, which the compiler turns into eight draws at a time.
+__attribute__((target("avx512dq"))) void DrawEachWidely(uint64_t key, uint64_t first,
+                                                        Batch& batch) {
+  DrawEach(key, first, batch);
+}
+#endif
+
+// Elements `first` and on. They are most of the arithmetic in a short read.
+void DrawBatch(uint64_t key, uint64_t first, Batch& batch) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512dq")) return DrawEachWidely(key, first, batch);
+#endif
+  DrawEach(key, first, batch);
 }
 
 }  // namespace
@@ -61,9 +83,14 @@ Digest Fingerprinter::Finish() const {
   // factor first leaves 255 products to take, not 16,384.
   const uint64_t key = Mix(seed_);
   std::array<std::array<uint64_t, 2>, 256> columns_by_factor{};
-  for (size_t i = 0; i < sums_.size(); ++i) {
-    columns_by_factor[sums_[i]][0] ^= Draw(key, kFirstFoldDraw + 2 * i);
-    columns_by_factor[sums_[i]][1] ^= Draw(key, kFirstFoldDraw + 2 * i + 1);
+  alignas(64) Batch halves;
+  for (size_t first = 0; first < sums_.size(); first += halves.size() / 2) {
+    DrawBatch(key, kFirstFoldDraw + 2 * first, halves);
+    for (size_t i = 0; i < halves.size() / 2; ++i) {
+      std::array<uint64_t, 2>& columns = columns_by_factor[sums_[first + i]];
+      columns[0] ^= halves[2 * i];
+      columns[1] ^= halves[2 * i + 1];
+    }
   }
   // A factor is the sum of its bits, which leaves 8.
   Digest digest{};

@@ -43,6 +43,10 @@ class BlockReader {
   virtual Status ReadChecksums(uint64_t /*offset*/, MutableByteView /*out*/) {
     return MakeError(ErrorCode::kNotFound, "this store does not show its checksums");
   }
+
+  // Lets go of the block, unless that could block as the destructor may. After true, only the
+  // destructor is left, and it does not block either.
+  virtual bool CloseAtOnce() { return false; }
 };
 
 // A block that nobody can see until it is sealed. Destroying it unsealed removes it.
