@@ -108,6 +108,7 @@ Hedge::Opening Execution::CountOpening() const {
 void Execution::Dismiss() {
   ordered_streams_.clear();
   for (Participant& participant : participants_) {
+    participant.Poll(host_.stall_timeout);  // It may have ended by itself.
     // One that has refused is still worth its connection, which a client must not be able to end.
     const std::optional<Mishap>& mishap = participant.mishap();
     mishap && mishap->error.code == ErrorCode::kTimedOut ? participant.Release(host_.pool)

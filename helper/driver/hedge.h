@@ -20,7 +20,7 @@ class Hedge {
   Hedge(TimePoint start, Millis least_wait, size_t replacements)
       : start_(start), least_wait_(least_wait), replacements_(replacements) {}
 
-  // How long to wait for those that are still awaited. Call it whenever a node answers.
+  // How long to wait for those that are still awaited. Call it soon after a node answers.
   TimePoint Deadline(const Opening& opening, TimePoint now);
 
  private:

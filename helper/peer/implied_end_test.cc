@@ -64,9 +64,10 @@ TEST_F(ImpliedEndTest, FreesTheSlotAndTheConnection) {
     ASSERT_TRUE(node.finished());
     if (node.finished()->ended() && node.connected()) {
       ++clean_rounds;
-      EXPECT_TRUE(Eventually([&] { return Slots() == 0; }));
+      EXPECT_EQ(Slots(), 0);
     }
     node.Release(pool_);
+    ASSERT_TRUE(Eventually([&] { return Slots() == 0; }));
   }
   EXPECT_GT(clean_rounds, 10);
   EXPECT_LE(pool_.dialled(), 21 - clean_rounds);
@@ -100,6 +101,20 @@ TEST_F(ImpliedEndTest, AMessageThatCrossesItCostsOnlyTheConnection) {
     EXPECT_EQ(node.finished()->digests_size(), 1);
     EXPECT_FALSE(node.connected());
   }
+}
+
+TEST_F(ImpliedEndTest, ACrossingMessageIsNoRefusal) {
+  wire::DriverMessage alive;
+  alive.mutable_alive();
+  wire::DriverMessage end;
+  end.mutable_end();
+  for (const wire::DriverMessage& message : {alive, end}) {
+    ControlChannel channel(*Socket::Dial(cluster_.helper(0).address()), AttemptId{1, 1});
+    ASSERT_TRUE(IsOk(channel.Send(message)));
+    EXPECT_TRUE(Eventually([&] { return !channel.Flush().ok() || !channel.socket().IsQuiet(); }));
+  }
+  // The server has done with those once it serves this.
+  Started();
 }
 
 }  // namespace

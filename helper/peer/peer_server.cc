@@ -91,13 +91,14 @@ void PeerServer::Serve() {
     const Millis patience = paused_until_ ? kAcceptBackoff : kSweepInterval;
     const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(),
                                    static_cast<int>(patience.count()));
-    for (Socket& socket : TakeParked()) Watch(std::move(socket), /*used=*/true);
+    WatchParked();
     for (int i = 0; i < count; ++i) {
       const int fd = events[i].data.fd;
       if (fd == listener_.fd()) {
         AcceptWaiting();
       } else if (fd == waker_->fd()) {
         waker_->Clear();
+        WatchParked();
       } else {
         Read(fd);
       }
@@ -114,9 +115,11 @@ void PeerServer::Serve() {
   }
 }
 
-std::vector<Socket> PeerServer::TakeParked() {
-  const std::lock_guard lock(mutex_);
-  return std::exchange(parked_, {});
+void PeerServer::WatchParked() {
+  std::unique_lock lock(mutex_);
+  std::vector<Socket> sockets = std::exchange(parked_, {});
+  lock.unlock();
+  for (Socket& socket : sockets) Watch(std::move(socket), /*used=*/true);
 }
 
 void PeerServer::AcceptWaiting() {

@@ -65,7 +65,7 @@ class PeerServer {
              Metrics& metrics);
 
   void Serve();
-  std::vector<Socket> TakeParked();
+  void WatchParked();
   void AcceptWaiting();
   void PauseAccepting(TimePoint until);
   // `socket` is in the epoll set already.

@@ -93,7 +93,7 @@ Status Session::Serve(const wire::Prepare& prepare) {
     WaitSet waits(next_heartbeat);
     Stall stall{waits};
     SL_TRY(Work(stall));
-    if (phase_ == Phase::kEnded) return {};
+    if (phase_ == Phase::kEnded) return FlushLastAnswer();
     if (Clock::now() >= next_heartbeat) {
       SL_TRY(SendProgress(stall));
       next_heartbeat = Clock::now() + kPeerHeartbeat;
@@ -103,6 +103,18 @@ Status Session::Serve(const wire::Prepare& prepare) {
     waits.Wait(*waker_);
     if (meter_) meter_->Note(std::exchange(holdups_, {}), wait_start, host_.slots.in_use() > 1);
   }
+}
+
+// It hears nothing more: the connection's next bytes belong to another use.
+Status Session::FlushLastAnswer() {
+  const TimePoint deadline = Clock::now() + host_.stall_timeout;
+  while (!channel_.flushed() && !host_.stopping && Clock::now() < deadline) {
+    WaitSet waits(Clock::now() + kPeerHeartbeat);
+    channel_.socket().AwaitWrite(waits);
+    waits.Wait();
+    SL_TRY(channel_.Flush());
+  }
+  return {};
 }
 
 Status Session::Prepare(const wire::Prepare& prepare) {

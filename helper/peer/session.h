@@ -35,7 +35,7 @@ class Session {
   Session(SessionHost& host, ControlChannel channel, std::shared_ptr<Waker> waker);
   ~Session();
 
-  // Returns the connection if the driver ended the session in good order.
+  // Returns the connection if the session ended in good order.
   std::optional<Socket> Run(const wire::Prepare& prepare);
 
  private:
@@ -57,6 +57,7 @@ class Session {
 
   // An error from these means that the driver is lost. Failures of the work go to the driver.
   Status Serve(const wire::Prepare& prepare);
+  Status FlushLastAnswer();
   Status Prepare(const wire::Prepare& prepare);
   Status CheckSwitch() const;
   Status Listen();
