@@ -51,7 +51,9 @@ def cluster(shared_cluster: Cluster) -> Iterator[Cluster]:
     shared_cluster.start(*shared_cluster.stopped())
     for volume in json.loads(run(shared_cluster, "list", "--json").stdout)["volumes"]:
         assert run(shared_cluster, "delete", "--", volume["name"]).returncode == 0
-    assert not list(shared_cluster.layout.directory.glob("*/plain/.volumes/*.shard"))
+    # A helper that has only just returned hears of the deletion a moment later.
+    folder = shared_cluster.layout.directory
+    wait_for("the shards to go", lambda: not list(folder.glob("*/plain/.volumes/*.shard")))
 
 
 def run(cluster: Cluster, *arguments: str, **environment: str) -> subprocess.CompletedProcess[str]:
